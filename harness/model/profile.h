@@ -1,0 +1,80 @@
+/* Who holds a series: what each stack had live, at a number of moments. */
+#ifndef PLIM_MODEL_PROFILE_H
+#define PLIM_MODEL_PROFILE_H
+
+#include "harness/model/series.h"
+#include "harness/model/stacks.h"
+
+enum plim_phase {
+    PLIM_PHASE_BEFORE, /* at rest, before the load */
+    PLIM_PHASE_LOAD,
+    PLIM_PHASE_REST, /* at rest, after the drain */
+};
+
+/* Estimates from samples are already scaled up. */
+struct plim_holding {
+    uint32_t stack;
+    double amount; /* in the series' unit */
+    double blocks; /* how many blocks, timers, descriptors ... make up the amount */
+};
+
+struct plim_holdings {
+    struct plim_holding *items; /* a stack that is not here holds nothing */
+    size_t count;
+    size_t capacity;
+};
+
+struct plim_snapshot {
+    enum plim_phase phase;
+    double ops;
+    double seconds;
+    struct plim_holdings holdings; /* in a profile: by rising stack number, each stack once */
+};
+
+enum plim_coverage {
+    PLIM_COVERAGE_ALL,      /* every stack, or a fair sample of them all */
+    PLIM_COVERAGE_SUSPECTS, /* the blocks of some size classes only */
+};
+
+enum {
+    PLIM_SNAPSHOT_LIMIT = 128
+};
+
+/*
+ * A replay's profile may be shorter than the run that it explains. A series may have several
+ * profiles; the last is the closest look.
+ */
+struct plim_profile {
+    char *series;
+    double sample_period; /* as in a series; 0 if every block was followed */
+    enum plim_coverage coverage;
+    bool uncertain; /* begun in mid-run, and blocks from before then were still being freed */
+    PLIM_VEC(struct plim_snapshot) snapshots;
+};
+
+/*
+ * Appends a snapshot and takes its holdings, which may be in any order and repeat a stack. Past
+ * PLIM_SNAPSHOT_LIMIT one under load is dropped where they lie closest, never the first, the last
+ * or the largest.
+ */
+void plim_profile_add(struct plim_profile *profile, struct plim_snapshot *snapshot);
+
+/* The first or last snapshot of a phase, and the largest under load; NULL if there is none. */
+const struct plim_snapshot *plim_profile_first(const struct plim_profile *profile,
+                                               enum plim_phase phase);
+const struct plim_snapshot *plim_profile_last(const struct plim_profile *profile,
+                                              enum plim_phase phase);
+const struct plim_snapshot *plim_profile_peak(const struct plim_profile *profile);
+
+void plim_profile_fini(struct plim_profile *profile);
+
+double plim_snapshot_total(const struct plim_snapshot *snapshot);
+
+/*
+ * The snapshot summed by blamed frame, largest first. Each holding names the largest stack of its
+ * group. The caller frees `items`.
+ */
+struct plim_holdings plim_snapshot_by_site(const struct plim_snapshot *snapshot,
+                                           const struct plim_stacks *stacks);
+
+#endif

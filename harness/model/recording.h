@@ -1,0 +1,120 @@
+/*
+ * What was seen of one workload. Every source makes one, and nothing after the source knows which
+ * it was. A recording owns all that it points to; its strings come from plim_strdup().
+ */
+#ifndef PLIM_MODEL_RECORDING_H
+#define PLIM_MODEL_RECORDING_H
+
+#include "harness/model/profile.h"
+
+enum plim_clock_kind {
+    PLIM_CLOCK_WALL,
+    PLIM_CLOCK_VIRTUAL,
+};
+
+enum plim_ending {
+    PLIM_ENDING_COMPLETE,
+    PLIM_ENDING_CUT_SHORT,  /* stopped early, as by a signal; what was recorded is judged */
+    PLIM_ENDING_MEMORY_CAP, /* a finding if it was plainly growing, otherwise an error */
+    PLIM_ENDING_STALLED,
+    PLIM_ENDING_FAILED, /* it crashed, timed out or could not be measured: an error */
+};
+
+/* All the locks, or semaphores, of one name. Times are wall seconds. */
+struct plim_lock_usage {
+    char *name;
+    uint64_t acquisitions;
+    uint64_t contentions;
+    double wait_seconds;
+    double longest_wait_seconds;
+    double hold_seconds;
+    double longest_hold_seconds;
+    struct plim_holdings waiters; /* most contended first: seconds waited, and how many times */
+};
+
+/* A thread of a stalled workload. */
+struct plim_thread_state {
+    uint32_t id;
+    char *name;
+    uint32_t stack;
+    char *waits_for; /* a named lock, or NULL */
+    struct plim_strings holds;
+    uint32_t blocked_by; /* the id of a thread that holds what it waits for, or 0 */
+    bool in_cycle;
+};
+
+/* A finding of Memcheck. */
+struct plim_memory_error {
+    char *kind; /* "InvalidRead", "Leak_DefinitelyLost" */
+    char *what;
+    uint32_t stack;
+    char *related; /* "Address 0x... is 0 bytes inside a block of size 8 free'd", or NULL */
+    uint32_t related_stack; /* PLIM_NO_STACK if there is none */
+    double bytes;           /* leaked */
+};
+
+#define PLIM_NO_STACK UINT32_MAX
+
+struct plim_recording {
+    char *name;
+    char *reproduce; /* a shell command */
+    char *settings;  /* the parameters and faults, "rate=150 fault:no-done", sorted; or NULL */
+    char *allocator; /* "jemalloc 5.3.0", or NULL */
+    bool seeded;
+    uint64_t seed;
+    bool threaded; /* its figures vary between runs, so its peaks are not baselined */
+    enum plim_clock_kind clock;
+
+    double ops;          /* done in all */
+    double nominal_ops;  /* asked for; a series has a point exactly there */
+    double seconds;      /* under load, on `clock` */
+    double wall_seconds; /* that the whole measurement took */
+    double allocations;  /* made under load, up to nominal_ops */
+    double memory_limit; /* bytes */
+
+    enum plim_ending ending;
+    char *ending_cause;        /* a sentence, unless the ending is complete */
+    struct plim_strings notes; /* warnings of the source, each a sentence */
+
+    PLIM_VEC(struct plim_series) series;
+    struct plim_stacks stacks;
+    PLIM_VEC(struct plim_profile) profiles;
+    PLIM_VEC(struct plim_lock_usage) locks;
+    PLIM_VEC(struct plim_thread_state) stalled_threads;
+    bool memchecked; /* Memcheck ran to the end; such a recording needs no series */
+    PLIM_VEC(struct plim_memory_error) memory_errors;
+};
+
+/* An empty, complete recording whose numbers are all unknown. */
+void plim_recording_init(struct plim_recording *recording, const char *name);
+void plim_recording_fini(struct plim_recording *recording);
+
+/* Sets the ending and its cause. */
+PLIM_PRINTF(3, 4)
+void plim_recording_end(struct plim_recording *recording, enum plim_ending ending,
+                        const char *format, ...);
+/* Adds a note, unless the same one is there. */
+PLIM_PRINTF(2, 3)
+void plim_recording_note(struct plim_recording *recording, const char *format, ...);
+
+/*
+ * The series of that name. A new one is exact and judged. The pointer, like that of a profile,
+ * is valid until the next one is added.
+ */
+struct plim_series *plim_recording_series(struct plim_recording *recording, const char *name,
+                                          enum plim_unit unit);
+/* A new, exact profile that covers all of a series. */
+struct plim_profile *plim_recording_add_profile(struct plim_recording *recording,
+                                                const char *series);
+
+/* These give NULL if there is none. */
+const struct plim_series *plim_recording_find(const struct plim_recording *recording,
+                                              const char *name);
+/* The closest look at a series, which is the one to blame by. */
+const struct plim_profile *plim_recording_closest(const struct plim_recording *recording,
+                                                  const char *series);
+/* The closest look that covers all of a series, which is the one to draw. */
+const struct plim_profile *plim_recording_whole(const struct plim_recording *recording,
+                                                const char *series);
+
+#endif

@@ -1,0 +1,69 @@
+/* One quantity over the length of a run. An unknown number is NAN throughout the model. */
+#ifndef PLIM_MODEL_SERIES_H
+#define PLIM_MODEL_SERIES_H
+
+#include "harness/util/memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The series that have a meaning of their own. Any other is a gauge. */
+#define PLIM_HEAP_BYTES "heap_bytes"
+#define PLIM_HEAP_BLOCKS "heap_blocks"
+#define PLIM_TIMERS "timers"
+#define PLIM_FDS "fds" /* and by kind: "fds.socket" */
+#define PLIM_THREADS "threads"
+#define PLIM_MAPPINGS "mappings"
+#define PLIM_MAPPED_BYTES "mapped_bytes"
+#define PLIM_RSS_BYTES "rss_bytes"
+#define PLIM_HEAP_CLASS_PREFIX "heap_blocks." /* "heap_blocks.48": the blocks of one size class */
+
+enum plim_unit {
+    PLIM_UNIT_COUNT,
+    PLIM_UNIT_BYTES,
+};
+
+enum plim_role {
+    PLIM_ROLE_JUDGED,   /* its growth is a finding */
+    PLIM_ROLE_ADVISORY, /* its growth is a warning, unless it has a budget: RSS */
+    PLIM_ROLE_LEAD,     /* its growth calls for a closer look; never reported: a size class */
+};
+
+struct plim_point {
+    double ops;
+    double seconds;
+    double value;
+};
+
+struct plim_points {
+    struct plim_point *items; /* in the order of their taking */
+    size_t count;
+    size_t capacity;
+};
+
+struct plim_series {
+    char *name;
+    char *holder; /* what a gauge counts: "the processing set of workqueue errTasks"; or NULL */
+    enum plim_unit unit;
+    enum plim_role role;
+    bool exact;
+    double sample_period;      /* estimated from one sample in this many bytes; 0 if counted */
+    struct plim_points points; /* under load */
+    double before;             /* at rest, before the load */
+    double at_rest;            /* at rest, after the load and a drain */
+};
+
+const char *plim_unit_name(enum plim_unit unit); /* "count" or "bytes" */
+
+/* The extremes under load; NAN without points. */
+double plim_points_max(const struct plim_points *points);
+double plim_points_min(const struct plim_points *points);
+
+/*
+ * Keeps the size of a long series bounded. If there are over `limit` points (at least 64), the
+ * newest quarter of `limit` stay, and the older ones are cut into equal stretches of the axis, of
+ * which only the first, last, lowest and highest points stay. Returns whether any were dropped.
+ */
+bool plim_points_thin(struct plim_points *points, size_t limit);
+
+#endif

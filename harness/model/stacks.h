@@ -1,0 +1,41 @@
+/* Symbolized call stacks, each kept once and known by a dense number. All zeroes is empty. */
+#ifndef PLIM_MODEL_STACKS_H
+#define PLIM_MODEL_STACKS_H
+
+#include "harness/util/intern.h"
+
+/* An inlined call is a frame of its own. The strings are the program's bytes, not always UTF-8. */
+struct plim_frame {
+    const char *function; /* demangled; "module+0xoffset" where there is no symbol; never NULL */
+    const char *file;     /* as full a path as is known, or NULL */
+    const char *module;   /* the file name of the program or library, or NULL */
+    uint32_t line;        /* 0 if unknown */
+};
+
+struct plim_stack {
+    const uint32_t *frames; /* innermost first */
+    uint32_t depth;         /* at least 1 */
+    uint32_t blamed;        /* the position in `frames` of the one to blame; set by the judge */
+};
+
+struct plim_stacks {
+    PLIM_VEC(struct plim_frame) frames;
+    PLIM_VEC(struct plim_stack) stacks;
+    struct plim_intern texts;
+    struct plim_intern frame_numbers;
+    struct plim_intern stack_numbers;
+};
+
+/* Each copies its argument unless an equal one is there, and returns its number. */
+uint32_t plim_stacks_add_frame(struct plim_stacks *stacks, const struct plim_frame *frame);
+/* No frames at all give a stack of one frame, "(unknown)". */
+uint32_t plim_stacks_add(struct plim_stacks *stacks, const uint32_t *frames, size_t depth);
+
+/* Frame `position` of a stack, and its blamed frame. Valid until the next addition. */
+const struct plim_frame *plim_stacks_frame(const struct plim_stacks *stacks, uint32_t stack,
+                                           uint32_t position);
+const struct plim_frame *plim_stacks_blamed(const struct plim_stacks *stacks, uint32_t stack);
+
+void plim_stacks_fini(struct plim_stacks *stacks);
+
+#endif

@@ -1,0 +1,41 @@
+/* Turns one process's addresses into frames, from its files on disk. For one thread at a time. */
+#ifndef PLIM_SYMBOLS_SYMBOLS_H
+#define PLIM_SYMBOLS_SYMBOLS_H
+
+#include "harness/model/result.h"
+
+struct plim_symbols;
+
+/* A loaded program or library, as the dynamic linker lists it. */
+struct plim_module {
+    const char *path;
+    uint64_t start; /* the addresses that it covers */
+    uint64_t end;
+    uint64_t bias; /* added to the addresses in the file */
+    const uint8_t *build_id;
+    size_t build_id_size; /* 0 if it has none */
+};
+
+/*
+ * Frames and stacks go into `recording`, which must stay where it is, and so does a note on each
+ * file that is missing or is not the one that was loaded.
+ */
+struct plim_symbols *plim_symbols_create(struct plim_recording *recording);
+void plim_symbols_destroy(struct plim_symbols *symbols);
+
+/*
+ * Adding a module again is cheap and changes nothing. One that overlaps an earlier one takes over
+ * its addresses. A file is opened only when an address in it is asked for.
+ */
+void plim_symbols_add_module(struct plim_symbols *symbols, const struct plim_module *module);
+
+/* The number of the stack with these return addresses, innermost first, with inlined calls. */
+uint32_t plim_symbols_stack(struct plim_symbols *symbols, const uint64_t *addresses, size_t depth);
+
+/*
+ * Reads the source lines around the blamed frames that a report shows: of the sites, the largest
+ * holders, stalled threads and memory errors. Call it after the judge. A missing file is skipped.
+ */
+void plim_excerpts_attach(struct plim_result *result);
+
+#endif

@@ -1,0 +1,104 @@
+#include "harness/util/text.h"
+
+#include "harness/util/memory.h"
+
+#include <stdint.h>
+#include <string.h>
+
+/* The well-formed sequences of the Unicode Standard, table 3-7. */
+size_t plim_utf8_length(const char *text)
+{
+    const uint8_t *s = (const uint8_t *)text;
+    if (s[0] < 0x80)
+        return 1;
+    if (s[0] < 0xc2 || s[0] > 0xf4)
+        return 0;
+    const uint8_t low = s[0] == 0xe0 ? 0xa0 : s[0] == 0xf0 ? 0x90 : 0x80;
+    const uint8_t high = s[0] == 0xed ? 0x9f : s[0] == 0xf4 ? 0x8f : 0xbf;
+    if (s[1] < low || s[1] > high)
+        return 0;
+    const size_t length = s[0] < 0xe0 ? 2 : s[0] < 0xf0 ? 3 : 4;
+    for (size_t i = 2; i < length; i++) {
+        if ((s[i] & 0xc0) != 0x80)
+            return 0;
+    }
+    return length;
+}
+
+/* The C0 and C1 controls, and U+FFFE and U+FFFF, which XML forbids. */
+static bool is_control(const uint8_t *s, size_t length)
+{
+    return (length == 1 && (s[0] < 0x20 || s[0] == 0x7f)) ||
+           (length == 2 && s[0] == 0xc2 && s[1] < 0xa0) ||
+           (length == 3 && s[0] == 0xef && s[1] == 0xbf && s[2] >= 0xbe);
+}
+
+char *plim_text_printable(const char *text)
+{
+    static const char replacement[] = "\xef\xbf\xbd";
+    const char *at = text != NULL ? text : "";
+    char *copy = plim_calloc(strlen(at) * (sizeof replacement - 1) + 1, 1);
+    char *end = copy;
+    while (*at != '\0') {
+        const size_t length = plim_utf8_length(at);
+        if (*at == '\t')
+            *end++ = ' ';
+        else if (length == 0 || is_control((const uint8_t *)at, length))
+            end = stpcpy(end, replacement);
+        else
+            end = mempcpy(end, at, length);
+        at += length > 0 ? length : 1;
+    }
+    return copy;
+}
+
+void plim_text_shell_word(FILE *out, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
+    if (word[0] != '\0' && word[strspn(word, plain)] == '\0') {
+        fputs(word, out);
+        return;
+    }
+    fputc('\'', out);
+    for (; *word != '\0'; word++) {
+        if (*word == '\'')
+            fputs("'\\''", out);
+        else
+            fputc(*word, out);
+    }
+    fputc('\'', out);
+}
+
+bool plim_text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool plim_text_ends_with(const char *text, const char *suffix)
+{
+    const size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+bool plim_text_equal(const char *a, const char *b)
+{
+    return a == b || (a != NULL && b != NULL && strcmp(a, b) == 0);
+}
+
+const char *plim_text_basename(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash != NULL ? slash + 1 : path;
+}
+
+FILE *plim_text_begin(struct plim_text *text)
+{
+    text->out = plim_allocated(open_memstream(&text->bytes, &text->size));
+    return text->out;
+}
+
+char *plim_text_end(struct plim_text *text)
+{
+    return plim_allocated(fclose(text->out) == 0 ? text->bytes : NULL);
+}

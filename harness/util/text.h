@@ -1,0 +1,39 @@
+/* Text that came from users' programs and files, on its way to a page or a command line. */
+#ifndef PLIM_UTIL_TEXT_H
+#define PLIM_UTIL_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+/* The length of the valid UTF-8 character that starts the NUL-terminated `text`, or 0. */
+size_t plim_utf8_length(const char *text);
+
+/*
+ * A copy that is valid UTF-8 and holds no control character, so that it cannot steer a terminal
+ * or break a line. A tab becomes a space, and whatever else cannot stay becomes U+FFFD. The caller
+ * frees it. NULL gives "".
+ */
+char *plim_text_printable(const char *text);
+
+/* Writes `word` so that a POSIX shell reads it back as that one word. */
+void plim_text_shell_word(FILE *out, const char *word);
+
+bool plim_text_starts_with(const char *text, const char *prefix);
+bool plim_text_ends_with(const char *text, const char *suffix);
+/* Like strcmp() == 0, except that either may be NULL. */
+bool plim_text_equal(const char *a, const char *b);
+/* What follows the last slash. */
+const char *plim_text_basename(const char *path);
+
+/* Text built with stdio. It must not be moved between begin and end. */
+struct plim_text {
+    FILE *out;
+    char *bytes;
+    size_t size;
+};
+
+FILE *plim_text_begin(struct plim_text *text);
+char *plim_text_end(struct plim_text *text); /* the caller frees it */
+
+#endif
