@@ -1,0 +1,144 @@
+#include "harness/cli/cli.h"
+
+#include "harness/cli/progress.h"
+#include "harness/cli/records.h"
+#include "harness/judge/judge.h"
+#include "harness/symbols/symbols.h"
+#include "harness/util/interrupt.h"
+#include "harness/util/text.h"
+#include "harness/util/units.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static PLIM_PRINTF(1, 0) void complain(const char *format, va_list args)
+{
+    char *message = plim_vformat(format, args);
+    char *printable = plim_text_printable(message);
+    plim_progress_clear();
+    fprintf(stderr, "plimsoll: %s\n", printable);
+    free(printable);
+    free(message);
+}
+
+int plim_cli_fail(struct plim_cli *cli, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    complain(format, args);
+    va_end(args);
+    return cli->status = PLIM_STATUS_ERROR;
+}
+
+int plim_cli_misuse(struct plim_cli *cli, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    complain(format, args);
+    va_end(args);
+    fprintf(stderr, "Try 'plimsoll %s --help'.\n", cli->command->name);
+    return cli->status = PLIM_STATUS_ERROR;
+}
+
+int plim_cli_interrupted(struct plim_cli *cli)
+{
+    plim_cli_fail(cli, "interrupted by SIG%s", sigabbrev_np(plim_interrupted()));
+    return cli->status = 128 + plim_interrupted();
+}
+
+static char *quoted_command(const struct plim_cli *cli)
+{
+    struct plim_text text;
+    FILE *out = plim_text_begin(&text);
+    fprintf(out, "plimsoll %s", cli->command->name);
+    for (char *const *word = cli->argv; *word != NULL; word++) {
+        fputc(' ', out);
+        plim_text_shell_word(out, *word);
+    }
+    return plim_text_end(&text);
+}
+
+static int read_inconclusive(struct plim_cli *cli, struct plim_error *err)
+{
+    if (plim_text_equal(cli->inconclusive, "pass"))
+        cli->report.inconclusive_status = PLIM_STATUS_STEADY;
+    else if (plim_text_equal(cli->inconclusive, "fail"))
+        cli->report.inconclusive_status = PLIM_STATUS_FINDING;
+    else if (cli->inconclusive != NULL)
+        return plim_error_set(err, -EINVAL, "--inconclusive is 'pass' or 'fail', not '%s'",
+                              cli->inconclusive);
+    return 0;
+}
+
+static int read_tolerance(struct plim_cli *cli, struct plim_error *err)
+{
+    if (cli->tolerance == NULL)
+        return 0;
+    double share = 0;
+    /* A bare 5 could mean 5% or 500%, and the second would switch the gate off. */
+    if (plim_parse_number(cli->tolerance, &share, err) < 0 || share < 0 ||
+        (share >= 1 && strchr(cli->tolerance, '%') == NULL))
+        return plim_error_set(err, -EINVAL, "--tolerance: '%s' is not a share, such as 5%% or 0.05",
+                              cli->tolerance);
+    cli->config.has_tolerance = true;
+    cli->config.tolerance = share;
+    return 0;
+}
+
+bool plim_cli_begin(struct plim_cli *cli)
+{
+    cli->report.command = quoted_command(cli);
+    struct plim_error err;
+    int rc = read_inconclusive(cli, &err);
+    if (rc == 0)
+        rc = plim_outputs_check(&cli->outputs, &err);
+    if (rc == 0 && (cli->command->takes & PLIM_TAKES_CONFIG) != 0)
+        rc = plim_config_load(cli->config_path, cli->report.started, &cli->config, &err);
+    if (rc == 0)
+        rc = read_tolerance(cli, &err);
+    if (rc == 0)
+        rc = plim_records_open(cli, &err);
+    if (rc == 0)
+        rc = plim_interrupt_catch(&err);
+    if (rc < 0)
+        plim_cli_fail(cli, "%s", err.message);
+    return rc == 0;
+}
+
+int plim_cli_workload_stdout(const struct plim_cli *cli)
+{
+    return plim_outputs_take_stdout(&cli->outputs) ? STDERR_FILENO : 0;
+}
+
+int plim_cli_publish(struct plim_cli *cli)
+{
+    plim_progress_clear();
+    struct plim_error err;
+    if (plim_outputs_write(&cli->outputs, &cli->report, &err) < 0)
+        return plim_cli_fail(cli, "%s", err.message);
+    return (int)plim_report_status(&cli->report);
+}
+
+int plim_cli_finish(struct plim_cli *cli)
+{
+    plim_judge_rules(&cli->report, &cli->config);
+    plim_records_compare(cli);
+    PLIM_VEC_EACH(struct plim_result, result, &cli->report.results)
+        plim_excerpts_attach(result);
+
+    /* A store that fails must not cost the user the verdict, so it is reported afterwards. */
+    struct plim_error err;
+    const int kept = plim_records_keep(cli, &err);
+    const int status = plim_cli_publish(cli);
+    return kept < 0 ? plim_cli_fail(cli, "%s", err.message) : status;
+}
+
+void plim_cli_fini(struct plim_cli *cli)
+{
+    plim_records_close(cli);
+    plim_report_fini(&cli->report);
+    plim_config_fini(&cli->config);
+    plim_strings_fini(&cli->operands.words);
+}
