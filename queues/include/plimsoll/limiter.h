@@ -1,0 +1,69 @@
+/*
+ * client-go's rate limiters: how long should a key wait before it is tried again?
+ *
+ * Each create returns 0, -EINVAL (a negative or missing argument) or -ENOMEM, and writes *out only
+ * on success. Keys are up to 65,535 bytes, and are copied. Any thread may call anything but
+ * destroy.
+ */
+#ifndef PLIMSOLL_LIMITER_H
+#define PLIMSOLL_LIMITER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+struct plim_limiter;
+
+/* base_ns * 2^n after n earlier failures of the key, and at most max_ns. */
+int plim_limiter_create_exponential(int64_t base_ns, int64_t max_ns, struct plim_limiter **out);
+
+/* fast_ns for a key's first `fast_attempts` failures, then slow_ns. */
+int plim_limiter_create_fast_slow(int64_t fast_ns, int64_t slow_ns, uint64_t fast_attempts,
+                                  struct plim_limiter **out);
+
+/*
+ * One token bucket for all keys, full at first. It counts no failures. Calls above its rate run up
+ * a debt without limit, and each waits for the whole debt.
+ */
+int plim_limiter_create_bucket(double per_second, uint64_t burst, struct plim_limiter **out);
+
+/* The longest delay of one or more unused limiters. Consumes them, on failure too. */
+int plim_limiter_create_max_of(struct plim_limiter *const *members, size_t count,
+                               struct plim_limiter **out);
+
+/* The delay of an unused limiter, and at most max_ns. Consumes it, on failure too. */
+int plim_limiter_create_max_wait(struct plim_limiter *inner, int64_t max_ns,
+                                 struct plim_limiter **out);
+
+/* The controller default: the longer of exponential 5 ms to 1,000 s and 10 a second, burst 100. */
+int plim_limiter_create_default(struct plim_limiter **out);
+
+/* Accepts NULL. */
+void plim_limiter_destroy(struct plim_limiter *limiter);
+
+/*
+ * Counts one failure at `now_ns`, on any one clock, and gives its delay. Returns 0, or
+ * -ENAMETOOLONG or -ENOMEM with nothing counted.
+ */
+int plim_limiter_when(struct plim_limiter *limiter, const void *key, size_t key_len, int64_t now_ns,
+                      int64_t *delay_ns);
+
+/* Drops the key's count of failures. Nothing else does. */
+void plim_limiter_forget(struct plim_limiter *limiter, const void *key, size_t key_len);
+
+/* The key's failures since it was last forgotten. */
+uint64_t plim_limiter_num_requeues(struct plim_limiter *limiter, const void *key, size_t key_len);
+
+/* How many keys have a count. */
+size_t plim_limiter_tracked(struct plim_limiter *limiter);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif
