@@ -12,7 +12,7 @@
 /* A ceiling. Going over it is a finding, also for a series that would only warn. */
 struct plim_budget {
     char *scenario;
-    char *series;
+    char *series;  /* heap_bytes unless the file names another */
     double max;    /* on the highest value under load */
     double per_op; /* on the rate of growth; growth within it is accepted */
     char *reason;
@@ -45,6 +45,9 @@ struct plim_config {
 /* A `path` of NULL reads ./plimsoll.yaml if there is one. On failure `config` is all zeroes. */
 int plim_config_load(const char *path, int64_t now, struct plim_config *config,
                      struct plim_error *err);
+/* The same for UTF-8 `text`, with `path` as its name. */
+int plim_config_parse(const char *path, const char *text, int64_t now, struct plim_config *config,
+                      struct plim_error *err);
 void plim_config_fini(struct plim_config *config);
 
 #endif

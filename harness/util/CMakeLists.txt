@@ -1,5 +1,5 @@
 plim_module(plim_util
-  SOURCES error.c intern.c interrupt.c memory.c outfile.c process.c text.c units.c
+  SOURCES error.c infile.c intern.c interrupt.c memory.c nearest.c outfile.c process.c text.c units.c
   LINK PkgConfig::XXHASH m)
 
 file(RELATIVE_PATH private_from_bin "${PLIM_BUILD_BINDIR}" "${PLIM_BUILD_PRIVATE_DIR}")

@@ -1,0 +1,1 @@
+plim_module(plim_config SOURCES config.c document.c LINK plim_util PkgConfig::YAML)
