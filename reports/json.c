@@ -1,0 +1,221 @@
+/* The JSON that other programs read. docs/formats.md describes it; a field is never taken back. */
+#include "reports/json_values.h"
+#include "reports/reports.h"
+#include "reports/selection.h"
+#include "reports/wording.h"
+
+#include <math.h>
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+static void put_text(json_t *object, const char *key, const char *text)
+{
+    plim_json_put(object, key, plim_json_text(text));
+}
+
+static void put_number(json_t *object, const char *key, double number)
+{
+    plim_json_put(object, key, plim_json_number(number));
+}
+
+static void put_number_or_null(json_t *object, const char *key, double number)
+{
+    plim_json_put(object, key, isfinite(number) ? plim_json_number(number) : json_null());
+}
+
+/* Adds to the array under `key`, which is absent until it has an element. */
+static void add_to(json_t *object, const char *key, json_t *element)
+{
+    if (json_object_get(object, key) == NULL)
+        plim_json_put(object, key, json_array());
+    plim_json_append(json_object_get(object, key), element);
+}
+
+static void add_texts(json_t *object, const char *key, const struct plim_strings *texts)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        add_to(object, key, plim_json_text(texts->items[i]));
+}
+
+static void put_frame(json_t *object, const struct plim_report *report,
+                      const struct plim_frame *frame)
+{
+    put_text(object, "function", frame->function);
+    put_text(object, "file", plim_report_relative(report, frame->file));
+    if (frame->line > 0)
+        put_number(object, "line", frame->line);
+}
+
+static json_t *stack_json(const struct plim_report *report, const struct plim_stacks *stacks,
+                          uint32_t stack)
+{
+    if (stack == PLIM_NO_STACK)
+        return NULL;
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < stacks->stacks.items[stack].depth; i++) {
+        const struct plim_frame *frame = plim_stacks_frame(stacks, stack, i);
+        json_t *object = json_object();
+        put_frame(object, report, frame);
+        put_text(object, "module", frame->module);
+        plim_json_append(array, object);
+    }
+    return array;
+}
+
+static json_t *series_json(const struct plim_result *result, const struct plim_judgement *judgement)
+{
+    const struct plim_series *series = plim_judged_series(result, judgement);
+    json_t *object = json_object();
+    put_text(object, "name", series->name);
+    put_text(object, "unit", plim_unit_name(series->unit));
+    plim_json_put(object, "exact", json_boolean(series->exact));
+    put_text(object, "verdict", plim_verdict_name(judgement->verdict));
+    put_text(object, "kind", plim_kind_of(judgement->verdict, judgement->kind));
+    put_number(object, "first", plim_first_value(series));
+    put_number(object, "last", plim_last_value(series));
+    put_number(object, "peak", plim_points_max(&series->points));
+    put_number(object, "at_rest", series->at_rest);
+    put_number_or_null(object, "per_op", judgement->per_op);
+    put_number(object, "per_second", judgement->per_second);
+    put_number(object, "sensitivity", judgement->sensitivity);
+    put_number(object, "explained", judgement->explained);
+    return object;
+}
+
+static json_t *site_json(const struct plim_report *report, const struct plim_stacks *stacks,
+                         const struct plim_site *site)
+{
+    json_t *object = json_object();
+    put_text(object, "series", site->series);
+    put_frame(object, report, plim_stacks_blamed(stacks, site->stack));
+    put_number_or_null(object, "per_op", site->per_op);
+    put_number(object, "per_second", site->per_second);
+    put_number(object, "share", site->share);
+    put_number(object, "amount", site->amount);
+    put_number(object, "baseline", site->baseline);
+    put_text(object, "holder", site->holder);
+    put_text(object, "allowed", site->allowed);
+    plim_json_put(object, "stack", stack_json(report, stacks, site->stack));
+    return object;
+}
+
+static json_t *comparison_json(const struct plim_comparison *comparison)
+{
+    static const char *const changes[] = {
+        [PLIM_CHANGE_NONE] = "none",
+        [PLIM_CHANGE_BETTER] = "better",
+        [PLIM_CHANGE_WORSE] = "worse",
+    };
+    json_t *object = json_object();
+    put_text(object, "name", comparison->figure);
+    put_text(object, "unit", plim_unit_name(comparison->unit));
+    put_number(object, "baseline", comparison->baseline);
+    put_number(object, "current", comparison->current);
+    put_text(object, "change", changes[comparison->change]);
+    return object;
+}
+
+static json_t *lock_json(const struct plim_lock_usage *lock)
+{
+    json_t *object = json_object();
+    put_text(object, "name", lock->name);
+    put_number(object, "acquisitions", (double)lock->acquisitions);
+    put_number(object, "contentions", (double)lock->contentions);
+    put_number(object, "wait_seconds", lock->wait_seconds);
+    put_number(object, "longest_wait_seconds", lock->longest_wait_seconds);
+    put_number(object, "hold_seconds", lock->hold_seconds);
+    put_number(object, "longest_hold_seconds", lock->longest_hold_seconds);
+    return object;
+}
+
+static json_t *thread_json(const struct plim_report *report, const struct plim_stacks *stacks,
+                           const struct plim_thread_state *thread)
+{
+    json_t *object = json_object();
+    put_number(object, "id", thread->id);
+    put_text(object, "name", thread->name);
+    plim_json_put(object, "holds", json_array());
+    add_texts(object, "holds", &thread->holds);
+    put_text(object, "waits_for", thread->waits_for);
+    if (thread->blocked_by != 0)
+        put_number(object, "blocked_by", thread->blocked_by);
+    plim_json_put(object, "in_cycle", json_boolean(thread->in_cycle));
+    plim_json_put(object, "stack", stack_json(report, stacks, thread->stack));
+    return object;
+}
+
+static json_t *memory_error_json(const struct plim_report *report, const struct plim_stacks *stacks,
+                                 const struct plim_memory_error *error)
+{
+    json_t *object = json_object();
+    put_text(object, "kind", error->kind);
+    put_text(object, "what", error->what);
+    if (error->stack != PLIM_NO_STACK)
+        put_frame(object, report, plim_stacks_blamed(stacks, error->stack));
+    if (error->bytes > 0)
+        put_number(object, "bytes", error->bytes);
+    plim_json_put(object, "stack", stack_json(report, stacks, error->stack));
+    put_text(object, "related", error->related);
+    plim_json_put(object, "related_stack", stack_json(report, stacks, error->related_stack));
+    return object;
+}
+
+static void put_evidence(json_t *object, const struct plim_report *report,
+                         const struct plim_result *result)
+{
+    const struct plim_recording *recording = &result->recording;
+    const struct plim_stacks *stacks = &recording->stacks;
+    plim_json_put(object, "series", json_array());
+    plim_json_put(object, "sites", json_array());
+    PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements)
+        add_to(object, "series", series_json(result, judgement));
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites)
+        add_to(object, "sites", site_json(report, stacks, site));
+    PLIM_VEC_EACH(const struct plim_comparison, comparison, &result->comparisons)
+        add_to(object, "comparisons", comparison_json(comparison));
+    PLIM_VEC_EACH(const struct plim_lock_usage, lock, &recording->locks)
+        add_to(object, "locks", lock_json(lock));
+    PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads)
+        add_to(object, "stalled_threads", thread_json(report, stacks, thread));
+    PLIM_VEC_EACH(const struct plim_memory_error, error, &recording->memory_errors)
+        add_to(object, "memory_errors", memory_error_json(report, stacks, error));
+}
+
+static json_t *result_json(const struct plim_report *report, const struct plim_result *result)
+{
+    const struct plim_recording *recording = &result->recording;
+    json_t *object = json_object();
+    put_text(object, "name", recording->name);
+    put_text(object, "verdict", plim_verdict_name(result->verdict));
+    put_text(object, "kind", plim_kind_of(result->verdict, result->kind));
+    put_text(object, "reason", plim_reason(result));
+    put_text(object, "reproduce", recording->reproduce);
+    put_text(object, "accept", result->accept);
+    put_number_or_null(object, "ops", recording->ops);
+    if (recording->seeded && recording->seed <= INT64_MAX)
+        plim_json_put(object, "seed", json_integer((json_int_t)recording->seed));
+    else if (recording->seeded)
+        put_number(object, "seed", (double)recording->seed);
+    put_text(object, "clock", recording->clock == PLIM_CLOCK_VIRTUAL ? "virtual" : "wall");
+    put_number(object, "seconds", recording->seconds);
+    put_number(object, "seconds_to_limit", result->seconds_to_limit);
+    add_texts(object, "notes", &recording->notes);
+    add_texts(object, "notes", &result->notes);
+    put_evidence(object, report, result);
+    return object;
+}
+
+void plim_write_json(FILE *out, const struct plim_report *report)
+{
+    json_t *document = json_object();
+    put_number(document, "format", FORMAT_VERSION);
+    if (report->run != 0)
+        put_number(document, "run", (double)report->run);
+    add_texts(document, "notes", &report->notes);
+    plim_json_put(document, "results", json_array());
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results)
+        add_to(document, "results", result_json(report, result));
+    plim_json_print(out, document);
+}

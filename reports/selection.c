@@ -1,0 +1,143 @@
+#include "reports/selection.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct plim_results plim_failures_first(const struct plim_report *report)
+{
+    static const enum plim_status order[] = {PLIM_STATUS_FINDING, PLIM_STATUS_ERROR,
+                                             PLIM_STATUS_INCONCLUSIVE, PLIM_STATUS_STEADY};
+    struct plim_results results = {0};
+    for (size_t i = 0; i < PLIM_LEN(order); i++) {
+        PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+            if (plim_verdict_status(result->verdict) == order[i])
+                *PLIM_VEC_PUSH(&results) = result;
+        }
+    }
+    return results;
+}
+
+static int by_falling_wait(const void *left, const void *right)
+{
+    const struct plim_lock_usage *a = *(const struct plim_lock_usage *const *)left;
+    const struct plim_lock_usage *b = *(const struct plim_lock_usage *const *)right;
+    const int order = (a->wait_seconds < b->wait_seconds) - (a->wait_seconds > b->wait_seconds);
+    return order != 0 ? order : (a > b) - (a < b);
+}
+
+struct plim_locks plim_most_awaited_first(const struct plim_recording *recording)
+{
+    struct plim_locks locks = {0};
+    PLIM_VEC_EACH(const struct plim_lock_usage, lock, &recording->locks)
+        *PLIM_VEC_PUSH(&locks) = lock;
+    if (locks.count > 0)
+        qsort(locks.items, locks.count, sizeof *locks.items, by_falling_wait);
+    return locks;
+}
+
+const char *plim_kind_of(enum plim_verdict verdict, enum plim_kind kind)
+{
+    return verdict == PLIM_GROWING ? plim_kind_name(kind) : NULL;
+}
+
+enum plim_unit plim_unit_of(const struct plim_recording *recording, const char *series)
+{
+    const struct plim_series *found = plim_recording_find(recording, series);
+    if (found != NULL)
+        return found->unit;
+    return strcmp(series, PLIM_HEAP_BYTES) == 0 ? PLIM_UNIT_BYTES : PLIM_UNIT_COUNT;
+}
+
+bool plim_counts_ops(const struct plim_series *series)
+{
+    return series->points.count > 0 && !isnan(series->points.items[0].ops);
+}
+
+double plim_first_value(const struct plim_series *series)
+{
+    return series->points.count > 0 ? series->points.items[0].value : NAN;
+}
+
+double plim_last_value(const struct plim_series *series)
+{
+    return series->points.count > 0 ? series->points.items[series->points.count - 1].value : NAN;
+}
+
+const struct plim_series *plim_judged_series(const struct plim_result *result,
+                                             const struct plim_judgement *judgement)
+{
+    return &result->recording.series.items[judgement->series];
+}
+
+const struct plim_judgement *plim_main_judgement(const struct plim_result *result)
+{
+    const struct plim_judgement *heap = plim_result_judgement(result, PLIM_HEAP_BYTES);
+    if (heap != NULL && heap->verdict == result->verdict)
+        return heap;
+    PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements) {
+        if (judgement->verdict == result->verdict)
+            return judgement;
+    }
+    return heap != NULL || result->judgements.count == 0 ? heap : &result->judgements.items[0];
+}
+
+bool plim_site_retains(const struct plim_result *result, const struct plim_site *site)
+{
+    const struct plim_judgement *judgement = plim_result_judgement(result, site->series);
+    return judgement != NULL && judgement->kind == PLIM_KIND_RETENTION && !isnan(site->amount);
+}
+
+const struct plim_site *plim_main_site(const struct plim_result *result)
+{
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
+        if (site->allowed == NULL)
+            return site;
+    }
+    return NULL;
+}
+
+bool plim_same_line(const struct plim_result *result, const struct plim_site *a,
+                    const struct plim_site *b)
+{
+    const struct plim_stacks *stacks = &result->recording.stacks;
+    return plim_stacks_blamed(stacks, a->stack) == plim_stacks_blamed(stacks, b->stack) &&
+           (a->allowed == NULL) == (b->allowed == NULL);
+}
+
+bool plim_site_leads(const struct plim_result *result, const struct plim_site *site)
+{
+    const struct plim_site *worse = result->sites.items;
+    while (!plim_same_line(result, worse, site))
+        worse++;
+    return worse == site;
+}
+
+const char *plim_blamed_text(const struct plim_result *result, uint32_t stack)
+{
+    const struct plim_excerpt *excerpt = plim_result_excerpt(result, stack);
+    const uint32_t line = plim_stacks_blamed(&result->recording.stacks, stack)->line;
+    if (excerpt == NULL || line < excerpt->first_line ||
+        line - excerpt->first_line >= excerpt->lines.count)
+        return NULL;
+    const char *text = excerpt->lines.items[line - excerpt->first_line];
+    return text + strspn(text, " \t");
+}
+
+const struct plim_thread_state *plim_thread_of(const struct plim_recording *recording, uint32_t id)
+{
+    PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads) {
+        if (id != 0 && thread->id == id)
+            return thread;
+    }
+    return NULL;
+}
+
+const struct plim_snapshot *plim_final_heap(const struct plim_recording *recording)
+{
+    const struct plim_profile *profile = plim_recording_whole(recording, PLIM_HEAP_BYTES);
+    if (profile == NULL)
+        return NULL;
+    const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
+    return last != NULL ? last : &profile->snapshots.items[profile->snapshots.count - 1];
+}

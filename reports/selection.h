@@ -1,0 +1,57 @@
+/* Look-ups in a result, and the choices of what to show first, that the formats share. */
+#ifndef PLIM_REPORTS_SELECTION_H
+#define PLIM_REPORTS_SELECTION_H
+
+#include "harness/model/result.h"
+
+struct plim_results {
+    const struct plim_result **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Findings, errors, inconclusive results, passes; each in their order. The caller frees `items`. */
+struct plim_results plim_failures_first(const struct plim_report *report);
+
+struct plim_locks {
+    const struct plim_lock_usage **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* The caller frees `items`. */
+struct plim_locks plim_most_awaited_first(const struct plim_recording *recording);
+
+/* The name of the kind, which goes with `growing` only; or NULL. */
+const char *plim_kind_of(enum plim_verdict verdict, enum plim_kind kind);
+enum plim_unit plim_unit_of(const struct plim_recording *recording, const char *series);
+/* Whether its axis is operations, not seconds. */
+bool plim_counts_ops(const struct plim_series *series);
+/* NAN without points. */
+double plim_first_value(const struct plim_series *series);
+double plim_last_value(const struct plim_series *series);
+
+const struct plim_series *plim_judged_series(const struct plim_result *result,
+                                             const struct plim_judgement *judgement);
+/* The series to show if there is room for one: the first with the result's verdict. Or NULL. */
+const struct plim_judgement *plim_main_judgement(const struct plim_result *result);
+
+/* Whether its `amount` is what stayed at rest. */
+bool plim_site_retains(const struct plim_result *result, const struct plim_site *site);
+/* The worst site that no allowance covers, or NULL. */
+const struct plim_site *plim_main_site(const struct plim_result *result);
+/* Whether two sites of a result, of different series perhaps, blame one line. */
+bool plim_same_line(const struct plim_result *result, const struct plim_site *a,
+                    const struct plim_site *b);
+/* Whether no worse site blames its line. */
+bool plim_site_leads(const struct plim_result *result, const struct plim_site *site);
+/* The source text of the blamed line of `stack`, without its indentation; or NULL. */
+const char *plim_blamed_text(const struct plim_result *result, uint32_t stack);
+
+/* The thread of a stall that has this id, or NULL. */
+const struct plim_thread_state *plim_thread_of(const struct plim_recording *recording, uint32_t id);
+
+/* Who holds the heap at the end of the load, which is what the exports give; or NULL. */
+const struct plim_snapshot *plim_final_heap(const struct plim_recording *recording);
+
+#endif

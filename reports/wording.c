@@ -1,0 +1,282 @@
+#include "reports/wording.h"
+
+#include "harness/util/text.h"
+#include "harness/util/units.h"
+#include "reports/selection.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct plim_phrase nothing = {""};
+
+struct plim_phrase plim_phrase(const char *format, ...)
+{
+    static const char ellipsis[] = "…";
+    va_list args;
+    va_start(args, format);
+    char *raw = plim_vformat(format, args);
+    va_end(args);
+    char *text = plim_text_printable(raw);
+
+    struct plim_phrase phrase;
+    if (strlen(text) >= sizeof phrase.text) {
+        size_t cut = sizeof phrase.text - sizeof ellipsis;
+        while (plim_utf8_length(text + cut) == 0)
+            cut--;
+        memcpy(text + cut, ellipsis, sizeof ellipsis);
+    }
+    memcpy(phrase.text, text, strlen(text) + 1);
+    free(text);
+    free(raw);
+    return phrase;
+}
+
+struct plim_phrase plim_phrase_amount(enum plim_unit unit, double amount)
+{
+    if (!isfinite(amount))
+        return nothing;
+    const struct plim_shown shown =
+        unit == PLIM_UNIT_BYTES ? plim_show_bytes(amount) : plim_show_number(amount);
+    return plim_phrase("%s", shown.text);
+}
+
+struct plim_phrase plim_phrase_change(enum plim_unit unit, double change)
+{
+    return plim_phrase("%s%s", change > 0 ? "+" : "", plim_phrase_amount(unit, change).text);
+}
+
+struct plim_phrase plim_phrase_percent(double share)
+{
+    if (!isfinite(share))
+        return nothing;
+    if (share > 0 && share < 0.001)
+        return plim_phrase("<0.1%%");
+    const double steps = fabs(share) < 0.1 ? 10 : 1;
+    return plim_phrase("%s%%", plim_show_number(round(share * 100 * steps) / steps).text);
+}
+
+struct plim_phrase plim_phrase_count(double count, const char *noun)
+{
+    return plim_phrase("%s %s%s", plim_show_number(count).text, noun, count == 1 ? "" : "s");
+}
+
+struct plim_phrase plim_phrase_rate(enum plim_unit unit, double per_op, double per_second)
+{
+    if (isfinite(per_op))
+        return plim_phrase("%s/op", plim_phrase_change(unit, per_op).text);
+    if (!isfinite(per_second))
+        return nothing;
+    if (per_second == 0 || fabs(per_second) >= 1)
+        return plim_phrase("%s/s", plim_phrase_change(unit, per_second).text);
+    if (fabs(per_second) * 60 >= 1)
+        return plim_phrase("%s/min", plim_phrase_change(unit, per_second * 60).text);
+    return plim_phrase("%s/h", plim_phrase_change(unit, per_second * 3600).text);
+}
+
+struct plim_phrase plim_phrase_place(const struct plim_report *report,
+                                     const struct plim_frame *frame)
+{
+    const char *file = plim_report_relative(report, frame->file);
+    if (file != NULL)
+        return frame->line > 0 ? plim_phrase("%s:%u", file, frame->line) : plim_phrase("%s", file);
+    if (frame->module == NULL || plim_text_starts_with(frame->function, frame->module))
+        return nothing;
+    return plim_phrase("%s", frame->module);
+}
+
+struct plim_phrase plim_phrase_frame(const struct plim_report *report,
+                                     const struct plim_frame *frame)
+{
+    const struct plim_phrase place = plim_phrase_place(report, frame);
+    if (place.text[0] == '\0')
+        return plim_phrase("%s", frame->function);
+    /* A template's name can fill any phrase, and the place is what the reader needs. */
+    enum {
+        NAME_ROOM = 240
+    };
+    size_t length = strnlen(frame->function, NAME_ROOM);
+    while (length > 0 && plim_utf8_length(frame->function + length) == 0)
+        length--;
+    return plim_phrase("%.*s%s (%s)", (int)length, frame->function,
+                       frame->function[length] != '\0' ? "…" : "", place.text);
+}
+
+struct plim_phrase plim_phrase_verdict(const struct plim_result *result)
+{
+    const char *verdict = plim_verdict_name(result->verdict);
+    const char *kind = plim_kind_of(result->verdict, result->kind);
+    return kind != NULL ? plim_phrase("%s (%s)", verdict, kind) : plim_phrase("%s", verdict);
+}
+
+static struct plim_phrase joined(const struct plim_phrase *list, const char *separator,
+                                 const char *item)
+{
+    return plim_phrase("%s%s%s", list->text, list->text[0] != '\0' ? separator : "", item);
+}
+
+struct plim_phrase plim_phrase_extent(const struct plim_recording *recording)
+{
+    struct plim_phrase extent = nothing;
+    if (isfinite(recording->ops))
+        extent = plim_phrase_count(recording->ops, "operation");
+    if (recording->seconds > 0) {
+        const char *clock = recording->clock == PLIM_CLOCK_VIRTUAL ? " of virtual time" : "";
+        const struct plim_shown time = plim_show_duration(recording->seconds);
+        extent = joined(&extent, ", ", plim_phrase("%s%s", time.text, clock).text);
+    }
+    if (recording->seeded)
+        extent = joined(&extent, ", ", plim_phrase("seed %ju", (uintmax_t)recording->seed).text);
+    return extent;
+}
+
+struct plim_phrase plim_phrase_sensitivity(const struct plim_result *result)
+{
+    const struct plim_judgement *judgement = plim_main_judgement(result);
+    if (result->verdict != PLIM_STEADY || judgement == NULL || !(judgement->sensitivity > 0))
+        return nothing;
+    const struct plim_series *series = plim_judged_series(result, judgement);
+    const double per_op = plim_counts_ops(series) ? judgement->sensitivity : NAN;
+    const struct plim_phrase rate = plim_phrase_rate(series->unit, per_op, judgement->sensitivity);
+    return plim_phrase("Growth of %s in %s would have been seen.", rate.text, series->name);
+}
+
+struct plim_phrase plim_phrase_limit(const struct plim_result *result)
+{
+    const struct plim_recording *recording = &result->recording;
+    if (!isfinite(result->seconds_to_limit) || !isfinite(recording->memory_limit))
+        return nothing;
+    const struct plim_shown limit = plim_show_bytes(recording->memory_limit);
+    if (result->seconds_to_limit <= 0)
+        return plim_phrase("It has reached the limit of %s.", limit.text);
+    return plim_phrase("At this rate it reaches the limit of %s in %s%s.", limit.text,
+                       plim_show_duration(result->seconds_to_limit).text,
+                       recording->clock == PLIM_CLOCK_VIRTUAL ? " of virtual time" : "");
+}
+
+struct plim_phrase plim_phrase_site(const struct plim_result *result, const struct plim_site *site)
+{
+    const enum plim_unit unit = plim_unit_of(&result->recording, site->series);
+    const struct plim_phrase amount = plim_phrase_amount(unit, site->amount);
+    struct plim_phrase size = plim_phrase_rate(unit, site->per_op, site->per_second);
+    const char *whole = "the growth";
+    if (!isnan(site->baseline)) {
+        size = plim_phrase("%s, up from %s", amount.text,
+                           plim_phrase_amount(unit, site->baseline).text);
+        whole = "the increase";
+    } else if (plim_site_retains(result, site)) {
+        size = plim_phrase("%s kept at rest", amount.text);
+        whole = "what stays";
+    } else if (size.text[0] == '\0') {
+        size = amount;
+    }
+    if (!isfinite(site->share))
+        return plim_phrase("%s %s", site->series, size.text);
+    return plim_phrase("%s %s, %s of %s", site->series, size.text,
+                       plim_phrase_percent(site->share).text, whole);
+}
+
+struct plim_phrase plim_phrase_explained(const struct plim_result *result,
+                                         const struct plim_judgement *judgement)
+{
+    if (judgement == NULL || judgement->verdict == PLIM_STEADY || !isfinite(judgement->explained))
+        return nothing;
+    return plim_phrase("The sites account for %s of the growth of %s.",
+                       plim_phrase_percent(judgement->explained).text,
+                       plim_judged_series(result, judgement)->name);
+}
+
+struct plim_phrase plim_phrase_difference(const struct plim_comparison *comparison)
+{
+    static const char *const words[] = {
+        [PLIM_CHANGE_NONE] = "within tolerance",
+        [PLIM_CHANGE_BETTER] = "better",
+        [PLIM_CHANGE_WORSE] = "worse",
+    };
+    const double change = comparison->current - comparison->baseline;
+    if (change == 0)
+        return plim_phrase("unchanged");
+    const struct plim_phrase size = comparison->baseline > 0
+                                        ? plim_phrase_percent(fabs(change) / comparison->baseline)
+                                        : plim_phrase_amount(comparison->unit, fabs(change));
+    return plim_phrase("%s %s, %s", change > 0 ? "up" : "down", size.text,
+                       words[comparison->change]);
+}
+
+struct plim_phrase plim_phrase_thread(const struct plim_thread_state *thread)
+{
+    if (thread->name == NULL || thread->name[0] == '\0')
+        return plim_phrase("thread %u", thread->id);
+    return plim_phrase("%s (thread %u)", thread->name, thread->id);
+}
+
+struct plim_phrase plim_phrase_blockage(const struct plim_recording *recording,
+                                        const struct plim_thread_state *thread)
+{
+    struct plim_phrase said = nothing;
+    for (size_t i = 0; i < thread->holds.count; i++) {
+        const char *verb = i == 0 ? "holds " : "";
+        said = joined(&said, ", ", plim_phrase("%s'%s'", verb, thread->holds.items[i]).text);
+    }
+    if (thread->waits_for == NULL)
+        return said.text[0] != '\0' ? said : plim_phrase("holds and waits for no named lock");
+    said = joined(&said, " and ", plim_phrase("waits for '%s'", thread->waits_for).text);
+    const struct plim_thread_state *holder = plim_thread_of(recording, thread->blocked_by);
+    if (holder == NULL)
+        return said;
+    return plim_phrase("%s, held by %s", said.text, plim_phrase_thread(holder).text);
+}
+
+struct plim_phrase plim_phrase_tally(const struct plim_report *report)
+{
+    size_t counts[PLIM_ERROR + 1] = {0};
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results)
+        counts[result->verdict]++;
+    struct plim_phrase tally = nothing;
+    for (size_t verdict = PLIM_LEN(counts); verdict-- > 0;) {
+        if (counts[verdict] == 0)
+            continue;
+        const char *name = plim_verdict_name((enum plim_verdict)verdict);
+        const bool plural = verdict >= PLIM_MEMORY_ERROR && counts[verdict] > 1;
+        tally = joined(&tally, ", ",
+                       plim_phrase("%zu %s%s", counts[verdict], name, plural ? "s" : "").text);
+    }
+    return report->results.count > 0 ? tally : plim_phrase("nothing was measured");
+}
+
+const char *plim_outcome(enum plim_status status)
+{
+    static const char *const words[] = {
+        [PLIM_STATUS_STEADY] = "Passed",
+        [PLIM_STATUS_FINDING] = "Failed",
+        [PLIM_STATUS_ERROR] = "Could not be measured",
+        [PLIM_STATUS_INCONCLUSIVE] = "Inconclusive",
+    };
+    return words[status];
+}
+
+const char *plim_reason(const struct plim_result *result)
+{
+    return result->reason != NULL ? result->reason : plim_verdict_name(result->verdict);
+}
+
+const char *plim_advice(const struct plim_result *result)
+{
+    static const char *const by_kind[] = {
+        [PLIM_KIND_UNKNOWN] = "Find what should release this, or give what holds it a bound.",
+        [PLIM_KIND_LEAK] = "It stays after the load has drained. Find the path that ends without "
+                           "removing, cancelling or freeing it.",
+        [PLIM_KIND_BACKLOG] = "Work arrives faster than it leaves, and drains only at rest. Add "
+                              "less, let it out faster, or bound the queue.",
+        [PLIM_KIND_RETENTION] = "The peak's memory is kept after the load has gone. Shrink or "
+                                "rebuild the container when it empties.",
+    };
+    static const char *const by_verdict[PLIM_ERROR + 1] = {
+        [PLIM_INCONCLUSIVE] = "Measure for longer, or under a steadier load.",
+        [PLIM_REGRESSED] = "Undo the increase, or accept it into the baseline if it is intended.",
+        [PLIM_STALLED] = "Take locks in one order everywhere, and hold none while waiting for "
+                         "another thread.",
+        [PLIM_MEMORY_ERROR] = "Fix the first error first: the others often follow from it.",
+    };
+    return result->verdict == PLIM_GROWING ? by_kind[result->kind] : by_verdict[result->verdict];
+}

@@ -1,0 +1,60 @@
+/*
+ * The words that the formats share, so that a finding reads the same wherever it is shown.
+ * A phrase is plain, printable text: each format still has to escape it in its own way.
+ */
+#ifndef PLIM_REPORTS_WORDING_H
+#define PLIM_REPORTS_WORDING_H
+
+#include "harness/model/result.h"
+
+/* Returned by value, like a plim_shown. It is empty where there is nothing to say. */
+struct plim_phrase {
+    char text[512];
+};
+
+/* What does not fit is cut between two characters, and ends in an ellipsis. */
+PLIM_PRINTF(1, 2) struct plim_phrase plim_phrase(const char *format, ...);
+
+struct plim_phrase plim_phrase_amount(enum plim_unit unit, double amount); /* "1.5 MiB" */
+struct plim_phrase plim_phrase_change(enum plim_unit unit, double change); /* "+1.5 MiB" */
+struct plim_phrase plim_phrase_percent(double share);                      /* "98%" */
+struct plim_phrase plim_phrase_count(double count, const char *noun);      /* "2 threads" */
+/* "+48 B/op", or by time where operations are not counted: "+1.2 KiB/min". */
+struct plim_phrase plim_phrase_rate(enum plim_unit unit, double per_op, double per_second);
+
+/* "resync.c:41", or failing that the module. */
+struct plim_phrase plim_phrase_place(const struct plim_report *report,
+                                     const struct plim_frame *frame);
+/* "resync_task (resync.c:41)" */
+struct plim_phrase plim_phrase_frame(const struct plim_report *report,
+                                     const struct plim_frame *frame);
+
+/* "growing (backlog)" */
+struct plim_phrase plim_phrase_verdict(const struct plim_result *result);
+/* "400,000 operations, 44 min of virtual time, seed 1" */
+struct plim_phrase plim_phrase_extent(const struct plim_recording *recording);
+/* "A leak of 0.002 B/op would have been seen." */
+struct plim_phrase plim_phrase_sensitivity(const struct plim_result *result);
+/* "At this rate it reaches the limit of 2 GiB in 3 h." */
+struct plim_phrase plim_phrase_limit(const struct plim_result *result);
+/* "heap_bytes +48 B/op, 100% of the growth" */
+struct plim_phrase plim_phrase_site(const struct plim_result *result, const struct plim_site *site);
+/* "The sites account for 98% of the growth of heap_bytes." */
+struct plim_phrase plim_phrase_explained(const struct plim_result *result,
+                                         const struct plim_judgement *judgement);
+/* "+50%, worse" */
+struct plim_phrase plim_phrase_difference(const struct plim_comparison *comparison);
+/* "worker (thread 12)" */
+struct plim_phrase plim_phrase_thread(const struct plim_thread_state *thread);
+/* "holds cache lock and waits for list semaphore, held by lister (thread 13)" */
+struct plim_phrase plim_phrase_blockage(const struct plim_recording *recording,
+                                        const struct plim_thread_state *thread);
+/* "1 growing, 12 steady" */
+struct plim_phrase plim_phrase_tally(const struct plim_report *report);
+
+const char *plim_outcome(enum plim_status status); /* "Passed" */
+const char *plim_reason(const struct plim_result *result);
+/* What to do about a result, or NULL. */
+const char *plim_advice(const struct plim_result *result);
+
+#endif
