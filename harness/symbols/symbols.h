@@ -16,6 +16,24 @@ struct plim_module {
     size_t build_id_size; /* 0 if it has none */
 };
 
+/* An executable part of a file, as /proc/PID/maps or a profile lists it. */
+struct plim_mapping {
+    const char *path;
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset; /* of `start` in the file */
+    const uint8_t *build_id;
+    size_t build_id_size; /* 0 if it is not known */
+    bool is_program;      /* rather than a library */
+};
+
+/* Where to look for the files of a process that ran elsewhere. All zeroes is this machine. */
+struct plim_symbol_search {
+    struct plim_strings binaries;   /* tried first, for the program or a library of that name */
+    const char *sysroot;            /* put before each path, or NULL */
+    struct plim_strings debug_dirs; /* tried before /usr/lib/debug */
+};
+
 /*
  * Frames and stacks go into `recording`, which must stay where it is, and so does a note on each
  * file that is missing or is not the one that was loaded.
@@ -23,11 +41,24 @@ struct plim_module {
 struct plim_symbols *plim_symbols_create(struct plim_recording *recording);
 void plim_symbols_destroy(struct plim_symbols *symbols);
 
+/* Call it before any address is asked for. `search` must outlive the object. */
+void plim_symbols_search(struct plim_symbols *symbols, const struct plim_symbol_search *search);
+
 /*
  * Adding a module again is cheap and changes nothing. One that overlaps an earlier one takes over
  * its addresses. A file is opened only when an address in it is asked for.
  */
 void plim_symbols_add_module(struct plim_symbols *symbols, const struct plim_module *module);
+void plim_symbols_add_mapping(struct plim_symbols *symbols, const struct plim_mapping *mapping);
+
+/*
+ * Without a build id, the best evidence that a file is the one that ran is that return addresses
+ * follow call instructions in it. Show all that are known before asking for any. Sorts them.
+ */
+void plim_symbols_vet(struct plim_symbols *symbols, uint64_t *addresses, size_t count);
+
+/* The frames at one instruction, innermost first; at least one. Valid until the next call. */
+const uint32_t *plim_symbols_frames(struct plim_symbols *symbols, uint64_t address, size_t *count);
 
 /* The number of the stack with these return addresses, innermost first, with inlined calls. */
 uint32_t plim_symbols_stack(struct plim_symbols *symbols, const uint64_t *addresses, size_t depth);

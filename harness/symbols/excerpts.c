@@ -1,0 +1,112 @@
+/* Copies the source lines that a report shows into the result. */
+#include "harness/symbols/symbols.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    CONTEXT_LINES = 5,
+    SHOWN_LINE_BYTES = 240,
+    SOURCE_LIMIT_BYTES = 16 << 20,
+    HOLDERS_SHOWN = 10,
+    EXCERPT_LIMIT = 100,
+};
+
+/* A path may come from someone else's profile, and what is read goes into reports that are shared.
+ */
+static bool is_source_name(const char *path)
+{
+    static const char *const endings[] = {
+        "c",   "h",   "cc",  "hh",  "cpp", "hpp",  "cxx", "hxx",  "c++", "h++",   "C",   "H",
+        "inc", "inl", "ipp", "tcc", "tpp", "cppm", "cu",  "m",    "mm",  "rs",    "go",  "zig",
+        "d",   "s",   "S",   "y",   "l",   "f",    "f90", "vala", "pyx", "swift", "nim", "adb"};
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot != NULL && i < PLIM_LEN(endings); i++) {
+        if (strcmp(dot + 1, endings[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static FILE *open_source(const char *path)
+{
+    struct stat status;
+    if (!is_source_name(path) || stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+        status.st_size > SOURCE_LIMIT_BYTES)
+        return NULL;
+    return fopen(path, "re");
+}
+
+static int shown_length(const char *line)
+{
+    size_t length = strcspn(line, "\r\n");
+    if (length > SHOWN_LINE_BYTES) {
+        length = SHOWN_LINE_BYTES;
+        while (length > 0 && ((unsigned char)line[length] & 0xc0) == 0x80)
+            length--; /* not within a UTF-8 character */
+    }
+    return (int)length;
+}
+
+static void read_lines(FILE *in, uint32_t line, struct plim_excerpt *excerpt)
+{
+    excerpt->first_line = line > CONTEXT_LINES ? line - CONTEXT_LINES : 1;
+    char *text = NULL;
+    size_t capacity = 0;
+    for (uint64_t number = 1;
+         number <= (uint64_t)line + CONTEXT_LINES && getline(&text, &capacity, in) >= 0; number++) {
+        if (number >= excerpt->first_line)
+            plim_strings_add(&excerpt->lines, "%.*s", shown_length(text), text);
+    }
+    free(text);
+}
+
+static void attach(struct plim_result *result, uint32_t stack)
+{
+    if (stack == PLIM_NO_STACK || result->excerpts.count >= EXCERPT_LIMIT ||
+        plim_result_excerpt(result, stack) != NULL)
+        return;
+    const struct plim_stacks *stacks = &result->recording.stacks;
+    const struct plim_frame *frame = plim_stacks_blamed(stacks, stack);
+    FILE *in = frame->file != NULL && frame->line > 0 ? open_source(frame->file) : NULL;
+    if (in == NULL)
+        return;
+    struct plim_excerpt excerpt = {.frame = (uint32_t)(frame - stacks->frames.items)};
+    read_lines(in, frame->line, &excerpt);
+    fclose(in);
+    if (excerpt.lines.count > frame->line - excerpt.first_line)
+        *PLIM_VEC_PUSH(&result->excerpts) = excerpt;
+    else
+        plim_strings_fini(&excerpt.lines); /* too short to be the file that was compiled */
+}
+
+static void attach_holders(struct plim_result *result, const struct plim_snapshot *snapshot)
+{
+    if (snapshot == NULL)
+        return;
+    struct plim_holdings sites = plim_snapshot_by_site(snapshot, &result->recording.stacks);
+    for (size_t i = 0; i < sites.count && i < HOLDERS_SHOWN; i++)
+        attach(result, sites.items[i].stack);
+    free(sites.items);
+}
+
+void plim_excerpts_attach(struct plim_result *result)
+{
+    const struct plim_recording *recording = &result->recording;
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites)
+        attach(result, site->stack);
+    PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads)
+        attach(result, thread->stack);
+    PLIM_VEC_EACH(const struct plim_memory_error, error, &recording->memory_errors) {
+        attach(result, error->stack);
+        attach(result, error->related_stack);
+    }
+    PLIM_VEC_EACH(const struct plim_profile, profile, &recording->profiles) {
+        if (profile != plim_recording_whole(recording, profile->series))
+            continue;
+        attach_holders(result, plim_profile_last(profile, PLIM_PHASE_LOAD));
+        attach_holders(result, plim_profile_peak(profile));
+    }
+}

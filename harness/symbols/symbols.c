@@ -1,0 +1,192 @@
+/* A process's address space, and what each address in it has turned out to be. */
+#include "harness/symbols/symbols.h"
+
+#include "harness/symbols/binary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct answer {
+    size_t first; /* in `answer_frames` */
+    size_t count;
+};
+
+struct plim_symbols {
+    struct plim_recording *recording;
+    const struct plim_symbol_search *search;
+    struct plim_intern kept;               /* the paths and build ids of `binaries` */
+    PLIM_VEC(struct plim_binary) binaries; /* of two that overlap, the later counts */
+
+    struct plim_intern addresses;    /* asked for since `binaries` last changed */
+    PLIM_VEC(struct answer) answers; /* by their number */
+    struct plim_frame_numbers answer_frames;
+    struct plim_frame_numbers stack; /* the one being built */
+};
+
+struct plim_symbols *plim_symbols_create(struct plim_recording *recording)
+{
+    static const struct plim_symbol_search this_machine;
+    struct plim_symbols *symbols = plim_calloc(1, sizeof *symbols);
+    symbols->recording = recording;
+    symbols->search = &this_machine;
+    return symbols;
+}
+
+void plim_symbols_destroy(struct plim_symbols *symbols)
+{
+    if (symbols == NULL)
+        return;
+    PLIM_VEC_EACH(struct plim_binary, binary, &symbols->binaries)
+        plim_binary_close(binary);
+    plim_intern_fini(&symbols->kept);
+    plim_intern_fini(&symbols->addresses);
+    free(symbols->binaries.items);
+    free(symbols->answers.items);
+    free(symbols->answer_frames.items);
+    free(symbols->stack.items);
+    free(symbols);
+}
+
+void plim_symbols_search(struct plim_symbols *symbols, const struct plim_symbol_search *search)
+{
+    symbols->search = search;
+}
+
+static const uint8_t *keep_build_id(struct plim_symbols *symbols, const uint8_t *id, size_t size)
+{
+    if (size == 0)
+        return NULL;
+    const uint32_t number = plim_intern(&symbols->kept, id, size);
+    return symbols->kept.keys.items[number].bytes;
+}
+
+static bool is_same(const struct plim_mapping *a, const struct plim_mapping *b)
+{
+    return a->start == b->start && a->end == b->end && a->offset == b->offset &&
+           a->path == b->path && a->build_id == b->build_id;
+}
+
+static void add_binary(struct plim_symbols *symbols, struct plim_binary added)
+{
+    struct plim_mapping *mapping = &added.mapping;
+    mapping->path = plim_intern_text(&symbols->kept, mapping->path);
+    mapping->build_id = keep_build_id(symbols, mapping->build_id, mapping->build_id_size);
+
+    bool covered = false;
+    for (size_t i = symbols->binaries.count; i-- > 0;) {
+        struct plim_binary *old = &symbols->binaries.items[i];
+        if (is_same(&old->mapping, mapping)) {
+            if (!covered)
+                return;
+            added = *old;
+            memmove(old, old + 1, (--symbols->binaries.count - i) * sizeof *old);
+            break;
+        }
+        covered |= old->mapping.start < mapping->end && mapping->start < old->mapping.end;
+    }
+    *PLIM_VEC_PUSH(&symbols->binaries) = added;
+    plim_intern_fini(&symbols->addresses);
+    symbols->addresses = (struct plim_intern){0};
+    symbols->answers.count = 0;
+    symbols->answer_frames.count = 0;
+}
+
+void plim_symbols_add_module(struct plim_symbols *symbols, const struct plim_module *module)
+{
+    const struct plim_mapping mapping = {.path = module->path,
+                                         .start = module->start,
+                                         .end = module->end,
+                                         .build_id = module->build_id,
+                                         .build_id_size = module->build_id_size};
+    add_binary(symbols,
+               (struct plim_binary){.mapping = mapping, .is_module = true, .bias = module->bias});
+}
+
+void plim_symbols_add_mapping(struct plim_symbols *symbols, const struct plim_mapping *mapping)
+{
+    add_binary(symbols,
+               (struct plim_binary){.mapping = *mapping, .bias = mapping->start - mapping->offset});
+}
+
+static struct plim_binary *binary_at(struct plim_symbols *symbols, uint64_t address)
+{
+    for (size_t i = symbols->binaries.count; i-- > 0;) {
+        struct plim_binary *binary = &symbols->binaries.items[i];
+        if (binary->mapping.start <= address && address < binary->mapping.end)
+            return binary;
+    }
+    return NULL;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    const uint64_t *a = left;
+    const uint64_t *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+void plim_symbols_vet(struct plim_symbols *symbols, uint64_t *addresses, size_t count)
+{
+    if (count == 0)
+        return;
+    qsort(addresses, count, sizeof *addresses, by_value);
+    size_t distinct = 1;
+    for (size_t i = 1; i < count; i++) {
+        if (addresses[i] != addresses[distinct - 1])
+            addresses[distinct++] = addresses[i];
+    }
+    for (size_t first = 0, next = 1; first < distinct; first = next++) {
+        struct plim_binary *binary = binary_at(symbols, addresses[first] - 1);
+        while (binary != NULL && next < distinct && addresses[next] <= binary->mapping.end)
+            next++;
+        if (binary != NULL && !binary->opened)
+            plim_binary_open(binary, symbols->search, &addresses[first], next - first,
+                             symbols->recording);
+    }
+}
+
+static void describe(struct plim_symbols *symbols, uint64_t address)
+{
+    struct plim_stacks *stacks = &symbols->recording->stacks;
+    struct plim_binary *binary = binary_at(symbols, address);
+    if (binary == NULL) {
+        char name[sizeof "0x" + 16];
+        snprintf(name, sizeof name, "0x%" PRIx64, address);
+        *PLIM_VEC_PUSH(&symbols->answer_frames) =
+            plim_stacks_add_frame(stacks, &(struct plim_frame){.function = name});
+        return;
+    }
+    if (!binary->opened)
+        plim_binary_open(binary, symbols->search, NULL, 0, symbols->recording);
+    plim_binary_describe(binary, address, stacks, &symbols->answer_frames);
+}
+
+const uint32_t *plim_symbols_frames(struct plim_symbols *symbols, uint64_t address, size_t *count)
+{
+    const uint32_t number = plim_intern(&symbols->addresses, &address, sizeof address);
+    if (number == symbols->answers.count) {
+        const size_t first = symbols->answer_frames.count;
+        describe(symbols, address);
+        *PLIM_VEC_PUSH(&symbols->answers) =
+            (struct answer){first, symbols->answer_frames.count - first};
+    }
+    *count = symbols->answers.items[number].count;
+    return &symbols->answer_frames.items[symbols->answers.items[number].first];
+}
+
+uint32_t plim_symbols_stack(struct plim_symbols *symbols, const uint64_t *addresses, size_t depth)
+{
+    symbols->stack.count = 0;
+    for (size_t i = 0; i < depth; i++) {
+        if (addresses[i] == 0)
+            continue; /* how some unwinders mark the end */
+        /* A return address may belong to the next line; the byte before it is the call's. */
+        size_t count = 0;
+        const uint32_t *frames = plim_symbols_frames(symbols, addresses[i] - 1, &count);
+        for (size_t j = 0; j < count; j++)
+            *PLIM_VEC_PUSH(&symbols->stack) = frames[j];
+    }
+    return plim_stacks_add(&symbols->recording->stacks, symbols->stack.items, symbols->stack.count);
+}
