@@ -36,6 +36,12 @@ struct plim_locks plim_most_awaited_first(const struct plim_recording *recording
     return locks;
 }
 
+bool plim_first_time(struct plim_intern *seen, const char *text)
+{
+    const size_t count = seen->keys.count;
+    return plim_intern(seen, text, strlen(text)) == count;
+}
+
 const char *plim_kind_of(enum plim_verdict verdict, enum plim_kind kind)
 {
     return verdict == PLIM_GROWING ? plim_kind_name(kind) : NULL;
@@ -82,6 +88,15 @@ const struct plim_judgement *plim_main_judgement(const struct plim_result *resul
     return heap != NULL || result->judgements.count == 0 ? heap : &result->judgements.items[0];
 }
 
+bool plim_judgement_tells(const struct plim_result *result, const struct plim_judgement *judgement)
+{
+    if (judgement->verdict == PLIM_STEADY ||
+        plim_judged_series(result, judgement)->points.count == 0)
+        return false;
+    return judgement->verdict == result->verdict ||
+           plim_verdict_status(judgement->verdict) == PLIM_STATUS_FINDING;
+}
+
 bool plim_site_retains(const struct plim_result *result, const struct plim_site *site)
 {
     const struct plim_judgement *judgement = plim_result_judgement(result, site->series);
@@ -111,6 +126,16 @@ bool plim_site_leads(const struct plim_result *result, const struct plim_site *s
     while (!plim_same_line(result, worse, site))
         worse++;
     return worse == site;
+}
+
+const char *plim_holder_of(const struct plim_result *result, const struct plim_site *site)
+{
+    const char *holder = site->holder;
+    PLIM_VEC_EACH(const struct plim_site, other, &result->sites) {
+        if (holder == NULL && plim_same_line(result, site, other))
+            holder = other->holder;
+    }
+    return holder;
 }
 
 const char *plim_blamed_text(const struct plim_result *result, uint32_t stack)

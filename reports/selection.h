@@ -22,6 +22,9 @@ struct plim_locks {
 /* The caller frees `items`. */
 struct plim_locks plim_most_awaited_first(const struct plim_recording *recording);
 
+/* Notes `text` in `seen`, and tells whether it is new there. */
+bool plim_first_time(struct plim_intern *seen, const char *text);
+
 /* The name of the kind, which goes with `growing` only; or NULL. */
 const char *plim_kind_of(enum plim_verdict verdict, enum plim_kind kind);
 enum plim_unit plim_unit_of(const struct plim_recording *recording, const char *series);
@@ -36,6 +39,9 @@ const struct plim_series *plim_judged_series(const struct plim_result *result,
 /* The series to show if there is room for one: the first with the result's verdict. Or NULL. */
 const struct plim_judgement *plim_main_judgement(const struct plim_result *result);
 
+/* Whether a series bears on the verdict of a result that is not steady. */
+bool plim_judgement_tells(const struct plim_result *result, const struct plim_judgement *judgement);
+
 /* Whether its `amount` is what stayed at rest. */
 bool plim_site_retains(const struct plim_result *result, const struct plim_site *site);
 /* The worst site that no allowance covers, or NULL. */
@@ -45,6 +51,8 @@ bool plim_same_line(const struct plim_result *result, const struct plim_site *a,
                     const struct plim_site *b);
 /* Whether no worse site blames its line. */
 bool plim_site_leads(const struct plim_result *result, const struct plim_site *site);
+/* What holds the growth at a site's line, in any series; or NULL. */
+const char *plim_holder_of(const struct plim_result *result, const struct plim_site *site);
 /* The source text of the blamed line of `stack`, without its indentation; or NULL. */
 const char *plim_blamed_text(const struct plim_result *result, uint32_t stack);
 

@@ -142,9 +142,7 @@ static void say_unsteady_series(const struct terminal *term, const struct plim_r
     size_t width = 0;
     PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements) {
         const struct plim_series *series = plim_judged_series(result, judgement);
-        const bool telling = judgement->verdict == result->verdict ||
-                             plim_verdict_status(judgement->verdict) == PLIM_STATUS_FINDING;
-        if (!telling || series->points.count == 0)
+        if (!plim_judgement_tells(result, judgement))
             continue;
         *PLIM_VEC_PUSH(&rows) = judgement;
         if (rows.count <= MAX_SERIES && strlen(series->name) > width)
@@ -192,12 +190,10 @@ static void say_blamed_line(const struct terminal *term, const struct plim_resul
         say(term, FAINT, "    %u │ ", frame->line);
         say_line(term, CYAN, "%s", plim_phrase("%s", source).text);
     }
-    const char *holder = NULL;
+    const char *holder = plim_holder_of(result, site);
     PLIM_VEC_EACH(const struct plim_site, other, &result->sites) {
-        if (!plim_same_line(result, site, other))
-            continue;
-        say_line(term, PLAIN, "    %s", plim_phrase_site(result, other).text);
-        holder = holder != NULL ? holder : other->holder;
+        if (plim_same_line(result, site, other))
+            say_line(term, PLAIN, "    %s", plim_phrase_site(result, other).text);
     }
     if (holder != NULL)
         say_line(term, PLAIN, "    held by %s", holder);
@@ -318,9 +314,8 @@ static void say_heading(const struct terminal *term, const struct plim_result *r
 
 static void say_pass(const struct terminal *term, const struct plim_result *result)
 {
-    const struct plim_phrase sensitivity = plim_phrase_sensitivity(result);
     say_heading(term, result);
-    say_sentence(term, sensitivity.text[0] != '\0' ? sensitivity.text : plim_reason(result));
+    say_sentence(term, plim_phrase_pass(result).text);
     say_comparisons(term, result);
     say_notes(term, "  Note:", &result->recording.notes);
     say_notes(term, "  Note:", &result->notes);

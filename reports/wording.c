@@ -130,11 +130,11 @@ struct plim_phrase plim_phrase_extent(const struct plim_recording *recording)
     return extent;
 }
 
-struct plim_phrase plim_phrase_sensitivity(const struct plim_result *result)
+struct plim_phrase plim_phrase_pass(const struct plim_result *result)
 {
     const struct plim_judgement *judgement = plim_main_judgement(result);
     if (result->verdict != PLIM_STEADY || judgement == NULL || !(judgement->sensitivity > 0))
-        return nothing;
+        return plim_phrase("%s", plim_reason(result));
     const struct plim_series *series = plim_judged_series(result, judgement);
     const double per_op = plim_counts_ops(series) ? judgement->sensitivity : NAN;
     const struct plim_phrase rate = plim_phrase_rate(series->unit, per_op, judgement->sensitivity);
@@ -242,6 +242,36 @@ struct plim_phrase plim_phrase_tally(const struct plim_report *report)
                        plim_phrase("%zu %s%s", counts[verdict], name, plural ? "s" : "").text);
     }
     return report->results.count > 0 ? tally : plim_phrase("nothing was measured");
+}
+
+struct plim_strings plim_distinct_names(const struct plim_report *report)
+{
+    struct plim_intern shared = {0};
+    struct plim_intern taken = {0};
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+        const struct plim_phrase name = plim_phrase("%s", result->recording.name);
+        if (!plim_first_time(&taken, name.text))
+            plim_intern_text(&shared, name.text);
+    }
+    plim_intern_fini(&taken);
+
+    struct plim_strings names = {0};
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+        struct plim_phrase name = plim_phrase("%s", result->recording.name);
+        uint32_t number = 0;
+        if (plim_intern_find(&shared, name.text, strlen(name.text), &number) &&
+            result->recording.seeded)
+            name = plim_phrase("%s (seed %ju)", name.text, (uintmax_t)result->recording.seed);
+        char *distinct = plim_strdup(name.text);
+        for (size_t copy = 2; !plim_first_time(&taken, distinct); copy++) {
+            free(distinct);
+            distinct = plim_format("%s (%zu)", name.text, copy);
+        }
+        *PLIM_VEC_PUSH(&names) = distinct;
+    }
+    plim_intern_fini(&shared);
+    plim_intern_fini(&taken);
+    return names;
 }
 
 const char *plim_outcome(enum plim_status status)

@@ -33,8 +33,8 @@ struct plim_phrase plim_phrase_frame(const struct plim_report *report,
 struct plim_phrase plim_phrase_verdict(const struct plim_result *result);
 /* "400,000 operations, 44 min of virtual time, seed 1" */
 struct plim_phrase plim_phrase_extent(const struct plim_recording *recording);
-/* "A leak of 0.002 B/op would have been seen." */
-struct plim_phrase plim_phrase_sensitivity(const struct plim_result *result);
+/* "Growth of +0.002 B/op in heap_bytes would have been seen.", or failing that the reason. */
+struct plim_phrase plim_phrase_pass(const struct plim_result *result);
 /* "At this rate it reaches the limit of 2 GiB in 3 h." */
 struct plim_phrase plim_phrase_limit(const struct plim_result *result);
 /* "heap_bytes +48 B/op, 100% of the growth" */
@@ -51,6 +51,12 @@ struct plim_phrase plim_phrase_blockage(const struct plim_recording *recording,
                                         const struct plim_thread_state *thread);
 /* "1 growing, 12 steady" */
 struct plim_phrase plim_phrase_tally(const struct plim_report *report);
+
+/*
+ * A name for each result, in order, and no two alike: results of one name are told apart by seed,
+ * or else by number. The caller calls plim_strings_fini().
+ */
+struct plim_strings plim_distinct_names(const struct plim_report *report);
 
 const char *plim_outcome(enum plim_status status); /* "Passed" */
 const char *plim_reason(const struct plim_result *result);

@@ -1,0 +1,214 @@
+/*
+ * SARIF 2.1.0, a result for each line to blame. GitHub wants every result to have a location
+ * relative to the repository, and shows a stack only as a code flow. What is not a finding in the
+ * code, such as a crash or an unclear run, is a notification.
+ */
+#include "harness/util/text.h"
+#include "reports/json_values.h"
+#include "reports/reports.h"
+#include "reports/selection.h"
+#include "reports/wording.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_RESULTS_EACH = 20,
+    MAX_FLOW_FRAMES = 64,
+};
+
+struct sarif {
+    const struct plim_report *report;
+    json_t *rules;
+    json_t *results;
+    json_t *notifications;
+};
+
+/* Braces would be read as placeholders (section 3.11.5), and brackets as links (3.11.6). */
+static json_t *message(const char *plain)
+{
+    struct plim_text text;
+    FILE *out = plim_text_begin(&text);
+    for (const char *at = plain; *at != '\0'; at++) {
+        if (strchr("{}[]", *at) != NULL)
+            fputc(*at == '{' || *at == '}' ? *at : '\\', out);
+        fputc(*at, out);
+    }
+    char *escaped = plim_text_end(&text);
+    json_t *object = json_pack("{so}", "text", plim_json_text(escaped));
+    free(escaped);
+    return object;
+}
+
+static json_t *artifact(const char *path)
+{
+    struct plim_text text;
+    FILE *out = plim_text_begin(&text);
+    fputs(path[0] == '/' ? "file://" : "", out);
+    for (const unsigned char *at = (const unsigned char *)path; *at != '\0'; at++)
+        fprintf(out, (*at < 0x80 && isalnum(*at)) || strchr("/-._~", *at) ? "%c" : "%%%02X", *at);
+    char *uri = plim_text_end(&text);
+    json_t *object =
+        json_pack("{ss ss*}", "uri", uri, "uriBaseId", path[0] == '/' ? NULL : "%SRCROOT%");
+    free(uri);
+    return object;
+}
+
+static json_t *physical_location(const char *path, uint32_t line)
+{
+    return json_pack("{so s{sI}}", "artifactLocation", artifact(path), "region", "startLine",
+                     (json_int_t)(line > 0 ? line : 1));
+}
+
+static json_t *frame_location(const struct plim_report *report, const struct plim_frame *frame)
+{
+    const char *file = plim_report_relative(report, frame->file);
+    return json_pack("{so* so}", "physicalLocation",
+                     file != NULL ? physical_location(file, frame->line) : NULL, "message",
+                     message(plim_phrase("%s", frame->function).text));
+}
+
+static bool in_repository(const struct plim_report *report, const struct plim_frame *frame)
+{
+    const char *file = plim_report_relative(report, frame->file);
+    /* Distributions' debug files name their sources "./malloc/malloc.c" or "../sysdeps/...". */
+    return file != NULL && file[0] != '/' &&
+           (file != frame->file ||
+            (!plim_text_starts_with(file, "./") && !plim_text_starts_with(file, "../")));
+}
+
+/*
+ * The blamed frame, or its nearest caller in the repository. Where no file is known the result's
+ * name stands in, which for a series or a profile is the file that was read.
+ */
+static json_t *alert_location(const struct plim_report *report,
+                              const struct plim_recording *recording, uint32_t stack)
+{
+    if (stack != PLIM_NO_STACK) {
+        const struct plim_stack *frames = &recording->stacks.stacks.items[stack];
+        for (uint32_t i = frames->blamed; i < frames->depth; i++) {
+            const struct plim_frame *frame = plim_stacks_frame(&recording->stacks, stack, i);
+            if (in_repository(report, frame))
+                return frame_location(report, frame);
+        }
+        const struct plim_frame *blamed = plim_stacks_blamed(&recording->stacks, stack);
+        if (blamed->file != NULL)
+            return frame_location(report, blamed);
+    }
+    const char *name = plim_report_relative(report, recording->name);
+    return json_pack("{so}", "physicalLocation", physical_location(name, 1));
+}
+
+/* From the outermost call inwards, through the frames that have a file; or NULL. */
+static json_t *code_flows(const struct plim_report *report, const struct plim_stacks *stacks,
+                          uint32_t stack)
+{
+    const uint32_t depth = stack != PLIM_NO_STACK ? stacks->stacks.items[stack].depth : 0;
+    json_t *steps = json_array();
+    for (uint32_t i = depth < MAX_FLOW_FRAMES ? depth : MAX_FLOW_FRAMES; i-- > 0;) {
+        const struct plim_frame *frame = plim_stacks_frame(stacks, stack, i);
+        if (frame->file != NULL)
+            plim_json_append(steps, json_pack("{so}", "location", frame_location(report, frame)));
+    }
+    if (json_array_size(steps) > 0)
+        return json_pack("[{s[{so}]}]", "threadFlows", "locations", steps);
+    json_decref(steps);
+    return NULL;
+}
+
+/* The rule that a result broke, which is described the first time. */
+static const char *rule_of(const struct sarif *sarif, const struct plim_result *result)
+{
+    const char *kind = plim_kind_of(result->verdict, result->kind);
+    const char *id = kind != NULL ? kind : plim_verdict_name(result->verdict);
+    for (size_t i = 0; i < json_array_size(sarif->rules); i++) {
+        const json_t *known = json_object_get(json_array_get(sarif->rules, i), "id");
+        if (plim_text_equal(json_string_value(known), id))
+            return id;
+    }
+    plim_json_append(sarif->rules,
+                     json_pack("{ss s{ss} s{ss} s{ss}}", "id", id, "shortDescription", "text",
+                               plim_phrase("Plimsoll: %s", plim_phrase_verdict(result).text).text,
+                               "fullDescription", "text", plim_advice(result), "help", "text",
+                               plim_advice(result)));
+    return id;
+}
+
+static void add_result(const struct sarif *sarif, const struct plim_result *result, uint32_t stack,
+                       const char *detail)
+{
+    const struct plim_recording *recording = &result->recording;
+    struct plim_text text;
+    FILE *out = plim_text_begin(&text);
+    fprintf(out, "%s: %s", recording->name, plim_reason(result));
+    if (detail != NULL)
+        fprintf(out, " Here: %s.", detail);
+    if (recording->reproduce != NULL)
+        fprintf(out, " Reproduce: %s", recording->reproduce);
+    char *said = plim_text_end(&text);
+    plim_json_append(sarif->results,
+                     json_pack("{ss ss so s[o] so*}", "ruleId", rule_of(sarif, result), "level",
+                               "error", "message", message(said), "locations",
+                               alert_location(sarif->report, recording, stack), "codeFlows",
+                               code_flows(sarif->report, &recording->stacks, stack)));
+    free(said);
+}
+
+static void add_finding(const struct sarif *sarif, const struct plim_result *result)
+{
+    const struct plim_recording *recording = &result->recording;
+    size_t added = 0;
+    PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads) {
+        if (thread->in_cycle && added++ < MAX_RESULTS_EACH)
+            add_result(sarif, result, thread->stack,
+                       plim_phrase("%s %s", plim_phrase_thread(thread).text,
+                                   plim_phrase_blockage(recording, thread).text)
+                           .text);
+    }
+    PLIM_VEC_EACH(const struct plim_memory_error, error, &recording->memory_errors) {
+        if (added++ < MAX_RESULTS_EACH)
+            add_result(sarif, result, error->stack, error->what);
+    }
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
+        if (site->allowed == NULL && plim_site_leads(result, site) && added++ < MAX_RESULTS_EACH)
+            add_result(sarif, result, site->stack, plim_phrase_site(result, site).text);
+    }
+    if (added > 0)
+        return;
+    const bool stuck = recording->stalled_threads.count > 0;
+    add_result(sarif, result, stuck ? recording->stalled_threads.items[0].stack : PLIM_NO_STACK,
+               NULL);
+}
+
+static void notify(const struct sarif *sarif, const char *level, const char *text)
+{
+    plim_json_append(sarif->notifications,
+                     json_pack("{ss so}", "level", level, "message", message(text)));
+}
+
+void plim_write_sarif(FILE *out, const struct plim_report *report)
+{
+    const struct sarif sarif = {report, json_array(), json_array(), json_array()};
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+        const bool passes = plim_report_status_of(report, result) == PLIM_STATUS_STEADY;
+        if (plim_verdict_status(result->verdict) == PLIM_STATUS_FINDING)
+            add_finding(&sarif, result);
+        else if (result->verdict != PLIM_STEADY)
+            notify(&sarif, passes ? "warning" : "error",
+                   plim_phrase("%s: %s", result->recording.name, plim_reason(result)).text);
+    }
+    for (size_t i = 0; i < report->notes.count; i++)
+        notify(&sarif, "note", report->notes.items[i]);
+
+    const enum plim_status status = plim_report_status(report);
+    json_t *driver =
+        json_pack("{ss ss so}", "name", "Plimsoll", "version", PLIM_VERSION, "rules", sarif.rules);
+    json_t *invocation =
+        json_pack("{sb si so}", "executionSuccessful", status != PLIM_STATUS_ERROR, "exitCode",
+                  (int)status, "toolExecutionNotifications", sarif.notifications);
+    plim_json_print(out, json_pack("{ss ss s[{s{so} s[o] so}]}", "$schema",
+                                   "https://json.schemastore.org/sarif-2.1.0.json", "version",
+                                   "2.1.0", "runs", "tool", "driver", driver, "invocations",
+                                   invocation, "results", sarif.results));
+}
