@@ -1,0 +1,24 @@
+# The bundled scenarios, a module for each family. They see the public headers and nothing else.
+
+if(NOT TARGET plimsoll-api)
+  return()
+endif()
+
+add_library(scenario-support STATIC support/crew.c)
+target_include_directories(scenario-support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(scenario-support PUBLIC plimsoll-api Threads::Threads)
+
+function(plim_family name)
+  list(TRANSFORM ARGN PREPEND "${name}/" OUTPUT_VARIABLE sources)
+  plim_scenario_module(${name} DIRECTORY "${PLIM_BUILD_PRIVATE_DIR}/scenarios" SOURCES ${sources}
+                       LINK scenario-support)
+  install(TARGETS scenario-${name} DESTINATION "${PLIM_PRIVATE_DIR}/scenarios")
+  add_dependencies(bundled-scenarios scenario-${name})
+endfunction()
+
+add_custom_target(bundled-scenarios)
+plim_family(workqueue burst.c delay_loop.c deleted_jobs.c priorities.c resync.c retries.c tenants.c
+            updates.c volcano.c)
+plim_family(fifo burst.c dispatch.c pending.c pod.c)
+
+plim_add_folders(tests)
