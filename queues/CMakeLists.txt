@@ -1,7 +1,8 @@
 # One source, two libraries with the same ABI: with the probe's hooks, and without.
 
 set(sources
-  src/clock.c src/heap.c src/instrument.c src/sync.c)
+  src/clock.c src/fifo.c src/heap.c src/instrument.c src/limiter.c src/sched_events.c
+  src/sched_places.c src/schedqueue.c src/sync.c src/table.c src/workqueue.c)
 list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 
 # The objects are a target of their own so that tests can link them with a failing allocator.

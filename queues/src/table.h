@@ -1,0 +1,74 @@
+/*
+ * A chained hash table of entries that each begin with a node and end with a copy of their key.
+ * Inserting cannot fail: a table that cannot grow only gets longer chains. Its size follows the
+ * count alone, so the random seed changes nothing that can be seen. The owner does the locking.
+ */
+#ifndef PLIM_QUEUES_TABLE_H
+#define PLIM_QUEUES_TABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define PLIM_KEY_MAX UINT16_MAX
+
+/* A borrowed key, hashed for one table. */
+struct plim_key {
+    const char *bytes;
+    size_t len;
+    uint32_t hash;
+};
+
+struct plim_table_node {
+    struct plim_table_node *next;
+    uint32_t hash;
+    uint16_t key_len;
+    uint8_t set; /* one table can hold several sets; the owner may change this in place */
+};
+
+struct plim_table {
+    struct plim_table_node **buckets;
+    size_t capacity; /* a power of two */
+    size_t count;
+    size_t entry_size; /* which is also the offset of the key */
+    uint64_t seed;
+    bool keep_peak;
+};
+
+/* Returns 0 or -ENOMEM. fini frees the entries that are left, and accepts a zeroed table. */
+int plim_table_init(struct plim_table *table, size_t entry_size, bool keep_peak);
+void plim_table_fini(struct plim_table *table);
+
+/* Needs no lock. */
+struct plim_key plim_table_hash(const struct plim_table *table, const void *bytes, size_t len);
+
+/*
+ * Allocates an entry in set 0, for the caller to fill in, insert and in the end free. Needs no
+ * lock. Returns 0, -ENAMETOOLONG or -ENOMEM.
+ */
+int plim_table_new_entry(const struct plim_table *table, const struct plim_key *key,
+                         struct plim_table_node **out);
+
+void plim_table_insert(struct plim_table *table, struct plim_table_node *node);
+void plim_table_remove(struct plim_table *table, struct plim_table_node *node);
+
+static inline struct plim_key plim_table_key_of(const struct plim_table *table,
+                                                const struct plim_table_node *node)
+{
+    return (struct plim_key){(const char *)node + table->entry_size, node->key_len, node->hash};
+}
+
+static inline struct plim_table_node *plim_table_find(const struct plim_table *table,
+                                                      const struct plim_key *key, uint8_t set)
+{
+    struct plim_table_node *node = table->buckets[key->hash & (table->capacity - 1)];
+    for (; node != NULL; node = node->next) {
+        if (node->hash == key->hash && node->set == set && node->key_len == key->len &&
+            memcmp(plim_table_key_of(table, node).bytes, key->bytes, key->len) == 0)
+            break;
+    }
+    return node;
+}
+
+#endif
