@@ -1,0 +1,159 @@
+#include "harness/baseline/parts.h"
+
+#include "harness/util/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static double position(const struct plim_point *point)
+{
+    return isnan(point->ops) ? point->seconds : point->ops;
+}
+
+struct plim_window plim_window_of(const struct plim_points *points, double nominal_ops)
+{
+    struct plim_window window = {.end = points->count};
+    while (window.end > 0 && points->items[window.end - 1].ops > nominal_ops)
+        window.end--;
+    if (window.end == 0)
+        return window;
+    const double first = position(&points->items[0]);
+    const double last = position(&points->items[window.end - 1]);
+    const double middle = last <= nominal_ops ? nominal_ops / 2 : (first + last) / 2;
+    window.begin = window.end - 1;
+    while (window.begin > 0 && position(&points->items[window.begin - 1]) > middle)
+        window.begin--;
+    return window;
+}
+
+double plim_rounded(double value, enum plim_unit unit)
+{
+    const double steps = unit == PLIM_UNIT_BYTES || fabs(value) >= 1000 ? 1 : 1000;
+    return round(value * steps) / steps;
+}
+
+char *plim_function_key(const char *function)
+{
+    static const char *const suffixes[] = {
+        "+0x", ".isra.", ".part.", ".constprop.", ".cold", ".lto_priv.", ".llvm.", " [clone ",
+    };
+    char *key = plim_text_printable(function);
+    for (size_t i = 0; i < PLIM_LEN(suffixes); i++) {
+        char *found = strstr(key, suffixes[i]);
+        if (found != NULL && found != key)
+            *found = '\0';
+    }
+    return key;
+}
+
+/* The totals of a profile's snapshots under load, which lie together from `*first` on. */
+static struct plim_points totals_of(const struct plim_profile *profile,
+                                    const struct plim_snapshot **first)
+{
+    struct plim_points totals = {0};
+    *first = plim_profile_first(profile, PLIM_PHASE_LOAD);
+    const struct plim_snapshot *end = profile->snapshots.items + profile->snapshots.count;
+    for (const struct plim_snapshot *at = *first;
+         at != NULL && at < end && at->phase == PLIM_PHASE_LOAD; at++)
+        *PLIM_VEC_PUSH(&totals) = (struct plim_point){at->ops, at->seconds, plim_snapshot_total(at)};
+    return totals;
+}
+
+/* The most finely sampled of the whole profiles that reach into the second half of the run. */
+static const struct plim_profile *best_profile(const struct plim_recording *recording,
+                                               const char *series)
+{
+    const struct plim_profile *best = NULL;
+    PLIM_VEC_EACH(const struct plim_profile, profile, &recording->profiles) {
+        const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
+        if (strcmp(profile->series, series) == 0 && profile->coverage == PLIM_COVERAGE_ALL &&
+            last != NULL && !(last->ops <= recording->nominal_ops / 2) &&
+            (best == NULL || profile->sample_period <= best->sample_period))
+            best = profile;
+    }
+    return best;
+}
+
+/* The weighted sum of some snapshots. The caller frees its holdings. */
+static struct plim_snapshot sum_of(const struct plim_snapshot *snapshots, struct plim_window window,
+                                   double weight, size_t stack_count)
+{
+    double *amounts = plim_calloc(stack_count, sizeof *amounts);
+    for (size_t i = window.begin; i < window.end; i++) {
+        PLIM_VEC_EACH(const struct plim_holding, holding, &snapshots[i].holdings)
+            amounts[holding->stack] += holding->amount * weight;
+    }
+    struct plim_snapshot sum = {0};
+    for (uint32_t stack = 0; stack < stack_count; stack++) {
+        if (amounts[stack] > 0)
+            *PLIM_VEC_PUSH(&sum.holdings) = (struct plim_holding){stack, amounts[stack], NAN};
+    }
+    free(amounts);
+    return sum;
+}
+
+static int by_function_and_line(const void *left, const void *right, void *stacks)
+{
+    const struct plim_part *a = left;
+    const struct plim_part *b = right;
+    const int order = strcmp(a->function, b->function);
+    if (order != 0)
+        return order;
+    const uint32_t line_a = plim_stacks_blamed(stacks, a->stack)->line;
+    const uint32_t line_b = plim_stacks_blamed(stacks, b->stack)->line;
+    if (line_a != line_b)
+        return line_a < line_b ? -1 : 1;
+    return (a->amount > b->amount) - (a->amount < b->amount);
+}
+
+static void add_parts(struct plim_figure *figure, const struct plim_snapshot *snapshot,
+                      struct plim_stacks stacks)
+{
+    struct plim_holdings sites = plim_snapshot_by_site(snapshot, &stacks);
+    PLIM_VEC_EACH(const struct plim_holding, site, &sites) {
+        *PLIM_VEC_PUSH(&figure->parts) = (struct plim_part){
+            .function = plim_function_key(plim_stacks_blamed(&stacks, site->stack)->function),
+            .amount = plim_rounded(site->amount, figure->unit),
+            .stack = site->stack,
+        };
+    }
+    free(sites.items);
+    if (figure->parts.count > 0)
+        qsort_r(figure->parts.items, figure->parts.count, sizeof *figure->parts.items,
+                by_function_and_line, &stacks);
+}
+
+static struct plim_window narrowed(struct plim_window window, const struct plim_points *totals,
+                                   enum plim_parts_moment moment)
+{
+    if (moment == PLIM_PARTS_STEADY)
+        return window;
+    size_t chosen = window.end - 1;
+    for (size_t i = 0; moment == PLIM_PARTS_PEAK && i < window.end; i++)
+        chosen = totals->items[i].value > totals->items[chosen].value ? i : chosen;
+    return (struct plim_window){chosen, chosen + 1};
+}
+
+void plim_parts_locate(struct plim_figure *figure, const struct plim_recording *recording,
+                       enum plim_parts_moment moment)
+{
+    const struct plim_profile *profile = best_profile(recording, plim_figure_series(figure->name));
+    if (profile == NULL)
+        return;
+    const struct plim_snapshot *first = NULL;
+    struct plim_points totals = totals_of(profile, &first);
+    struct plim_window window = plim_window_of(&totals, recording->nominal_ops);
+    if (window.end > 0) {
+        window = narrowed(window, &totals, moment);
+        const double divisor = moment == PLIM_PARTS_PER_OP ? first[window.begin].ops
+                                                           : (double)(window.end - window.begin);
+        struct plim_snapshot sum =
+            sum_of(first, window, divisor > 0 ? 1 / divisor : 0, recording->stacks.stacks.count);
+        add_parts(figure, &sum, recording->stacks);
+        free(sum.holdings.items);
+        figure->located = true;
+        figure->sample_period = profile->sample_period;
+    }
+    free(totals.items);
+}

@@ -1,0 +1,233 @@
+/* Unknown fields are ignored, so that a later version can add some without a new format number. */
+#include "harness/baseline/baseline.h"
+
+#include "harness/baseline/format.h"
+#include "harness/util/text.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SIZE_LIMIT_MIB = 64
+};
+
+static int read_bytes(const char *path, struct plim_text *text, struct plim_error *err)
+{
+    FILE *out = plim_text_begin(text);
+    FILE *in = fopen(path, "re");
+    int rc = in == NULL ? plim_error_errno(err, "cannot open it") : 0;
+    char block[BUFSIZ];
+    for (size_t size = 0; rc == 0 && (size = fread(block, 1, sizeof block, in)) > 0;) {
+        fwrite(block, 1, size, out);
+        if (ftell(out) > (long)SIZE_LIMIT_MIB << 20)
+            rc = plim_error_set(err, -EFBIG, "it is over the limit of %d MiB", SIZE_LIMIT_MIB);
+    }
+    if (rc == 0 && ferror(in))
+        rc = plim_error_errno(err, "cannot read it");
+    if (in != NULL)
+        fclose(in);
+    fclose(out);
+    return rc;
+}
+
+/* Windows PowerShell saves text as UTF-16, after a byte order mark. */
+static void convert_from_utf16(struct plim_text *text)
+{
+    if (!plim_text_starts_with(text->bytes, "\xff\xfe") &&
+        !plim_text_starts_with(text->bytes, "\xfe\xff"))
+        return;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if (converter == (iconv_t)-1)
+        return;
+    size_t room = text->size * 2;
+    char *utf8 = plim_calloc(room + 1, 1);
+    char *from = text->bytes;
+    char *to = utf8;
+    iconv(converter, &from, &text->size, &to, &room); /* the parser reports what is cut off */
+    iconv_close(converter);
+    free(text->bytes);
+    text->bytes = utf8;
+    text->size = (size_t)(to - utf8);
+}
+
+static int explain_syntax(const char *bytes, const json_error_t *error, struct plim_error *err)
+{
+    const char first = bytes[strspn(bytes, " \t\r\n")];
+    if (first == '\0')
+        return plim_error_set(err, -ENODATA, "it is empty");
+    if (strstr(bytes, "\n<<<<<<< ") != NULL)
+        return plim_error_set(err, -EINVAL, "it holds an unresolved merge conflict");
+    if (plim_text_starts_with(bytes, "SQLite format"))
+        return plim_error_set(err, -EINVAL, "it is a database, such as a store, not a baseline");
+    if (first != '{')
+        return plim_error_set(err, -EINVAL, "it is not a Plimsoll baseline, which is JSON");
+    if (json_error_code(error) == json_error_premature_end_of_input ||
+        (size_t)error->position >= strlen(bytes))
+        return plim_error_set(err, -EINVAL, "it is truncated: it ends in line %d", error->line);
+    return plim_error_set(err, -EINVAL, "line %d: %s", error->line, error->text);
+}
+
+static int load_json(const char *path, json_t **root, struct plim_error *err)
+{
+    struct plim_text text;
+    int rc = read_bytes(path, &text, err);
+    if (rc == 0) {
+        convert_from_utf16(&text);
+        const size_t mark = plim_text_starts_with(text.bytes, "\xef\xbb\xbf") ? 3 : 0;
+        json_error_t error;
+        *root = json_loadb(text.bytes + mark, text.size - mark, JSON_REJECT_DUPLICATES, &error);
+        if (*root == NULL)
+            rc = explain_syntax(text.bytes + mark, &error, err);
+    }
+    free(text.bytes);
+    return rc;
+}
+
+/* These two leave `*value` alone if the field is absent or null. */
+static int read_number(const json_t *object, const char *key, double *value, struct plim_error *err)
+{
+    const json_t *field = json_object_get(object, key);
+    if (json_is_number(field))
+        *value = json_number_value(field);
+    else if (field != NULL && !json_is_null(field))
+        return plim_error_set(err, -EINVAL, "\"%s\" is not a number", key);
+    return 0;
+}
+
+static int read_text(const json_t *object, const char *key, char **value, struct plim_error *err)
+{
+    const json_t *field = json_object_get(object, key);
+    if (json_is_string(field))
+        *value = plim_strdup(json_string_value(field));
+    else if (field != NULL && !json_is_null(field))
+        return plim_error_set(err, -EINVAL, "\"%s\" is not a string", key);
+    return 0;
+}
+
+static int read_seed(const json_t *seed, struct plim_summary *summary, struct plim_error *err)
+{
+    summary->seeded = seed != NULL && !json_is_null(seed);
+    const char *digits = json_string_value(seed);
+    const double number = json_is_number(seed) ? json_number_value(seed) : NAN;
+    if (digits != NULL && digits[0] != '\0' && digits[strspn(digits, "0123456789")] == '\0')
+        summary->seed = strtoull(digits, NULL, 10);
+    else if (number >= 0 && number <= 0x1p53 && number == floor(number))
+        summary->seed = (uint64_t)number;
+    else if (summary->seeded)
+        return plim_error_set(err, -EINVAL, "\"seed\" is not a whole number");
+    return 0;
+}
+
+static int read_sites(json_t *sites, struct plim_figure *figure, struct plim_error *err)
+{
+    figure->located = json_is_object(sites);
+    if (sites != NULL && !json_is_null(sites) && !figure->located)
+        return plim_error_set(err, -EINVAL, "\"sites\" is not an object");
+    for (void *at = json_object_iter(sites); at != NULL; at = json_object_iter_next(sites, at)) {
+        const char *function = json_object_iter_key(at);
+        const json_t *lines = json_object_iter_value(at);
+        for (size_t i = 0; i < (json_is_array(lines) ? json_array_size(lines) : 1); i++) {
+            const json_t *amount = json_is_array(lines) ? json_array_get(lines, i) : lines;
+            if (!json_is_number(amount))
+                return plim_error_set(err, -EINVAL, "site \"%s\" is not a number", function);
+            *PLIM_VEC_PUSH(&figure->parts) =
+                (struct plim_part){plim_strdup(function), json_number_value(amount), PLIM_NO_STACK};
+        }
+    }
+    return 0;
+}
+
+static int read_figure(const json_t *object, struct plim_figure *figure, struct plim_error *err)
+{
+    figure->value = NAN;
+    int rc = read_number(object, "value", &figure->value, err);
+    if (rc == 0 && isnan(figure->value))
+        rc = plim_error_set(err, -EINVAL, "\"value\" is missing");
+    if (rc == 0)
+        rc = read_number(object, "noise", &figure->noise, err);
+    if (rc == 0)
+        rc = read_number(object, "sample_period", &figure->sample_period, err);
+    if (rc == 0 && (figure->noise < 0 || figure->sample_period < 0))
+        rc = plim_error_set(err, -EINVAL, "\"noise\" and \"sample_period\" cannot be negative");
+    if (rc == 0)
+        rc = read_sites(json_object_get(object, "sites"), figure, err);
+    return rc < 0 ? plim_error_wrap(err, rc, "figure \"%s\"", figure->name) : 0;
+}
+
+static int read_entry(const json_t *entry, struct plim_summary *summary, struct plim_error *err)
+{
+    summary->ops = NAN;
+    int rc = read_text(entry, "name", &summary->name, err);
+    if (rc == 0 && summary->name == NULL)
+        rc = plim_error_set(err, -EINVAL, "\"name\" is missing");
+    if (rc == 0)
+        rc = read_number(entry, "ops", &summary->ops, err);
+    if (rc == 0)
+        rc = read_seed(json_object_get(entry, "seed"), summary, err);
+    if (rc == 0)
+        rc = read_text(entry, "settings", &summary->settings, err);
+    if (rc == 0)
+        rc = read_text(entry, "allocator", &summary->allocator, err);
+
+    json_t *figures = json_object_get(entry, "figures");
+    if (rc == 0 && json_object_size(figures) == 0)
+        rc = plim_error_set(err, -EINVAL, "it has no \"figures\"");
+    for (void *at = json_object_iter(figures); rc == 0 && at != NULL;
+         at = json_object_iter_next(figures, at)) {
+        struct plim_figure *figure = PLIM_VEC_PUSH(&summary->figures);
+        figure->name = plim_strdup(json_object_iter_key(at));
+        rc = read_figure(json_object_iter_value(at), figure, err);
+    }
+    return rc;
+}
+
+static int check_version(const json_t *root, struct plim_error *err)
+{
+    const json_t *mark = json_object_get(root, PLIM_BASELINE_MARK);
+    if (mark == NULL && json_object_get(root, "results") != NULL)
+        return plim_error_set(err, -EINVAL, "it is a report, not a Plimsoll baseline");
+    if (json_number_value(mark) < 1)
+        return plim_error_set(err, -EINVAL, "it is JSON, but not a Plimsoll baseline");
+    if (json_number_value(mark) > PLIM_BASELINE_VERSION)
+        return plim_error_set(err, -ENOTSUP,
+                              "it is from a newer Plimsoll (format %g, and this one reads up to %d)",
+                              json_number_value(mark), PLIM_BASELINE_VERSION);
+    return 0;
+}
+
+static int read_entries(const json_t *entries, struct plim_baseline *baseline,
+                        struct plim_error *err)
+{
+    if (json_array_size(entries) == 0)
+        return plim_error_set(err, -EINVAL, "it lists no \"workloads\"");
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        struct plim_summary *summary = PLIM_VEC_PUSH(&baseline->entries);
+        const int rc = read_entry(json_array_get(entries, i), summary, err);
+        if (rc < 0 && summary->name != NULL)
+            return plim_error_wrap(err, rc, "workload \"%s\"", summary->name);
+        if (rc < 0)
+            return plim_error_wrap(err, rc, "workload %zu", i + 1);
+    }
+    return 0;
+}
+
+int plim_baseline_read(const char *path, struct plim_baseline *baseline, struct plim_error *err)
+{
+    *baseline = (struct plim_baseline){0};
+    json_t *root = NULL;
+    int rc = load_json(path, &root, err);
+    if (rc == 0)
+        rc = check_version(root, err);
+    if (rc == 0)
+        rc = read_entries(json_object_get(root, "workloads"), baseline, err);
+    json_decref(root);
+    if (rc < 0) {
+        plim_baseline_fini(baseline);
+        return plim_error_wrap(err, rc, "baseline '%s'", path);
+    }
+    return 0;
+}
