@@ -106,8 +106,9 @@ void plim_symbols_add_module(struct plim_symbols *symbols, const struct plim_mod
 
 void plim_symbols_add_mapping(struct plim_symbols *symbols, const struct plim_mapping *mapping)
 {
-    add_binary(symbols,
-               (struct plim_binary){.mapping = *mapping, .bias = mapping->start - mapping->offset});
+    add_binary(symbols, (struct plim_binary){.mapping = *mapping,
+                                             .is_module = mapping->as_linked,
+                                             .bias = mapping->start - mapping->offset});
 }
 
 static struct plim_binary *binary_at(struct plim_symbols *symbols, uint64_t address)

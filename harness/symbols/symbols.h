@@ -25,6 +25,7 @@ struct plim_mapping {
     const uint8_t *build_id;
     size_t build_id_size; /* 0 if it is not known */
     bool is_program;      /* rather than a library */
+    bool as_linked;       /* an address less `start` is the file's own, and `offset` is 0 */
 };
 
 /* Where to look for the files of a process that ran elsewhere. All zeroes is this machine. */

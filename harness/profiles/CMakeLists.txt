@@ -1,0 +1,4 @@
+plim_module(plim_profiles
+  SOURCES contents.c dump.c jemalloc.c legacy.c lookalike.c maps.c parse.c pprof.c record.c scan.c
+  LINK plim_symbols plim_pprof PkgConfig::ZLIB)
+plim_add_folders(tests fuzz bench)
