@@ -20,5 +20,7 @@ add_custom_target(bundled-scenarios)
 plim_family(workqueue burst.c delay_loop.c deleted_jobs.c priorities.c resync.c retries.c tenants.c
             updates.c volcano.c)
 plim_family(fifo burst.c dispatch.c pending.c pod.c)
+plim_family(scheduler burst.c cluster.c pods.c scheduler.c)
+plim_family(cache cache.c churn.c index.c source.c watch.c)
 
 plim_add_folders(tests)

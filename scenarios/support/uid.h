@@ -3,6 +3,7 @@
 #define SCENARIOS_UID_H
 
 #include <search.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Orders structs whose first member is a uint64_t. A pointer to a bare uint64_t finds one. */

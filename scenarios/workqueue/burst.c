@@ -4,9 +4,9 @@
  *
  * Bound: 10,000 keys during the outage, and one afterwards, in tables that have shrunk again.
  */
+#include "support/keys.h"
 #include "support/outage.h"
 #include "support/units.h"
-#include "workqueue/keys.h"
 
 #include <plimsoll/limiter.h>
 

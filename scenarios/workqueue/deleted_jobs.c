@@ -5,9 +5,9 @@
  * Bound: the 8 stuck jobs, and those of the last 100 ms whose tasks linger. It holds while retries
  * (about 15 a second) stay below the bucket's rate.
  */
+#include "support/keys.h"
 #include "support/uid.h"
 #include "support/units.h"
-#include "workqueue/keys.h"
 #include "workqueue/volcano.h"
 
 #include <plimsoll/clock.h>

@@ -4,9 +4,9 @@
  *
  * Bound: 25 series, and one more that all other priorities share.
  */
+#include "support/keys.h"
 #include "support/uid.h"
 #include "support/units.h"
-#include "workqueue/keys.h"
 
 #include <plimsoll/plimsoll.h>
 

@@ -5,7 +5,7 @@
  * Bound: the 256 newest tasks, the 8 stuck ones, and the few retries that are waiting. It holds
  * while retries (about 22 a second) stay below the bucket's rate.
  */
-#include "workqueue/keys.h"
+#include "support/keys.h"
 #include "workqueue/volcano.h"
 
 #include <stdlib.h>

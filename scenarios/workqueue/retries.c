@@ -5,8 +5,8 @@
  * Bound: the retries of the last 100 ms. It holds while retries (about 42 a second) stay below the
  * bucket's rate, which is why the controller makes a limiter of its own.
  */
+#include "support/keys.h"
 #include "support/units.h"
-#include "workqueue/keys.h"
 
 #include <plimsoll/limiter.h>
 #include <plimsoll/plimsoll.h>

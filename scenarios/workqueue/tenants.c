@@ -4,8 +4,8 @@
  *
  * Bound: 4 queues of 16 keys.
  */
+#include "support/keys.h"
 #include "support/units.h"
-#include "workqueue/keys.h"
 
 #include <plimsoll/plimsoll.h>
 

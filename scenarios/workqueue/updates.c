@@ -4,8 +4,8 @@
  *
  * Bound: a key for each object, since the queue holds a key once however often it is added.
  */
+#include "support/keys.h"
 #include "support/units.h"
-#include "workqueue/keys.h"
 
 #include <plimsoll/clock.h>
 #include <plimsoll/plimsoll.h>

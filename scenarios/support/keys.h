@@ -1,6 +1,6 @@
 /* Taking a key of a known size from a workqueue. */
-#ifndef SCENARIOS_WORKQUEUE_KEYS_H
-#define SCENARIOS_WORKQUEUE_KEYS_H
+#ifndef SCENARIOS_KEYS_H
+#define SCENARIOS_KEYS_H
 
 #include <plimsoll/workqueue.h>
 

@@ -1,0 +1,54 @@
+/*
+ * A scheduler under a steady stream of pods of every kind: most are bound at once, and the rest
+ * back off, wait for a node, a leader or a gate, or are deleted. One operation is one pod.
+ *
+ * Bound: the 140 unplaceable pods of the last 350 s, and the few that are between attempts.
+ */
+#include "scheduler/cluster.h"
+
+static int step(struct plim_run *run, void *state, uint64_t op)
+{
+    struct cluster *cluster = state;
+    int rc = cluster_deliver_events(cluster, run, op);
+    return rc < 0 ? rc : crew_advance(&cluster->crew, run, POD_INTERVAL_NS);
+}
+
+static struct scheduler_faults read_faults(struct plim_run *run)
+{
+    return (struct scheduler_faults){
+        .no_backoff_flush = plim_run_fault(run, "no-backoff-flush"),
+        .no_delete = plim_run_fault(run, "no-delete"),
+        .gate_for_skip = plim_run_fault(run, "gate-for-skip"),
+        .missed_done = plim_run_fault(run, "missed-done"),
+        .requeue_deleted = plim_run_fault(run, "requeue-deleted"),
+    };
+}
+
+static int setup(struct plim_run *run, void **state)
+{
+    return cluster_setup(run, read_faults(run), false, state);
+}
+
+static int setup_threaded(struct plim_run *run, void **state)
+{
+    return cluster_setup(run, read_faults(run), true, state);
+}
+
+static const struct plim_fault faults[] = {
+    {"no-backoff-flush", "nothing moves a pod on when its backoff has ended"},
+    {"no-delete", "deleted pods are never taken out of the queue"},
+    {"gate-for-skip", "another scheduler's pods are gated, where they should be skipped"},
+    {"missed-done", "one popped pod never gets Done, and every later event is kept for it"},
+    {"requeue-deleted", "a pod that was deleted during its attempt is put back"},
+    {0},
+};
+
+PLIM_SCENARIO("scheduler/pods", .setup = setup, .step = step, .drain = cluster_rest,
+              .teardown = cluster_teardown,
+              .summary = "pods that are bound, back off, are parked, gated, skipped and deleted",
+              .ops = 60000, .faults = faults);
+
+PLIM_SCENARIO("scheduler/pods-threaded", .setup = setup_threaded, .step = step,
+              .settle = cluster_rest, .drain = cluster_rest, .teardown = cluster_teardown,
+              .summary = "the same pods, with four scheduling threads", .ops = 60000,
+              .faults = faults);
