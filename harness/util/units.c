@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #define DIGITS "0123456789"
+#define NO_BREAK_SPACE "\xc2\xa0" /* as in text that was pasted from a page */
 
 struct unit {
     const char *names; /* separated by spaces, matched in any case; "-" is no unit at all */
@@ -17,17 +18,22 @@ struct unit {
 };
 
 static const struct unit size_units[] = {
-    {"- b byte bytes", 1}, {"k ki kib", 0x1p10},
-    {"m mi mib", 0x1p20},  {"g gi gib", 0x1p30},
-    {"t ti tib", 0x1p40},  {"kb", 1e3},
-    {"mb", 1e6},           {"gb", 1e9},
-    {"tb", 1e12},          {NULL, 0},
+    {"- b byte bytes", 1},
+    {"k ki kib", 0x1p10},
+    {"m mi mib", 0x1p20},
+    {"g gi gib", 0x1p30},
+    {"t ti tib", 0x1p40},
+    {"kb kbytes kilobytes", 1e3},
+    {"mb mbytes megabytes", 1e6},
+    {"gb gbytes gigabytes", 1e9},
+    {"tb", 1e12},
+    {NULL, 0},
 };
 
 static const struct unit time_units[] = {
-    {"ns", 1e-9},
-    {"us \xc2\xb5s", 1e-6},
-    {"ms", 1e-3},
+    {"ns nanos nanosecond nanoseconds", 1e-9},
+    {"us \xc2\xb5s \xce\xbcs usec micros microsecond microseconds", 1e-6},
+    {"ms msec millis millisecond milliseconds", 1e-3},
     {"s sec secs second seconds", 1},
     {"m min mins minute minutes", 60},
     {"h hr hrs hour hours", 3600},
@@ -42,7 +48,12 @@ static const struct unit number_units[] = {
 
 static const char *skip_spaces(const char *at)
 {
-    return at + strspn(at, " \t");
+    for (;;) {
+        at += strspn(at, " \t");
+        if (strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) != 0)
+            return at;
+        at += strlen(NO_BREAK_SPACE);
+    }
 }
 
 /* A comma counts only where it cannot be a decimal one: "1,000" is read and "1,5" is not. */
@@ -52,7 +63,7 @@ static bool is_separator(const char *start, const char *at)
         return false;
     if (*at == '_')
         return isdigit((unsigned char)at[1]);
-    return *at == ',' && *start != '0' && strspn(at + 1, DIGITS) == 3;
+    return *at == ',' && *start != '0' && strspn(start, DIGITS) <= 3 && strspn(at + 1, DIGITS) == 3;
 }
 
 /* Copies the leading digits of `*at` without their separators, and moves past them. */
@@ -74,9 +85,9 @@ static bool read_magnitude(const char **at, double *value)
     char text[96];
     const size_t whole = read_digits(at, text, sizeof text / 2);
     const size_t rest = strspn(*at, DIGITS ".eE+-");
-    snprintf(text + whole, sizeof text - whole, "%.*s", (int)rest, *at);
-    if (!isdigit((unsigned char)text[0]) && text[0] != '.')
+    if (isdigit((unsigned char)**at) || rest >= sizeof text / 2 || (whole == 0 && **at != '.'))
         return false;
+    snprintf(text + whole, sizeof text - whole, "%.*s", (int)rest, *at);
     char *end = NULL;
     *value = strtod(text, &end);
     *at += (size_t)(end - text) - whole;
@@ -89,9 +100,29 @@ static bool names_include(const char *names, const char *word, size_t length)
         const size_t span = strcspn(names, " ");
         if (span == length && strncasecmp(names, word, length) == 0)
             return true;
-        names = skip_spaces(names + span);
+        names += span + (names[span] == ' ');
     }
     return false;
+}
+
+/* 0 if the word is none of the units. */
+static double find_factor(const struct unit *units, const char *word, size_t length)
+{
+    for (; units->names != NULL && *word != '-'; units++) {
+        if (length == 0 ? units->names[0] == '-' : names_include(units->names, word, length))
+            return units->factor;
+    }
+    return 0;
+}
+
+double plim_size_unit(const char *word)
+{
+    return find_factor(size_units, word, strlen(word));
+}
+
+double plim_duration_unit(const char *word)
+{
+    return find_factor(time_units, word, strlen(word));
 }
 
 /* Reads one number and its unit, and the spaces around them. */
@@ -103,13 +134,9 @@ static bool read_quantity(const char **at, const struct unit *units, double *val
     const char *word = skip_spaces(*at);
     const size_t length = strcspn(word, DIGITS " \t.");
     *at = skip_spaces(word + length);
-    for (; units->names != NULL && *word != '-'; units++) {
-        if (length == 0 ? units->names[0] == '-' : names_include(units->names, word, length)) {
-            *value *= units->factor;
-            return isfinite(*value);
-        }
-    }
-    return false;
+    const double factor = find_factor(units, word, length);
+    *value *= factor;
+    return factor > 0 && isfinite(*value);
 }
 
 int plim_parse_size(const char *text, double *bytes, struct plim_error *err)
@@ -160,7 +187,7 @@ int plim_parse_count(const char *text, uint64_t *count, struct plim_error *err)
     double value = 0;
     at = text;
     if (strchr(text, '%') == NULL && read_quantity(&at, number_units, &value) && *at == '\0' &&
-        value <= 0x1p53 && fabs(value - round(value)) < 1e-6) {
+        value <= 0x1p53 && fabs(value - round(value)) <= value * 1e-15) {
         *count = (uint64_t)round(value);
         return 0;
     }
@@ -203,7 +230,7 @@ struct plim_shown plim_show_bytes(double bytes)
 {
     static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB"};
     size_t i = 0;
-    for (; fabs(bytes) >= 1024 && i + 1 < PLIM_LEN(names); i++)
+    for (; fabs(bytes) >= 1023.5 && i + 1 < PLIM_LEN(names); i++)
         bytes /= 1024;
     return show_with_unit(bytes, names[i]);
 }
@@ -222,16 +249,19 @@ static struct plim_shown show_two_units(double small_units, double per_large, co
 
 struct plim_shown plim_show_duration(double seconds)
 {
-    if (seconds >= 86400)
-        return show_two_units(seconds / 3600, 24, "d", "h");
-    if (seconds >= 3600)
-        return show_two_units(seconds / 60, 60, "h", "min");
-    if (seconds >= 60)
-        return show_two_units(seconds, 60, "min", "s");
-    if (seconds >= 1 || !(seconds > 0))
+    if (!isfinite(seconds))
         return show_with_unit(seconds, "s");
-    if (seconds >= 1e-3)
+    /* Each bound is where the smaller unit would round up to the larger. */
+    if (seconds >= 86400 - 30)
+        return show_two_units(seconds / 3600, 24, "d", "h");
+    if (seconds >= 3600 - 0.5)
+        return show_two_units(seconds / 60, 60, "h", "min");
+    if (seconds >= 60 - 0.05)
+        return show_two_units(seconds, 60, "min", "s");
+    if (seconds >= 0.9995 || seconds <= 0)
+        return show_with_unit(seconds, "s");
+    if (seconds >= 0.9995e-3)
         return show_with_unit(seconds * 1e3, "ms");
-    return seconds >= 1e-6 ? show_with_unit(seconds * 1e6, "\xc2\xb5s")
-                           : show_with_unit(seconds * 1e9, "ns");
+    return seconds >= 0.9995e-6 ? show_with_unit(seconds * 1e6, "\xc2\xb5s")
+                                : show_with_unit(seconds * 1e9, "ns");
 }

@@ -17,6 +17,10 @@ int plim_parse_count(const char *text, uint64_t *count, struct plim_error *err);
 /* A finite number: "0.3", "-2", "1e-3", "10k", or "30%", which is 0.3. */
 int plim_parse_number(const char *text, double *number, struct plim_error *err);
 
+/* The bytes or seconds in one unit of that name, in any case: "MiB", "min". 0 if there is none. */
+double plim_size_unit(const char *word);
+double plim_duration_unit(const char *word);
+
 /* Returned by value, so that it can stand among printf's arguments: plim_show_bytes(n).text */
 struct plim_shown {
     char text[48];
