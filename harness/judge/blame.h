@@ -1,0 +1,16 @@
+/* Which frame of a stack to blame: the innermost that is the program's own doing. */
+#ifndef PLIM_JUDGE_BLAME_H
+#define PLIM_JUDGE_BLAME_H
+
+#include "harness/model/stacks.h"
+
+/* Sets `blamed` in every stack. `wrappers` are the user's patterns for more frames to pass over. */
+void plim_blame_stacks(struct plim_stacks *stacks, const struct plim_strings *wrappers);
+
+/* Whether the blamed frame made its block by calling the queue library. */
+bool plim_blame_through_queues(const struct plim_stacks *stacks, uint32_t stack);
+
+/* Whether `pattern` matches the whole of `path`, or its end after a slash. NULL matches nothing. */
+bool plim_path_matches(const char *pattern, const char *path);
+
+#endif

@@ -1,0 +1,53 @@
+/* What the parts of the judge share while they work on one result. */
+#ifndef PLIM_JUDGE_HEARING_H
+#define PLIM_JUDGE_HEARING_H
+
+#include "harness/config/config.h"
+#include "harness/judge/trend.h"
+#include "harness/model/result.h"
+
+/* What is known of one series. */
+struct plim_finding {
+    const struct plim_series *series;
+    struct plim_trend trend;
+    struct plim_judgement judgement;
+    bool counts;     /* towards the verdict: it is judged, or has gone over a budget */
+    bool hidden;     /* its total does not show the growth that a line's own series does */
+    bool excused;    /* its growth is within a budget or allowed */
+    double released; /* the share of its worst line's holdings that the drain gave back, or NAN */
+    const struct plim_budget *exceeded;
+
+    /* For retention. */
+    const struct plim_series *burst;
+    double burst_size;
+    double retained;
+};
+
+struct plim_hearing {
+    struct plim_result *result;
+    const struct plim_recording *recording;
+    const struct plim_config *config;
+    PLIM_VEC(struct plim_finding) findings; /* of every series, in the order of the report */
+};
+
+/* NULL if there is no such series. */
+struct plim_finding *plim_hearing_find(const struct plim_hearing *hearing, const char *series);
+
+/* The steps of a judgement, in their order; each has a file of that name. */
+
+/* Marks a heap that keeps what a burst brought. */
+void plim_retention_find(struct plim_hearing *hearing);
+/* Adds the sites of each series that is not steady, and finds growth that only a line shows. */
+void plim_sites_find(struct plim_hearing *hearing);
+/* Tells leak from backlog in each growing series. */
+void plim_kinds_tell(struct plim_hearing *hearing);
+/* Applies the budgets and the allowances. */
+void plim_rules_apply(struct plim_hearing *hearing);
+/* Gives the result its verdict, its reason and its warnings. */
+void plim_verdict_reach(struct plim_hearing *hearing);
+
+/* Whether the closest profile of this series accounts for what it does. */
+bool plim_sites_settle(const struct plim_recording *recording, const struct plim_series *series,
+                       const struct plim_judgement *judgement);
+
+#endif

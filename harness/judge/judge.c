@@ -1,0 +1,143 @@
+#include "harness/judge/judge.h"
+
+#include "harness/judge/blame.h"
+#include "harness/judge/hearing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct plim_finding *plim_hearing_find(const struct plim_hearing *hearing, const char *series)
+{
+    PLIM_VEC_EACH(struct plim_finding, finding, &hearing->findings) {
+        if (strcmp(finding->series->name, series) == 0)
+            return finding;
+    }
+    return NULL;
+}
+
+static enum plim_verdict verdict_of(enum plim_course course)
+{
+    if (course == PLIM_COURSE_GROWING)
+        return PLIM_GROWING;
+    return course == PLIM_COURSE_UNCLEAR || course == PLIM_COURSE_TOO_SHORT ? PLIM_INCONCLUSIVE
+                                                                            : PLIM_STEADY;
+}
+
+static struct plim_finding examine(const struct plim_recording *recording, uint32_t position)
+{
+    const struct plim_series *series = &recording->series.items[position];
+    const struct plim_trend trend = plim_trend_of(&series->points, series->sample_period);
+    const bool placed = trend.axis != PLIM_AXIS_SAMPLES;
+    return (struct plim_finding){
+        .series = series,
+        .trend = trend,
+        .judgement =
+            {
+                .series = position,
+                .verdict = verdict_of(trend.course),
+                .per_op = trend.per_op,
+                .per_second = trend.per_second,
+                .sensitivity =
+                    series->role != PLIM_ROLE_LEAD ? plim_trend_sensitivity(series) : NAN,
+                .trend_from = placed ? trend.from : NAN,
+                .trend_level = placed ? trend.level : NAN,
+                .explained = NAN,
+            },
+        .counts = series->role == PLIM_ROLE_JUDGED && series->points.count > 0,
+        .released = NAN,
+    };
+}
+
+/* The heap comes first, then timers, then the rest as recorded. */
+static int precedence(const struct plim_series *series)
+{
+    if (strcmp(series->name, PLIM_HEAP_BYTES) == 0)
+        return 0;
+    return strcmp(series->name, PLIM_TIMERS) == 0 ? 1 : 2;
+}
+
+static int by_position(const void *left, const void *right)
+{
+    const struct plim_judgement *a = left;
+    const struct plim_judgement *b = right;
+    return (a->series > b->series) - (a->series < b->series);
+}
+
+static void publish_judgements(const struct plim_hearing *hearing)
+{
+    struct plim_result *result = hearing->result;
+    PLIM_VEC_EACH(const struct plim_finding, finding, &hearing->findings) {
+        if (finding->series->role != PLIM_ROLE_LEAD)
+            *PLIM_VEC_PUSH(&result->judgements) = finding->judgement;
+    }
+    if (result->judgements.count > 0)
+        qsort(result->judgements.items, result->judgements.count, sizeof *result->judgements.items,
+              by_position);
+}
+
+void plim_judge(struct plim_result *result, const struct plim_config *config)
+{
+    static const struct plim_config no_rules;
+    struct plim_recording *recording = &result->recording;
+    struct plim_hearing hearing = {result, recording, config != NULL ? config : &no_rules, {0}};
+    plim_result_reset(result);
+    plim_blame_stacks(&recording->stacks, &hearing.config->wrappers);
+    for (int turn = 0; turn <= 2; turn++) {
+        for (uint32_t i = 0; i < recording->series.count; i++) {
+            if (precedence(&recording->series.items[i]) == turn)
+                *PLIM_VEC_PUSH(&hearing.findings) = examine(recording, i);
+        }
+    }
+    plim_retention_find(&hearing);
+    plim_sites_find(&hearing);
+    plim_kinds_tell(&hearing);
+    plim_rules_apply(&hearing);
+    plim_verdict_reach(&hearing);
+    publish_judgements(&hearing);
+    free(hearing.findings.items);
+}
+
+static bool may_change(const struct plim_result *result, const struct plim_series *series)
+{
+    if (series->role == PLIM_ROLE_ADVISORY || series->points.count == 0)
+        return false;
+    const enum plim_course course = plim_trend_of(&series->points, series->sample_period).course;
+    /* A class that grows under a steady total may be memory on its way from one line to another. */
+    if (series->role == PLIM_ROLE_LEAD)
+        return course == PLIM_COURSE_GROWING && result->sites.count == 0;
+    const struct plim_judgement *judgement = plim_result_judgement(result, series->name);
+    const bool excused = course == PLIM_COURSE_GROWING && judgement->verdict == PLIM_STEADY;
+    return course != PLIM_COURSE_LEVEL && !excused;
+}
+
+bool plim_judge_wants_longer(const struct plim_result *result)
+{
+    if (result->recording.ending != PLIM_ENDING_COMPLETE || result->verdict > PLIM_GROWING)
+        return false;
+    PLIM_VEC_EACH(const struct plim_series, series, &result->recording.series) {
+        if (may_change(result, series))
+            return true;
+    }
+    return false;
+}
+
+bool plim_judge_suspects(const struct plim_result *result, size_t series)
+{
+    const struct plim_series *suspect = &result->recording.series.items[series];
+    const struct plim_judgement *judgement = plim_result_judgement(result, suspect->name);
+    if (judgement != NULL && judgement->verdict == PLIM_GROWING)
+        return true;
+    const struct plim_trend trend = plim_trend_of(&suspect->points, suspect->sample_period);
+    return trend.course >= PLIM_COURSE_UNCLEAR || trend.raised;
+}
+
+bool plim_judge_explained(const struct plim_result *result)
+{
+    const struct plim_recording *recording = &result->recording;
+    PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements) {
+        if (!plim_sites_settle(recording, &recording->series.items[judgement->series], judgement))
+            return false;
+    }
+    return true;
+}

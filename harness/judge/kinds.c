@@ -1,0 +1,146 @@
+/* What the drain did tells a leak from a backlog, and what a burst left behind shows retention. */
+#include "harness/judge/hearing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static double last_value(const struct plim_series *series)
+{
+    return series->points.items[series->points.count - 1].value;
+}
+
+static double resting_level(const struct plim_series *series)
+{
+    return isnan(series->before) ? series->points.items[0].value : series->before;
+}
+
+static enum plim_kind kind_of(const struct plim_finding *finding)
+{
+    const struct plim_series *series = finding->series;
+    if (isnan(series->at_rest))
+        return PLIM_KIND_UNKNOWN;
+    const double grown = plim_trend_growth(&finding->trend);
+    const double released = last_value(series) - series->at_rest;
+    const double kept = series->at_rest - resting_level(series);
+    if (!finding->hidden && (released < grown / 2) != (kept < grown / 2))
+        return released < grown / 2 ? PLIM_KIND_LEAK : PLIM_KIND_BACKLOG;
+    /* A working set that drains and a cache that stays, each as large as the growth, hide it. */
+    if (!isnan(finding->released))
+        return finding->released < 0.5 ? PLIM_KIND_LEAK : PLIM_KIND_BACKLOG;
+    if (finding->hidden)
+        return PLIM_KIND_UNKNOWN;
+    return fabs(released - grown) < fabs(kept - grown) ? PLIM_KIND_BACKLOG : PLIM_KIND_LEAK;
+}
+
+void plim_kinds_tell(struct plim_hearing *hearing)
+{
+    PLIM_VEC_EACH(struct plim_finding, finding, &hearing->findings) {
+        if (finding->judgement.verdict == PLIM_GROWING && finding->burst == NULL)
+            finding->judgement.kind = kind_of(finding);
+    }
+    /* If the blocks went and the bytes stayed, what stayed is the capacity of an emptied table. */
+    struct plim_finding *bytes = plim_hearing_find(hearing, PLIM_HEAP_BYTES);
+    const struct plim_finding *blocks = plim_hearing_find(hearing, PLIM_HEAP_BLOCKS);
+    if (bytes == NULL || blocks == NULL || bytes->judgement.kind != PLIM_KIND_LEAK ||
+        blocks->judgement.kind != PLIM_KIND_BACKLOG)
+        return;
+    const double released = last_value(blocks->series) - blocks->series->at_rest;
+    if (released > 0.9 * plim_trend_growth(&blocks->trend))
+        bytes->judgement.kind = PLIM_KIND_BACKLOG;
+}
+
+/* A count that rose far above its usual level, and has come back. */
+struct burst {
+    double size;
+    const struct plim_point *before; /* the last calm point before it, or NULL */
+    const struct plim_point *after;  /* the first calm point after its peak, or NULL */
+};
+
+static double usual_value(const struct plim_points *points)
+{
+    double *values = plim_calloc(points->count, sizeof *values);
+    for (size_t i = 0; i < points->count; i++)
+        values[i] = points->items[i].value;
+    const double median = plim_median(values, points->count);
+    free(values);
+    return median;
+}
+
+static bool find_burst(const struct plim_series *series, struct burst *burst)
+{
+    /* Any vector keeps room for a few hundred entries, and is right to. */
+    enum {
+        SMALLEST_BURST = 1000
+    };
+    const struct plim_points *points = &series->points;
+    if (series->unit != PLIM_UNIT_COUNT || series->role == PLIM_ROLE_LEAD || points->count == 0)
+        return false;
+    const double usual = usual_value(points);
+    const double peak = plim_points_max(points);
+    *burst = (struct burst){.size = peak - usual};
+    const double calm = usual + burst->size / 20;
+    if (burst->size < SMALLEST_BURST || burst->size < 3 * (usual - resting_level(series)) ||
+        !(series->at_rest <= calm))
+        return false;
+    const struct plim_point *point = points->items;
+    for (; !(point->value > calm); point++)
+        burst->before = point;
+    while (point->value != peak)
+        point++;
+    for (; point < points->items + points->count && burst->after == NULL; point++)
+        burst->after = point->value <= calm ? point : NULL;
+    return true;
+}
+
+/* The value of another series at the moment of `when`, or `otherwise` if there is no moment. */
+static double value_at(const struct plim_series *series, const struct plim_point *when,
+                       double otherwise)
+{
+    PLIM_VEC_EACH(const struct plim_point, point, &series->points) {
+        if (when != NULL &&
+            (isnan(when->ops) ? point->seconds >= when->seconds : point->ops >= when->ops))
+            return point->value;
+    }
+    return otherwise;
+}
+
+/* What came with the burst, was still there when it had passed, and stayed through the drain. */
+static double left_behind(const struct plim_series *series, const struct burst *burst)
+{
+    return fmin(value_at(series, burst->after, series->at_rest), series->at_rest) -
+           value_at(series, burst->before, resting_level(series));
+}
+
+static bool retains(const struct plim_series *heap, const struct plim_finding *blocks,
+                    const struct burst *burst)
+{
+    const double kept = left_behind(heap, burst);
+    const double brought =
+        plim_points_max(&heap->points) - value_at(heap, burst->before, resting_level(heap));
+    /* Many blocks that stayed are a cache that filled meanwhile, not the room for the burst. */
+    const bool filled = blocks != NULL && left_behind(blocks->series, burst) > burst->size / 4 &&
+                        blocks->series != heap;
+    return kept >= brought / 2 && kept >= sizeof(uint32_t) * burst->size && !filled;
+}
+
+void plim_retention_find(struct plim_hearing *hearing)
+{
+    struct plim_finding *heap = plim_hearing_find(hearing, PLIM_HEAP_BYTES);
+    if (heap == NULL || heap->judgement.verdict != PLIM_STEADY || isnan(heap->series->at_rest))
+        return;
+    const struct plim_finding *blocks = plim_hearing_find(hearing, PLIM_HEAP_BLOCKS);
+    PLIM_VEC_EACH(const struct plim_finding, count, &hearing->findings) {
+        struct burst burst;
+        if (!find_burst(count->series, &burst) || !retains(heap->series, blocks, &burst))
+            continue;
+        if (heap->burst != NULL && (heap->burst->holder != NULL || count->series->holder == NULL))
+            continue; /* a gauge that names its structure tells the most */
+        heap->burst = count->series;
+        heap->burst_size = burst.size;
+        heap->retained = left_behind(heap->series, &burst);
+        heap->judgement.verdict = PLIM_GROWING;
+        heap->judgement.kind = PLIM_KIND_RETENTION;
+        heap->judgement.trend_from = burst.before != NULL ? burst.before->ops : NAN;
+        heap->judgement.trend_level = NAN;
+    }
+}

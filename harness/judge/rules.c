@@ -1,0 +1,259 @@
+/* A project's budgets and allowances: what they forbid, what they excuse, and which are idle. */
+#include "harness/judge/blame.h"
+#include "harness/judge/judge.h"
+#include "harness/judge/words.h"
+#include "harness/util/text.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A rate is known to about 1%, so a limit of 48 admits a reading of 48.2. */
+static const double rate_slack = 1.01;
+
+static bool matches(const char *pattern, const char *name)
+{
+    return pattern == NULL || fnmatch(pattern, name, 0) == 0;
+}
+
+static bool expired(const struct plim_config *config, int64_t expires)
+{
+    return expires != 0 && config->now >= expires;
+}
+
+static bool budget_covers(const struct plim_budget *budget, const struct plim_recording *recording,
+                          const struct plim_series *series)
+{
+    return series->role != PLIM_ROLE_LEAD && matches(budget->scenario, recording->name) &&
+           matches(budget->series, series->name);
+}
+
+static bool allowance_covers(const struct plim_allowance *allowance,
+                             const struct plim_recording *recording, const struct plim_site *site)
+{
+    const struct plim_frame *frame = plim_stacks_blamed(&recording->stacks, site->stack);
+    return matches(allowance->scenario, recording->name) &&
+           matches(allowance->series, site->series) &&
+           matches(allowance->function, frame->function) &&
+           (allowance->file == NULL || plim_path_matches(allowance->file, frame->file));
+}
+
+static void excuse(struct plim_finding *finding)
+{
+    finding->excused = true;
+    finding->judgement.verdict = PLIM_STEADY;
+    finding->judgement.kind = PLIM_KIND_UNKNOWN;
+}
+
+static void apply_budgets(struct plim_hearing *hearing, struct plim_finding *finding)
+{
+    const struct plim_budget *accepting = NULL;
+    const bool growing = finding->judgement.verdict == PLIM_GROWING && finding->burst == NULL;
+    const bool rising = growing || finding->trend.course == PLIM_COURSE_UNCLEAR;
+    PLIM_VEC_EACH(const struct plim_budget, budget, &hearing->config->budgets) {
+        if (expired(hearing->config, budget->expires) ||
+            !budget_covers(budget, hearing->recording, finding->series))
+            continue;
+        const double most = budget->per_op * rate_slack;
+        if (plim_points_max(&finding->series->points) > budget->max ||
+            (growing && finding->judgement.per_op > most))
+            finding->exceeded = budget;
+        else if (rising && finding->judgement.per_op <= most)
+            accepting = budget;
+    }
+    if (finding->exceeded != NULL) {
+        finding->counts = true;
+        if (finding->judgement.verdict != PLIM_GROWING)
+            finding->judgement.verdict = PLIM_REGRESSED;
+    } else if (accepting != NULL) {
+        excuse(finding);
+        plim_strings_add(&hearing->result->notes, "%s grows by %s, within its budget of %s.",
+                         finding->series->name, plim_words_rate(finding, finding->trend.rate).text,
+                         plim_words_amount(finding->series, accepting->per_op).text);
+    }
+}
+
+/* An allowance's limit is on all the sites of one series that it covers, together. */
+static void apply_allowance(struct plim_hearing *hearing, const struct plim_allowance *allowance,
+                            const struct plim_finding *finding)
+{
+    struct plim_result *result = hearing->result;
+    double per_op = 0;
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
+        if (strcmp(site->series, finding->series->name) == 0 &&
+            allowance_covers(allowance, hearing->recording, site))
+            per_op += site->per_op;
+    }
+    if (!isnan(allowance->per_op) && !(per_op <= allowance->per_op * rate_slack)) {
+        plim_strings_add(&result->notes,
+                         "The allowance on line %" PRIu32 " does not apply: it admits %s of %s per "
+                         "operation, and the growth is %s.",
+                         allowance->line,
+                         plim_words_amount(finding->series, allowance->per_op).text,
+                         finding->series->name,
+                         isnan(per_op) ? "not known per operation"
+                                       : plim_words_amount(finding->series, per_op).text);
+        return;
+    }
+    PLIM_VEC_EACH(struct plim_site, site, &result->sites) {
+        if (site->allowed == NULL && strcmp(site->series, finding->series->name) == 0 &&
+            allowance_covers(allowance, hearing->recording, site))
+            site->allowed = plim_strdup(allowance->reason != NULL ? allowance->reason : "allowed");
+    }
+}
+
+/* The timers or descriptors of an allowed line come with its memory. */
+static void extend_to_same_lines(struct plim_result *result)
+{
+    const struct plim_stacks *stacks = &result->recording.stacks;
+    PLIM_VEC_EACH(const struct plim_site, allowed, &result->sites) {
+        if (allowed->allowed == NULL || strcmp(allowed->series, PLIM_HEAP_BYTES) != 0)
+            continue;
+        PLIM_VEC_EACH(struct plim_site, site, &result->sites) {
+            if (site->allowed == NULL && plim_stacks_blamed(stacks, site->stack) ==
+                                             plim_stacks_blamed(stacks, allowed->stack))
+                site->allowed = plim_strdup(allowed->allowed);
+        }
+    }
+}
+
+/* Excuses a series if its sites are all allowed, and account for it as nearly as can be told. */
+static void excuse_if_allowed(struct plim_hearing *hearing, struct plim_finding *finding)
+{
+    const struct plim_site *worst = NULL;
+    PLIM_VEC_EACH(const struct plim_site, site, &hearing->result->sites) {
+        if (strcmp(site->series, finding->series->name) != 0)
+            continue;
+        if (site->allowed == NULL)
+            return;
+        worst = worst != NULL ? worst : site;
+    }
+    const struct plim_profile *profile =
+        plim_recording_closest(hearing->recording, finding->series->name);
+    if (worst == NULL || finding->exceeded != NULL ||
+        finding->trend.course == PLIM_COURSE_TOO_SHORT ||
+        finding->judgement.explained < (profile->sample_period > 0 ? 0.8 : 0.95))
+        return;
+    excuse(finding);
+    plim_strings_add(&hearing->result->notes, "The growth of %s is allowed: %s",
+                     finding->series->name, worst->allowed);
+}
+
+/* Whether a series without sites of its own counts the same things as an excused one. */
+static bool follows(const struct plim_hearing *hearing, const struct plim_finding *finding,
+                    const struct plim_finding *excused)
+{
+    const char *name = finding->series->name;
+    const char *leader = excused->series->name;
+    if (strcmp(name, PLIM_HEAP_BLOCKS) == 0 || strcmp(name, PLIM_RSS_BYTES) == 0)
+        return strcmp(leader, PLIM_HEAP_BYTES) == 0;
+    if (plim_text_starts_with(name, PLIM_FDS "."))
+        return strcmp(leader, PLIM_FDS) == 0;
+    if (strcmp(name, PLIM_MAPPINGS) == 0)
+        return strcmp(leader, PLIM_MAPPED_BYTES) == 0 || strcmp(leader, PLIM_THREADS) == 0;
+    PLIM_VEC_EACH(const struct plim_site, site, &hearing->result->sites) {
+        if (site->allowed == NULL || strcmp(site->series, leader) != 0)
+            continue;
+        if ((site->holder != NULL && plim_text_equal(site->holder, finding->series->holder)) ||
+            fabs(finding->judgement.per_op / site->blocks_per_op - 1) < 0.05)
+            return true;
+    }
+    return false;
+}
+
+static void excuse_followers(struct plim_hearing *hearing, const struct plim_finding *excused)
+{
+    PLIM_VEC_EACH(struct plim_finding, finding, &hearing->findings) {
+        if (finding->trend.course >= PLIM_COURSE_UNCLEAR && finding->exceeded == NULL &&
+            !(finding->judgement.explained > 0) && follows(hearing, finding, excused))
+            excuse(finding);
+    }
+}
+
+void plim_rules_apply(struct plim_hearing *hearing)
+{
+    const struct plim_config *config = hearing->config;
+    PLIM_VEC_EACH(struct plim_finding, finding, &hearing->findings) {
+        apply_budgets(hearing, finding);
+        PLIM_VEC_EACH(const struct plim_allowance, allowance, &config->allowances) {
+            if (!expired(config, allowance->expires))
+                apply_allowance(hearing, allowance, finding);
+        }
+    }
+    extend_to_same_lines(hearing->result);
+    PLIM_VEC_EACH(struct plim_finding, finding, &hearing->findings) {
+        if (!finding->excused)
+            excuse_if_allowed(hearing, finding);
+    }
+    PLIM_VEC_EACH(const struct plim_finding, finding, &hearing->findings) {
+        if (finding->excused)
+            excuse_followers(hearing, finding);
+    }
+}
+
+static bool budget_used(const struct plim_budget *budget, const struct plim_report *report)
+{
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+        PLIM_VEC_EACH(const struct plim_series, series, &result->recording.series) {
+            if (budget_covers(budget, &result->recording, series))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool allowance_used(const struct plim_allowance *allowance, const struct plim_report *report)
+{
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+        PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
+            if (allowance_covers(allowance, &result->recording, site))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* What a budget and an allowance have in common. */
+struct rule {
+    const char *noun;
+    const char *reason;
+    int64_t expires;
+    uint32_t line;
+    const char *idle; /* why nothing used it, or NULL */
+};
+
+static void report_rule(struct plim_report *report, const struct plim_config *config,
+                        struct rule rule)
+{
+    if (!expired(config, rule.expires) && rule.idle == NULL)
+        return;
+    struct plim_text text;
+    FILE *out = plim_text_begin(&text);
+    fprintf(out, "The %s at %s:%" PRIu32, rule.noun,
+            config->path != NULL ? config->path : "plimsoll.yaml", rule.line);
+    if (rule.reason != NULL)
+        fprintf(out, " (%s)", rule.reason);
+    if (expired(config, rule.expires))
+        fputs(" has expired, and no longer applies.", out);
+    else
+        fprintf(out, " is unused: %s.", rule.idle);
+    *PLIM_VEC_PUSH(&report->notes) = plim_text_end(&text);
+}
+
+void plim_judge_rules(struct plim_report *report, const struct plim_config *config)
+{
+    PLIM_VEC_EACH(const struct plim_budget, budget, &config->budgets) {
+        const char *idle = budget_used(budget, report) ? NULL : "it matches no series of this run";
+        report_rule(report, config,
+                    (struct rule){"budget", budget->reason, budget->expires, budget->line, idle});
+    }
+    PLIM_VEC_EACH(const struct plim_allowance, allowance, &config->allowances) {
+        const char *idle =
+            allowance_used(allowance, report) ? NULL : "it matches no growing site of this run";
+        report_rule(report, config,
+                    (struct rule){"allowance", allowance->reason, allowance->expires,
+                                  allowance->line, idle});
+    }
+}

@@ -1,0 +1,242 @@
+/* Totals decide whether a series grows, and its closest profile decides where. */
+#include "harness/judge/blame.h"
+#include "harness/judge/hearing.h"
+#include "harness/judge/suspects.h"
+#include "harness/util/text.h"
+#include "harness/util/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DIFFERENCE_SITE_LIMIT = 20
+};
+
+static bool is_heap(const struct plim_series *series)
+{
+    return strcmp(series->name, PLIM_HEAP_BYTES) == 0;
+}
+
+/* The bytes per unit of the axis in the size classes that grow to the end of the run. */
+static double growth_of_classes(const struct plim_recording *recording)
+{
+    double rate = 0;
+    PLIM_VEC_EACH(const struct plim_series, series, &recording->series) {
+        if (series->role != PLIM_ROLE_LEAD ||
+            !plim_text_starts_with(series->name, PLIM_HEAP_CLASS_PREFIX))
+            continue;
+        const struct plim_trend trend = plim_trend_of(&series->points, series->sample_period);
+        if (trend.course == PLIM_COURSE_GROWING)
+            rate += trend.rate * strtod(series->name + strlen(PLIM_HEAP_CLASS_PREFIX), NULL);
+    }
+    return rate;
+}
+
+static bool within(double value, double wanted, double factor)
+{
+    return value >= wanted / factor && value <= wanted * factor;
+}
+
+static bool covers_run(const struct plim_suspects *suspects, const struct plim_trend *trend)
+{
+    return suspects->axis == trend->axis && suspects->end >= trend->to - trend->span / 20;
+}
+
+/*
+ * Whether lines that grow under a steady total are a leak. Followed exactly, they must match what
+ * the size classes did over the whole run. Sampled, they must not merely take over from others.
+ */
+static bool reveals_leak(const struct plim_recording *recording, const struct plim_profile *profile,
+                         const struct plim_suspects *suspects, const struct plim_trend *trend)
+{
+    if (suspects->count == 0 || profile->uncertain)
+        return false;
+    if (profile->sample_period <= 0) {
+        const double classes = growth_of_classes(recording);
+        return classes > 0 && (within(suspects->rate, classes, 1.5) ||
+                               (covers_run(suspects, trend) && suspects->rate > classes / 2));
+    }
+    const struct plim_series *series = plim_recording_find(recording, profile->series);
+    return series->sample_period > 0 && covers_run(suspects, trend) &&
+           suspects->rest_rate > -suspects->rate / 2;
+}
+
+/* The growing gauge that gains entries most nearly as the site gains blocks. */
+static const char *holder_of(const struct plim_hearing *hearing, const struct plim_suspect *suspect)
+{
+    const bool queued = plim_blame_through_queues(&hearing->recording->stacks, suspect->stack);
+    const char *holder = NULL;
+    /* An entry of a queue may take several blocks, or be a part of one; others must fit closely. */
+    double best = queued ? INFINITY : log(1.25);
+    PLIM_VEC_EACH(const struct plim_finding, gauge, &hearing->findings) {
+        if (gauge->series->holder == NULL || gauge->trend.course != PLIM_COURSE_GROWING)
+            continue;
+        const double misfit = suspect->block_rate > 0
+                                  ? fabs(log(suspect->block_rate / gauge->trend.rate))
+                                  : 1 + 1 / gauge->trend.rate;
+        if (misfit < best) {
+            best = misfit;
+            holder = gauge->series->holder;
+        }
+    }
+    return holder;
+}
+
+static void add_sites(struct plim_hearing *hearing, struct plim_finding *finding,
+                      const struct plim_suspects *suspects, double explained)
+{
+    double weight = 0;
+    PLIM_VEC_EACH(const struct plim_suspect, suspect, suspects)
+        weight += suspect->weight;
+    finding->judgement.explained = suspects->count > 0 ? fmin(explained, 1) : 0;
+    PLIM_VEC_EACH(const struct plim_suspect, suspect, suspects) {
+        struct plim_site *site =
+            plim_result_add_site(hearing->result, finding->series->name, suspect->stack);
+        site->per_op = suspect->per_op;
+        site->per_second = suspect->per_second;
+        site->blocks_per_op = suspects->axis == PLIM_AXIS_OPS ? suspect->block_rate : NAN;
+        site->amount = suspect->amount;
+        site->share = finding->judgement.explained * suspect->weight / weight;
+        site->holder = plim_strdup(holder_of(hearing, suspect));
+    }
+}
+
+static void add_difference(struct plim_hearing *hearing, struct plim_finding *finding,
+                           const struct plim_profile *profile, const struct plim_snapshot *from,
+                           const struct plim_snapshot *to)
+{
+    struct plim_suspects suspects =
+        plim_suspects_by_difference(profile, &hearing->recording->stacks, from, to);
+    double gained = 0;
+    size_t kept = 0;
+    while (kept < suspects.count && kept < DIFFERENCE_SITE_LIMIT &&
+           suspects.items[kept].weight >= suspects.items[0].weight / 100)
+        gained += suspects.items[kept++].weight;
+    suspects.count = kept;
+
+    double whole = plim_snapshot_total(to) - (from != NULL ? plim_snapshot_total(from) : 0);
+    if (finding->burst != NULL)
+        whole = finding->retained;
+    else if (finding->trend.course == PLIM_COURSE_GROWING && suspects.rate > 0 &&
+             suspects.axis == finding->trend.axis)
+        whole = gained * finding->trend.rate / suspects.rate;
+    add_sites(hearing, finding, &suspects, gained / fmax(whole, gained));
+    free(suspects.items);
+}
+
+/* The snapshot half way through the load, by when most warm-up is over. */
+static const struct plim_snapshot *midway(const struct plim_profile *profile)
+{
+    const struct plim_snapshot *first = plim_profile_first(profile, PLIM_PHASE_LOAD);
+    const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
+    return first == last ? NULL : first + (last - first - 1) / 2;
+}
+
+static void blame_retention(struct plim_hearing *hearing, struct plim_finding *finding,
+                            const struct plim_profile *profile)
+{
+    const struct plim_snapshot *rest = plim_profile_last(profile, PLIM_PHASE_REST);
+    const struct plim_snapshot *from = plim_profile_first(profile, PLIM_PHASE_BEFORE);
+    PLIM_VEC_EACH(const struct plim_snapshot, snapshot, &profile->snapshots) {
+        if (snapshot->phase == PLIM_PHASE_LOAD && snapshot->ops <= finding->judgement.trend_from)
+            from = snapshot;
+    }
+    if (rest != NULL)
+        add_difference(hearing, finding, profile, from, rest);
+}
+
+static void uncover(struct plim_finding *finding, const struct plim_suspects *suspects)
+{
+    const double scale = suspects->rate / suspects->items[0].rate;
+    finding->hidden = true;
+    finding->trend.rate = suspects->rate;
+    finding->judgement.verdict = PLIM_GROWING;
+    finding->judgement.per_op = suspects->items[0].per_op * scale;
+    finding->judgement.per_second = suspects->items[0].per_second * scale;
+}
+
+static void blame_growth(struct plim_hearing *hearing, struct plim_finding *finding,
+                         const struct plim_profile *profile)
+{
+    const struct plim_recording *recording = hearing->recording;
+    struct plim_suspects suspects = plim_suspects_by_trend(profile, &recording->stacks);
+    if (finding->judgement.verdict != PLIM_GROWING && is_heap(finding->series) &&
+        reveals_leak(recording, profile, &suspects, &finding->trend))
+        uncover(finding, &suspects);
+
+    if (finding->judgement.verdict != PLIM_STEADY && suspects.count > 0) {
+        const bool comparable = suspects.axis == finding->trend.axis && finding->trend.rate > 0;
+        add_sites(hearing, finding, &suspects,
+                  comparable ? suspects.rate / finding->trend.rate : 1);
+        finding->released = suspects.items[0].released;
+    } else if (finding->judgement.verdict != PLIM_STEADY) {
+        add_difference(hearing, finding, profile, midway(profile),
+                       plim_profile_last(profile, PLIM_PHASE_LOAD));
+    }
+    free(suspects.items);
+}
+
+static void note_limits(struct plim_hearing *hearing, const struct plim_profile *profile)
+{
+    struct plim_strings *notes = &hearing->result->notes;
+    if (profile->uncertain)
+        plim_strings_add(notes,
+                         "The blame for %s is uncertain: tracking began in mid-run, so a cache "
+                         "that replaces its older entries can seem to grow.",
+                         profile->series);
+    if (profile->sample_period > 0)
+        plim_strings_add(notes,
+                         "The sites of %s are estimated from one sample in %s, so small ones may "
+                         "be missing.",
+                         profile->series, plim_show_bytes(profile->sample_period).text);
+}
+
+void plim_sites_find(struct plim_hearing *hearing)
+{
+    PLIM_VEC_EACH(struct plim_finding, finding, &hearing->findings) {
+        const struct plim_profile *profile =
+            plim_recording_closest(hearing->recording, finding->series->name);
+        const struct plim_snapshot *last =
+            profile != NULL ? plim_profile_last(profile, PLIM_PHASE_LOAD) : NULL;
+        if (last == NULL ||
+            (finding->judgement.verdict == PLIM_STEADY && !is_heap(finding->series)))
+            continue;
+        const size_t sites_before = hearing->result->sites.count;
+        const struct plim_snapshot *first = plim_profile_first(profile, PLIM_PHASE_LOAD);
+        if (finding->burst != NULL)
+            blame_retention(hearing, finding, profile);
+        else if (finding->trend.course == PLIM_COURSE_TOO_SHORT)
+            add_difference(hearing, finding, profile, first != last ? first : NULL, last);
+        else
+            blame_growth(hearing, finding, profile);
+        if (hearing->result->sites.count > sites_before)
+            note_limits(hearing, profile);
+    }
+}
+
+bool plim_sites_settle(const struct plim_recording *recording, const struct plim_series *series,
+                       const struct plim_judgement *judgement)
+{
+    const struct plim_profile *profile = plim_recording_closest(recording, series->name);
+    if (profile == NULL)
+        return true;
+    if (judgement->kind == PLIM_KIND_RETENTION)
+        return judgement->explained >= 0.8;
+    const struct plim_trend trend = plim_trend_of(&series->points, series->sample_period);
+    const bool growing = trend.course == PLIM_COURSE_GROWING;
+    const double wanted = growing ? trend.rate : is_heap(series) ? growth_of_classes(recording) : 0;
+    if (wanted <= 0)
+        return judgement->verdict != PLIM_INCONCLUSIVE;
+
+    struct plim_suspects suspects = plim_suspects_by_trend(profile, &recording->stacks);
+    free(suspects.items);
+    if (profile->uncertain)
+        return false;
+    if (profile->sample_period <= 0 && covers_run(&suspects, &trend) && !growing)
+        return true;
+    /* Only the whole run shows that no small leak hides behind growth that is allowed. */
+    if (judgement->verdict == PLIM_STEADY && !covers_run(&suspects, &trend))
+        return false;
+    return suspects.axis == trend.axis && within(suspects.rate, wanted, 1.15);
+}

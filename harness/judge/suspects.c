@@ -1,0 +1,258 @@
+/*
+ * Net bytes alone would blame a cache that churns or is warming up. So stacks are grouped by the
+ * line that they blame, and each line's own series goes before the same judge as a total.
+ */
+#include "harness/judge/suspects.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The stacks that blame one frame, as a list threaded through `next`. Numbers are plus 1. */
+struct lines {
+    uint32_t *first; /* by frame */
+    uint32_t *next;  /* by stack */
+    size_t frames;
+    size_t count; /* of the frames that are blamed */
+};
+
+static struct lines lines_group(const struct plim_profile *profile,
+                                const struct plim_stacks *stacks)
+{
+    struct lines lines = {plim_calloc(stacks->frames.count, sizeof *lines.first),
+                          plim_calloc(stacks->stacks.count, sizeof *lines.next),
+                          stacks->frames.count, 0};
+    bool *seen = plim_calloc(stacks->stacks.count, sizeof *seen);
+    PLIM_VEC_EACH(const struct plim_snapshot, snapshot, &profile->snapshots) {
+        PLIM_VEC_EACH(const struct plim_holding, holding, &snapshot->holdings)
+            seen[holding->stack] = true;
+    }
+    for (uint32_t i = (uint32_t)stacks->stacks.count; i-- > 0;) {
+        const struct plim_stack *stack = &stacks->stacks.items[i];
+        uint32_t *first = &lines.first[stack->frames[stack->blamed]];
+        if (!seen[i])
+            continue;
+        lines.count += *first == 0;
+        lines.next[i] = *first;
+        *first = i + 1;
+    }
+    free(seen);
+    return lines;
+}
+
+static void lines_fini(struct lines *lines)
+{
+    free(lines->first);
+    free(lines->next);
+}
+
+static const struct plim_holding *find_holding(const struct plim_holdings *holdings, uint32_t stack)
+{
+    size_t low = 0;
+    for (size_t high = holdings->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (holdings->items[middle].stack < stack)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < holdings->count && holdings->items[low].stack == stack ? &holdings->items[low]
+                                                                        : NULL;
+}
+
+/* What a line holds in a snapshot, under the name of its largest stack. */
+static struct plim_holding held_by(const struct lines *lines, size_t frame,
+                                   const struct plim_snapshot *snapshot)
+{
+    struct plim_holding sum = {.stack = lines->first[frame] - 1};
+    double largest = 0;
+    for (uint32_t at = lines->first[frame]; at != 0 && snapshot != NULL; at = lines->next[at - 1]) {
+        const struct plim_holding *holding = find_holding(&snapshot->holdings, at - 1);
+        if (holding == NULL)
+            continue;
+        sum.amount += holding->amount;
+        sum.blocks += holding->blocks;
+        if (holding->amount > largest) {
+            largest = holding->amount;
+            sum.stack = holding->stack;
+        }
+    }
+    return sum;
+}
+
+/* A point for each snapshot under load, of value 0. */
+static struct plim_points empty_points(const struct plim_profile *profile)
+{
+    struct plim_points points = {0};
+    PLIM_VEC_EACH(const struct plim_snapshot, snapshot, &profile->snapshots) {
+        if (snapshot->phase == PLIM_PHASE_LOAD)
+            *PLIM_VEC_PUSH(&points) = (struct plim_point){snapshot->ops, snapshot->seconds, 0};
+    }
+    return points;
+}
+
+/*
+ * Whether an estimate rose by more than sampling explains, in any of `tests` lines. A sample stands
+ * for about a period's worth, so the variance of an estimate is at most its value times the period.
+ * Blocks that live on add none to a difference, so the sum of the two variances is an upper bound.
+ */
+static bool beyond_sampling(double from, double to, double period, size_t tests, double risk)
+{
+    const double score = sqrt(2 * log((double)tests / risk));
+    return to - from > score * sqrt(period * (from + to));
+}
+
+static int by_falling_weight(const void *left, const void *right)
+{
+    const struct plim_suspect *a = left;
+    const struct plim_suspect *b = right;
+    const int order = (a->weight < b->weight) - (a->weight > b->weight);
+    return order != 0 ? order : (a->stack > b->stack) - (a->stack < b->stack);
+}
+
+static void rank(struct plim_suspects *suspects)
+{
+    if (suspects->count > 0)
+        qsort(suspects->items, suspects->count, sizeof *suspects->items, by_falling_weight);
+}
+
+/* One line's series, and the scratch space for it. */
+struct history {
+    struct plim_points amounts;
+    struct plim_points blocks;
+};
+
+static void trace(struct history *history, const struct plim_profile *profile,
+                  const struct lines *lines, size_t frame)
+{
+    size_t i = 0;
+    PLIM_VEC_EACH(const struct plim_snapshot, snapshot, &profile->snapshots) {
+        if (snapshot->phase != PLIM_PHASE_LOAD)
+            continue;
+        const struct plim_holding held = held_by(lines, frame, snapshot);
+        history->amounts.items[i].value = held.amount;
+        history->blocks.items[i++].value = held.blocks;
+    }
+}
+
+static bool line_grows(const struct plim_trend *trend, const struct plim_points *amounts,
+                       double period, size_t tests)
+{
+    if (period <= 0)
+        return trend->course == PLIM_COURSE_GROWING;
+    return trend->course == PLIM_COURSE_GROWING &&
+           beyond_sampling(amounts->items[0].value, amounts->items[amounts->count - 1].value,
+                           period, tests, 0.01);
+}
+
+static struct plim_suspect describe(const struct plim_profile *profile, const struct lines *lines,
+                                    size_t frame, const struct plim_trend *trend,
+                                    const struct history *history)
+{
+    const struct plim_holding last =
+        held_by(lines, frame, plim_profile_last(profile, PLIM_PHASE_LOAD));
+    const struct plim_snapshot *rest = plim_profile_last(profile, PLIM_PHASE_REST);
+    return (struct plim_suspect){
+        .stack = last.stack,
+        .rate = trend->rate,
+        .per_op = trend->per_op,
+        .per_second = trend->per_second,
+        .block_rate = plim_trend_of(&history->blocks, 0).rate,
+        .amount = last.amount,
+        .released = rest != NULL ? 1 - held_by(lines, frame, rest).amount / last.amount : NAN,
+        .weight = trend->rate,
+    };
+}
+
+static double slope_of(const struct plim_points *points)
+{
+    struct plim_curve curve;
+    plim_curve_init(&curve, points);
+    return plim_curve_fit(&curve, plim_curve_at(&curve, 0.25), curve.count).slope;
+}
+
+struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,
+                                            const struct plim_stacks *stacks)
+{
+    struct plim_suspects suspects = {.end = NAN};
+    struct history history = {empty_points(profile), empty_points(profile)};
+    struct plim_points guilty = empty_points(profile);
+    struct plim_points others = empty_points(profile);
+    struct lines lines = lines_group(profile, stacks);
+    const bool enough = guilty.count >= PLIM_TREND_LEAST_POINTS;
+
+    for (size_t frame = 0; enough && frame < lines.frames; frame++) {
+        if (lines.first[frame] == 0)
+            continue;
+        trace(&history, profile, &lines, frame);
+        const struct plim_trend trend = plim_trend_of(&history.amounts, profile->sample_period);
+        const bool grows =
+            line_grows(&trend, &history.amounts, profile->sample_period, lines.count);
+        if (grows)
+            *PLIM_VEC_PUSH(&suspects) = describe(profile, &lines, frame, &trend, &history);
+        for (size_t i = 0; i < guilty.count; i++)
+            (grows ? guilty : others).items[i].value += history.amounts.items[i].value;
+    }
+    const struct plim_trend together = plim_trend_of(&guilty, 0);
+    suspects.axis = together.axis;
+    suspects.end = together.to;
+    suspects.rest_rate = enough ? slope_of(&others) : NAN;
+    if (together.course == PLIM_COURSE_GROWING) {
+        suspects.rate = together.rate;
+    } else {
+        PLIM_VEC_EACH(const struct plim_suspect, suspect, &suspects)
+            suspects.rate += suspect->rate;
+    }
+    rank(&suspects);
+
+    lines_fini(&lines);
+    free(others.items);
+    free(guilty.items);
+    free(history.blocks.items);
+    free(history.amounts.items);
+    return suspects;
+}
+
+static double positive_or_nan(double value)
+{
+    return value > 0 ? value : NAN;
+}
+
+struct plim_suspects plim_suspects_by_difference(const struct plim_profile *profile,
+                                                 const struct plim_stacks *stacks,
+                                                 const struct plim_snapshot *from,
+                                                 const struct plim_snapshot *to)
+{
+    const bool under_load = from != NULL && to->phase == PLIM_PHASE_LOAD;
+    const double ops = under_load ? positive_or_nan(to->ops - from->ops) : NAN;
+    const double seconds = under_load ? positive_or_nan(to->seconds - from->seconds) : NAN;
+    const double length = isnan(ops) ? seconds : ops;
+    struct plim_suspects suspects = {.axis = isnan(ops) ? PLIM_AXIS_SECONDS : PLIM_AXIS_OPS,
+                                     .rest_rate = NAN,
+                                     .end = isnan(ops) ? to->seconds : to->ops};
+    struct lines lines = lines_group(profile, stacks);
+    for (size_t frame = 0; frame < lines.frames; frame++) {
+        if (lines.first[frame] == 0)
+            continue;
+        const struct plim_holding before = held_by(&lines, frame, from);
+        const struct plim_holding after = held_by(&lines, frame, to);
+        const double gain = after.amount - before.amount;
+        const double period = from != NULL ? profile->sample_period : 0;
+        if (!beyond_sampling(before.amount, after.amount, period, 1, 0.1))
+            continue;
+        *PLIM_VEC_PUSH(&suspects) = (struct plim_suspect){
+            .stack = after.stack,
+            .rate = gain / length,
+            .per_op = gain / ops,
+            .per_second = gain / seconds,
+            .block_rate = (after.blocks - before.blocks) / length,
+            .amount = after.amount,
+            .released = NAN,
+            .weight = gain,
+        };
+        suspects.rate += gain / length;
+    }
+    rank(&suspects);
+    lines_fini(&lines);
+    return suspects;
+}

@@ -1,0 +1,31 @@
+#include "harness/judge/words.h"
+
+#include "harness/util/text.h"
+
+#include <inttypes.h>
+
+struct plim_shown plim_words_amount(const struct plim_series *series, double amount)
+{
+    return series->unit == PLIM_UNIT_BYTES ? plim_show_bytes(amount) : plim_show_number(amount);
+}
+
+struct plim_phrase plim_words_rate(const struct plim_finding *finding, double rate)
+{
+    static const char *const units[] = {
+        [PLIM_AXIS_OPS] = "operation",
+        [PLIM_AXIS_SECONDS] = "second",
+        [PLIM_AXIS_SAMPLES] = "sample",
+    };
+    struct plim_phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%s per %s",
+             plim_words_amount(finding->series, rate).text, units[finding->trend.axis]);
+    return phrase;
+}
+
+void plim_words_place(FILE *out, const struct plim_stacks *stacks, uint32_t stack)
+{
+    const struct plim_frame *frame = plim_stacks_blamed(stacks, stack);
+    fputs(frame->function, out);
+    if (frame->file != NULL && frame->line > 0)
+        fprintf(out, " (%s:%" PRIu32 ")", plim_text_basename(frame->file), frame->line);
+}
