@@ -23,11 +23,7 @@ static int setup(struct plim_run *run, void **state)
 {
     struct plim_fifo_options options = pod_fifo_options(run, "ready");
     options.keep_peak_capacity = plim_run_fault(run, "keep-peak-capacity");
-
-    struct plim_fifo *fifo = NULL;
-    int rc = plim_fifo_create(&options, sizeof options, &fifo);
-    *state = fifo;
-    return rc;
+    return pod_fifo_setup(&options, state);
 }
 
 PLIM_SCENARIO("fifo/burst", .setup = setup, .step = step, .drain = pod_fifo_drain,

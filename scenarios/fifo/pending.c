@@ -32,11 +32,7 @@ static int setup(struct plim_run *run, void **state)
         options.compaction = PLIM_FIFO_COMPACT_UPSTREAM;
     if (plim_run_fault(run, "no-compaction"))
         options.compaction = PLIM_FIFO_COMPACT_NEVER;
-
-    struct plim_fifo *fifo = NULL;
-    int rc = plim_fifo_create(&options, sizeof options, &fifo);
-    *state = fifo;
-    return rc;
+    return pod_fifo_setup(&options, state);
 }
 
 static const struct plim_fault faults[] = {

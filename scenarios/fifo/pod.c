@@ -56,6 +56,14 @@ int pod_dispatch_many(struct plim_fifo *fifo, size_t most)
     return rc == -EAGAIN ? 0 : rc;
 }
 
+int pod_fifo_setup(const struct plim_fifo_options *options, void **state)
+{
+    struct plim_fifo *fifo = NULL;
+    int rc = plim_fifo_create(options, sizeof *options, &fifo);
+    *state = fifo;
+    return rc;
+}
+
 int pod_fifo_drain(struct plim_run *run, void *fifo)
 {
     (void)run;

@@ -23,7 +23,8 @@ int pod_dispatch(struct plim_fifo *fifo, bool wait);
 /* Dispatches the pods that are there, `most` at most. Returns 0 or a negative errno. */
 int pod_dispatch_many(struct plim_fifo *fifo, size_t most);
 
-/* The `drain` and `teardown` of a scenario whose whole state is one such FIFO. */
+/* For a scenario whose whole state is one such FIFO. */
+int pod_fifo_setup(const struct plim_fifo_options *options, void **state);
 int pod_fifo_drain(struct plim_run *run, void *fifo);
 void pod_fifo_teardown(struct plim_run *run, void *fifo);
 

@@ -29,10 +29,13 @@ static void observe(void *context, enum plim_workqueue_duration what, int64_t du
         controller->worked_ns += duration_ns;
 }
 
-static void dismiss_tenant(const struct controller *controller, struct plim_workqueue **queue)
+/* An event that arrives after the shutdown is refused, which is no error. */
+static void dismiss_tenant(const struct controller *controller, struct plim_workqueue **queue,
+                           uint64_t late_key)
 {
     if (*queue != NULL && !controller->no_shutdown) {
         plim_workqueue_shut_down(*queue);
+        (void)plim_workqueue_add(*queue, &late_key, sizeof late_key);
         plim_workqueue_destroy(*queue);
     }
     *queue = NULL;
@@ -70,7 +73,7 @@ static int step(struct plim_run *run, void *state, uint64_t op)
     struct plim_workqueue **queue = &controller->queues[op / KEYS_PER_TENANT % TENANTS];
     plim_run_advance(run, MILLISECOND_NS);
     if (op % KEYS_PER_TENANT == 0) {
-        dismiss_tenant(controller, queue);
+        dismiss_tenant(controller, queue, op);
         int rc = admit_tenant(run, controller, queue);
         if (rc < 0)
             return rc;

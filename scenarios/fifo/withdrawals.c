@@ -1,0 +1,39 @@
+/*
+ * Pods that are withdrawn before any scheduler has room for them, so that nothing is ever popped.
+ * No key comes back, and so even Gödel's own compaction is enough. One operation is one pod.
+ *
+ * Bound: 8 pods, and 16 dangling slots.
+ */
+#include "fifo/pod.h"
+#include "support/units.h"
+
+enum {
+    WAITING_PODS = 8,
+    DANGLING_THRESHOLD = 16
+};
+
+static int step(struct plim_run *run, void *state, uint64_t op)
+{
+    uint64_t withdrawn = op - WAITING_PODS;
+    plim_run_advance(run, MILLISECOND_NS);
+    plim_fifo_delete(state, &withdrawn, sizeof withdrawn);
+    return pod_enqueue(state, op);
+}
+
+static int setup(struct plim_run *run, void **state)
+{
+    struct plim_fifo_options options = pod_fifo_options(run, "pending");
+    options.dangling_threshold = DANGLING_THRESHOLD;
+    options.compaction =
+        plim_run_fault(run, "no-compaction") ? PLIM_FIFO_COMPACT_NEVER : PLIM_FIFO_COMPACT_UPSTREAM;
+    return pod_fifo_setup(&options, state);
+}
+
+static const struct plim_fault faults[] = {
+    {"no-compaction", "dangling slots are left for pop, which does not come"},
+    {0},
+};
+
+PLIM_SCENARIO("fifo/withdrawals", .setup = setup, .step = step, .drain = pod_fifo_drain,
+              .teardown = pod_fifo_teardown, .summary = "new pods are deleted while they wait",
+              .ops = 100000, .faults = faults);
