@@ -48,11 +48,22 @@ const struct plim_summary *plim_baseline_find(const struct plim_baseline *baseli
     return nearest;
 }
 
+static bool is_superseded(const struct plim_summary *entry, const struct plim_report *report)
+{
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+        const struct plim_recording *recording = &result->recording;
+        if (same_name(recording->name, entry->name) &&
+            (!recording->seeded || !entry->seeded || recording->seed == entry->seed))
+            return true;
+    }
+    return false;
+}
+
 void plim_baseline_update(struct plim_baseline *baseline, const struct plim_report *report)
 {
     size_t kept = 0;
     PLIM_VEC_EACH(struct plim_summary, entry, &baseline->entries) {
-        if (plim_baseline_name_in(entry->name, report))
+        if (is_superseded(entry, report))
             plim_summary_fini(entry);
         else
             baseline->entries.items[kept++] = *entry;

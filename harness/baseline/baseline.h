@@ -18,7 +18,7 @@ int plim_baseline_read(const char *path, struct plim_baseline *baseline, struct 
 /* Sorted, and the same bytes for the same figures. */
 void plim_baseline_write(FILE *out, const struct plim_baseline *baseline);
 
-/* Replaces the entries of the report's workloads, and keeps those of others. */
+/* Replaces the entries of the report's workloads and seeds, and keeps the others. */
 void plim_baseline_update(struct plim_baseline *baseline, const struct plim_report *report);
 
 /* Of the entries of that name, one that is comparable if there is one. NULL if there is none. */

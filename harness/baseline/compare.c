@@ -54,8 +54,9 @@ static char *find_obstacle(const struct pair *pair, const struct plim_recording 
     if (pair->now.figures.count == 0)
         return plim_strdup("this run ended before its figures were taken");
     PLIM_VEC_EACH(const struct plim_figure, figure, &pair->then->figures) {
-        const bool waived = figure->value == 0 || (recording->threaded &&
-                                                   strcmp(figure->name, PLIM_FIGURE_PEAK_HEAP) == 0);
+        const bool waived =
+            figure->value == 0 ||
+            (recording->threaded && strcmp(figure->name, PLIM_FIGURE_PEAK_HEAP) == 0);
         if (!waived && plim_summary_figure(&pair->now, figure->name) == NULL)
             return plim_format("it holds %s, which this run did not measure",
                                plim_figure_label(figure->name));

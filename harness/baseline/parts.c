@@ -56,7 +56,8 @@ static struct plim_points totals_of(const struct plim_profile *profile,
     const struct plim_snapshot *end = profile->snapshots.items + profile->snapshots.count;
     for (const struct plim_snapshot *at = *first;
          at != NULL && at < end && at->phase == PLIM_PHASE_LOAD; at++)
-        *PLIM_VEC_PUSH(&totals) = (struct plim_point){at->ops, at->seconds, plim_snapshot_total(at)};
+        *PLIM_VEC_PUSH(&totals) =
+            (struct plim_point){at->ops, at->seconds, plim_snapshot_total(at)};
     return totals;
 }
 

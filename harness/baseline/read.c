@@ -2,89 +2,29 @@
 #include "harness/baseline/baseline.h"
 
 #include "harness/baseline/format.h"
-#include "harness/util/text.h"
+#include "harness/util/infile.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SIZE_LIMIT_MIB = 64
-};
+static const size_t size_limit = (size_t)64 << 20;
 
-static int read_bytes(const char *path, struct plim_text *text, struct plim_error *err)
+static int explain_syntax(const char *text, const json_error_t *error, struct plim_error *err)
 {
-    FILE *out = plim_text_begin(text);
-    FILE *in = fopen(path, "re");
-    int rc = in == NULL ? plim_error_errno(err, "cannot open it") : 0;
-    char block[BUFSIZ];
-    for (size_t size = 0; rc == 0 && (size = fread(block, 1, sizeof block, in)) > 0;) {
-        fwrite(block, 1, size, out);
-        if (ftell(out) > (long)SIZE_LIMIT_MIB << 20)
-            rc = plim_error_set(err, -EFBIG, "it is over the limit of %d MiB", SIZE_LIMIT_MIB);
-    }
-    if (rc == 0 && ferror(in))
-        rc = plim_error_errno(err, "cannot read it");
-    if (in != NULL)
-        fclose(in);
-    fclose(out);
-    return rc;
-}
-
-/* Windows PowerShell saves text as UTF-16, after a byte order mark. */
-static void convert_from_utf16(struct plim_text *text)
-{
-    if (!plim_text_starts_with(text->bytes, "\xff\xfe") &&
-        !plim_text_starts_with(text->bytes, "\xfe\xff"))
-        return;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter == (iconv_t)-1)
-        return;
-    size_t room = text->size * 2;
-    char *utf8 = plim_calloc(room + 1, 1);
-    char *from = text->bytes;
-    char *to = utf8;
-    iconv(converter, &from, &text->size, &to, &room); /* the parser reports what is cut off */
-    iconv_close(converter);
-    free(text->bytes);
-    text->bytes = utf8;
-    text->size = (size_t)(to - utf8);
-}
-
-static int explain_syntax(const char *bytes, const json_error_t *error, struct plim_error *err)
-{
-    const char first = bytes[strspn(bytes, " \t\r\n")];
+    const char first = text[strspn(text, " \t\r\n")];
     if (first == '\0')
         return plim_error_set(err, -ENODATA, "it is empty");
-    if (strstr(bytes, "\n<<<<<<< ") != NULL)
+    if (strstr(text, "\n<<<<<<< ") != NULL)
         return plim_error_set(err, -EINVAL, "it holds an unresolved merge conflict");
-    if (plim_text_starts_with(bytes, "SQLite format"))
-        return plim_error_set(err, -EINVAL, "it is a database, such as a store, not a baseline");
     if (first != '{')
         return plim_error_set(err, -EINVAL, "it is not a Plimsoll baseline, which is JSON");
-    if (json_error_code(error) == json_error_premature_end_of_input ||
-        (size_t)error->position >= strlen(bytes))
+    const char *rest = strchr(text + (error->position > 0 ? error->position - 1 : 0), '}');
+    if (json_error_code(error) == json_error_premature_end_of_input || rest == NULL)
         return plim_error_set(err, -EINVAL, "it is truncated: it ends in line %d", error->line);
     return plim_error_set(err, -EINVAL, "line %d: %s", error->line, error->text);
-}
-
-static int load_json(const char *path, json_t **root, struct plim_error *err)
-{
-    struct plim_text text;
-    int rc = read_bytes(path, &text, err);
-    if (rc == 0) {
-        convert_from_utf16(&text);
-        const size_t mark = plim_text_starts_with(text.bytes, "\xef\xbb\xbf") ? 3 : 0;
-        json_error_t error;
-        *root = json_loadb(text.bytes + mark, text.size - mark, JSON_REJECT_DUPLICATES, &error);
-        if (*root == NULL)
-            rc = explain_syntax(text.bytes + mark, &error, err);
-    }
-    free(text.bytes);
-    return rc;
 }
 
 /* These two leave `*value` alone if the field is absent or null. */
@@ -193,9 +133,9 @@ static int check_version(const json_t *root, struct plim_error *err)
     if (json_number_value(mark) < 1)
         return plim_error_set(err, -EINVAL, "it is JSON, but not a Plimsoll baseline");
     if (json_number_value(mark) > PLIM_BASELINE_VERSION)
-        return plim_error_set(err, -ENOTSUP,
-                              "it is from a newer Plimsoll (format %g, and this one reads up to %d)",
-                              json_number_value(mark), PLIM_BASELINE_VERSION);
+        return plim_error_set(
+            err, -ENOTSUP, "it is from a newer Plimsoll (format %g, and this one reads up to %d)",
+            json_number_value(mark), PLIM_BASELINE_VERSION);
     return 0;
 }
 
@@ -218,13 +158,17 @@ static int read_entries(const json_t *entries, struct plim_baseline *baseline,
 int plim_baseline_read(const char *path, struct plim_baseline *baseline, struct plim_error *err)
 {
     *baseline = (struct plim_baseline){0};
-    json_t *root = NULL;
-    int rc = load_json(path, &root, err);
-    if (rc == 0)
-        rc = check_version(root, err);
+    char *text = NULL;
+    int rc = plim_infile_read(path, size_limit, &text, err);
+    if (rc < 0)
+        return plim_error_wrap(err, rc, "baseline");
+    json_error_t error;
+    json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+    rc = root != NULL ? check_version(root, err) : explain_syntax(text, &error, err);
     if (rc == 0)
         rc = read_entries(json_object_get(root, "workloads"), baseline, err);
     json_decref(root);
+    free(text);
     if (rc < 0) {
         plim_baseline_fini(baseline);
         return plim_error_wrap(err, rc, "baseline '%s'", path);

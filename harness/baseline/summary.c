@@ -152,9 +152,8 @@ static void add_allocations(struct plim_summary *summary, const struct plim_reco
     const double each = recording->allocations / ops;
     if (!isfinite(each))
         return;
-    struct plim_figure *figure =
-        add_figure(summary, PLIM_FIGURE_ALLOCATIONS, PLIM_UNIT_COUNT, each,
-                   repeats(recording) ? 0 : hidden_count_noise * each);
+    struct plim_figure *figure = add_figure(summary, PLIM_FIGURE_ALLOCATIONS, PLIM_UNIT_COUNT, each,
+                                            repeats(recording) ? 0 : hidden_count_noise * each);
     if (scope == PLIM_SUMMARY_GATED)
         plim_parts_locate(figure, recording, PLIM_PARTS_PER_OP);
 }

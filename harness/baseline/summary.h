@@ -30,7 +30,7 @@ struct plim_figure {
     double value;
     double noise; /* its standard deviation between equal runs; 0 if it repeats exactly */
 
-    bool located; /* a profile says who holds it */
+    bool located;         /* a profile says who holds it */
     double sample_period; /* of that profile */
     struct plim_parts parts;
 };

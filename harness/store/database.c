@@ -73,7 +73,8 @@ bool plim_database_next(struct plim_database *db, sqlite3_stmt *statement)
 int64_t plim_database_run(struct plim_database *db, const char *sql, int64_t number)
 {
     sqlite3_stmt *statement = plim_database_query(db, sql, number);
-    const int64_t first = plim_database_next(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
+    const int64_t first =
+        plim_database_next(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
     sqlite3_reset(statement);
     return first;
 }

@@ -56,7 +56,8 @@ int64_t plim_database_run(struct plim_database *db, const char *sql, int64_t num
 /* The column's text, which is valid until the next step; NULL for SQL's NULL. */
 const char *plim_database_text(sqlite3_stmt *statement, int column);
 
-PLIM_PRINTF(3, 4) void plim_database_fail(struct plim_database *db, int code, const char *format, ...);
+PLIM_PRINTF(3, 4)
+void plim_database_fail(struct plim_database *db, int code, const char *format, ...);
 /* Fails unless `sound`, for what SQLite cannot check. */
 void plim_database_expect(struct plim_database *db, bool sound, const char *what);
 

@@ -19,8 +19,9 @@ static struct plim_key key_at(const struct plim_draft *draft, int64_t position)
 static void delete_range(struct plim_database *db, const struct plim_table *table,
                          struct plim_key first, int64_t last)
 {
-    char *sql = plim_format(
-        "DELETE FROM %s WHERE run = ?1 AND result = ?2 AND position BETWEEN ?3 AND ?4", table->name);
+    char *sql =
+        plim_format("DELETE FROM %s WHERE run = ?1 AND result = ?2 AND position BETWEEN ?3 AND ?4",
+                    table->name);
     sqlite3_stmt *statement = plim_database_query(db, sql, first.run);
     sqlite3_bind_int64(statement, 2, first.result);
     sqlite3_bind_int64(statement, 3, first.position);
@@ -137,13 +138,22 @@ static void write_snapshots(struct plim_draft *draft, struct plim_database *db,
         for (size_t j = matched[i]; j < profile->snapshots.count; j++) {
             const struct plim_snapshot *snapshot = &profile->snapshots.items[j];
             *PLIM_VEC_PUSH(&rows) = (struct plim_snapshot_row){i, *snapshot};
-            *PLIM_VEC_PUSH(&draft->snapshots) =
-                (struct plim_kept_snapshot){i, draft->next_snapshot++, digest_of_snapshot(snapshot)};
+            *PLIM_VEC_PUSH(&draft->snapshots) = (struct plim_kept_snapshot){
+                i, draft->next_snapshot++, digest_of_snapshot(snapshot)};
         }
     }
     plim_rows_put(db, &plim_snapshots_table, key_at(draft, first), rows.items, rows.count);
     free(rows.items);
     free(matched);
+}
+
+static void start_afresh(struct plim_draft *draft, struct plim_database *db)
+{
+    sqlite3_stmt *removal =
+        plim_database_query(db, "DELETE FROM results WHERE run = ?1 AND result = ?2", draft->run);
+    sqlite3_bind_int64(removal, 2, draft->result);
+    plim_database_next(db, removal);
+    plim_draft_fini(draft);
 }
 
 /* A short list is simply written again: SQLite leaves a page alone whose content is the same. */
@@ -162,15 +172,10 @@ void plim_draft_write(struct plim_draft *draft, struct plim_database *db,
                       const struct plim_result *result)
 {
     const struct plim_recording *recording = &result->recording;
-    if (recording->series.count < draft->series.count ||
+    if (!draft->written || recording->series.count < draft->series.count ||
         recording->stacks.frames.count < draft->frames ||
-        recording->stacks.stacks.count < draft->stacks) {
-        sqlite3_stmt *removal =
-            plim_database_query(db, "DELETE FROM results WHERE run = ?1 AND result = ?2", draft->run);
-        sqlite3_bind_int64(removal, 2, draft->result);
-        plim_database_next(db, removal);
-        plim_draft_fini(draft);
-    }
+        recording->stacks.stacks.count < draft->stacks)
+        start_afresh(draft, db);
     plim_rows_put(db, &plim_results_table, key_at(draft, 0), result, 1);
     WRITE_LIST(series, recording->series);
     write_points(draft, db, recording);

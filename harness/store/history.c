@@ -30,8 +30,8 @@ struct level {
     double value;
 };
 
-#define RUNS_SQL                                                                   \
-    "SELECT run, started, iif(dirty OR committed = 0, started, committed),"        \
+#define RUNS_SQL                                                            \
+    "SELECT run, started, iif(dirty OR committed = 0, started, committed)," \
     " revision || iif(dirty, '-dirty', '') FROM runs WHERE "
 
 static void read_runs(struct reading *reading, sqlite3_stmt *query)
@@ -99,7 +99,7 @@ static struct plim_creep read_track(const struct reading *reading, int64_t track
             run->number, run->started, plim_strdup(run->commit), levels.items[i].value, false};
     }
     free(levels.items);
-    return plim_trend_find(history, figure, noise / (double)levels.count, reading->tolerance);
+    return plim_drift_find(history, figure, noise / (double)levels.count, reading->tolerance);
 }
 
 static bool matches_any(const struct plim_strings *patterns, const char *text)
@@ -195,11 +195,11 @@ static const struct plim_figure *chief_figure(const struct plim_summary *summary
 static void attach_track(struct reading *reading, int64_t track, int64_t run,
                          const struct plim_figure *figure, struct plim_result *result)
 {
-    sqlite3_stmt *runs = plim_database_query(
-        reading->db,
-        RUNS_SQL "run IN (SELECT run FROM levels WHERE track = ?1 AND run <= ?2"
-                 " ORDER BY run DESC LIMIT ?3) ORDER BY run",
-        track);
+    sqlite3_stmt *runs =
+        plim_database_query(reading->db,
+                            RUNS_SQL "run IN (SELECT run FROM levels WHERE track = ?1 AND run <= ?2"
+                                     " ORDER BY run DESC LIMIT ?3) ORDER BY run",
+                            track);
     sqlite3_bind_int64(runs, 2, run);
     sqlite3_bind_int64(runs, 3, reading->limit);
     read_runs(reading, runs);

@@ -2,8 +2,8 @@
 #ifndef PLIM_STORE_HISTORY_H
 #define PLIM_STORE_HISTORY_H
 
+#include "harness/store/drift.h"
 #include "harness/store/store.h"
-#include "harness/store/trend.h"
 
 /* One figure of one workload, in the order of its commits. It owns all that it points to. */
 struct plim_track {

@@ -12,10 +12,10 @@ struct loading {
     struct plim_recording *recording;
 };
 
-#define LOAD_LIST(loading, name, list)                                                         \
-    for (struct plim_rows rows =                                                               \
-             plim_rows_select((loading)->db, &plim_##name##_table, (loading)->key);            \
-         plim_rows_next(&rows, NULL);)                                                         \
+#define LOAD_LIST(loading, name, list)                                              \
+    for (struct plim_rows rows =                                                    \
+             plim_rows_select((loading)->db, &plim_##name##_table, (loading)->key); \
+         plim_rows_next(&rows, NULL);)                                              \
     plim_rows_get(&rows, (loading)->recording, PLIM_VEC_PUSH(list))
 
 static void load_points(const struct loading *loading)

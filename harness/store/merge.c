@@ -167,7 +167,8 @@ static void join(const struct shards *shards, struct plim_report *report,
 
     uint64_t digest = 0;
     PLIM_VEC_EACH(struct shard, shard, shards) {
-        digest = XXH3_64bits_withSeed(shard->origin.identity, strlen(shard->origin.identity), digest);
+        digest =
+            XXH3_64bits_withSeed(shard->origin.identity, strlen(shard->origin.identity), digest);
         origin->dirty |= shard->origin.dirty;
         if (shard->report.started < report->started)
             report->started = shard->report.started;

@@ -42,9 +42,9 @@ static void check_marks(struct plim_database *db, int64_t application, int64_t v
     if (application != APPLICATION_ID || version < 1)
         plim_database_fail(db, -EINVAL, "it is another program's database, not a Plimsoll store");
     else if (version > newest)
-        plim_database_fail(db, -ENOTSUP,
-                           "it is from a newer Plimsoll (version %lld, and this one reads up to %d)",
-                           (long long)version, newest);
+        plim_database_fail(
+            db, -ENOTSUP, "it is from a newer Plimsoll (version %lld, and this one reads up to %d)",
+            (long long)version, newest);
 }
 
 /* Returns the size in bytes that the header declares, or 0 for a file that is yet to be made. */

@@ -18,8 +18,9 @@ static const char *const commit_variables[] = {
     "GITHUB_SHA", "CI_COMMIT_SHA", "BUILDKITE_COMMIT", "CIRCLE_SHA1", "GIT_COMMIT", NULL,
 };
 static const char *const branch_variables[] = {
-    "GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME", "BUILDKITE_BRANCH",
-    "CIRCLE_BRANCH",   "CHANGE_BRANCH",   "BRANCH_NAME",        "GIT_BRANCH",       NULL,
+    "GITHUB_HEAD_REF",  "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME",
+    "BUILDKITE_BRANCH", "CIRCLE_BRANCH",   "CHANGE_BRANCH",
+    "BRANCH_NAME",      "GIT_BRANCH",      NULL,
 };
 
 char *plim_origin_source_root(void)

@@ -6,8 +6,8 @@
 
 /* What a store knows of a run beyond its report. All zeroes is valid. It owns its strings. */
 struct plim_origin {
-    char *identity; /* the same in every copy of the run; the store makes one up if it is NULL */
-    bool finished;  /* its results were judged; otherwise it is still going on, or was killed */
+    char *identity;    /* the same in every copy of the run; the store makes one up if it is NULL */
+    bool finished;     /* its results were judged; otherwise it is still going on, or was killed */
     int64_t committed; /* Unix time of the report's commit, or 0 */
     bool dirty;        /* tracked files differed from that commit */
     uint32_t shard;    /* from 1; 0 for a run that was not split */

@@ -5,21 +5,53 @@
 static_assert(sizeof(enum plim_verdict) == sizeof(unsigned), "rows.c reads enumerations so");
 
 /* These words are in users' stores: add to them, and change none. */
-static const char *const statuses[] = {[PLIM_STATUS_STEADY] = "pass", [PLIM_STATUS_FINDING] = "fail", [PLIM_STATUS_ERROR] = "error", [PLIM_STATUS_INCONCLUSIVE] = "inconclusive", NULL};
-static const char *const clocks[] = {[PLIM_CLOCK_WALL] = "wall", [PLIM_CLOCK_VIRTUAL] = "virtual", NULL};
-static const char *const endings[] = {[PLIM_ENDING_COMPLETE] = "complete", [PLIM_ENDING_CUT_SHORT] = "cut-short", [PLIM_ENDING_MEMORY_CAP] = "memory-cap", [PLIM_ENDING_STALLED] = "stalled", [PLIM_ENDING_FAILED] = "failed", NULL};
-static const char *const verdicts[] = {[PLIM_STEADY] = "steady", [PLIM_INCONCLUSIVE] = "inconclusive", [PLIM_GROWING] = "growing", [PLIM_REGRESSED] = "regressed", [PLIM_STALLED] = "stalled", [PLIM_MEMORY_ERROR] = "memory-error", [PLIM_ERROR] = "error", NULL};
-static const char *const kinds[] = {[PLIM_KIND_UNKNOWN] = "unknown", [PLIM_KIND_LEAK] = "leak", [PLIM_KIND_BACKLOG] = "backlog", [PLIM_KIND_RETENTION] = "retention", NULL};
+static const char *const statuses[] = {[PLIM_STATUS_STEADY] = "pass",
+                                       [PLIM_STATUS_FINDING] = "fail",
+                                       [PLIM_STATUS_ERROR] = "error",
+                                       [PLIM_STATUS_INCONCLUSIVE] = "inconclusive",
+                                       NULL};
+static const char *const clocks[] = {
+    [PLIM_CLOCK_WALL] = "wall", [PLIM_CLOCK_VIRTUAL] = "virtual", NULL};
+static const char *const endings[] = {
+    [PLIM_ENDING_COMPLETE] = "complete",     [PLIM_ENDING_CUT_SHORT] = "cut-short",
+    [PLIM_ENDING_MEMORY_CAP] = "memory-cap", [PLIM_ENDING_STALLED] = "stalled",
+    [PLIM_ENDING_FAILED] = "failed",         NULL};
+static const char *const verdicts[] = {
+    [PLIM_STEADY] = "steady",   [PLIM_INCONCLUSIVE] = "inconclusive",
+    [PLIM_GROWING] = "growing", [PLIM_REGRESSED] = "regressed",
+    [PLIM_STALLED] = "stalled", [PLIM_MEMORY_ERROR] = "memory-error",
+    [PLIM_ERROR] = "error",     NULL};
+static const char *const kinds[] = {[PLIM_KIND_UNKNOWN] = "unknown",
+                                    [PLIM_KIND_LEAK] = "leak",
+                                    [PLIM_KIND_BACKLOG] = "backlog",
+                                    [PLIM_KIND_RETENTION] = "retention",
+                                    NULL};
 static const char *const units[] = {[PLIM_UNIT_COUNT] = "count", [PLIM_UNIT_BYTES] = "bytes", NULL};
-static const char *const roles[] = {[PLIM_ROLE_JUDGED] = "judged", [PLIM_ROLE_ADVISORY] = "advisory", [PLIM_ROLE_LEAD] = "lead", NULL};
-static const char *const coverages[] = {[PLIM_COVERAGE_ALL] = "all", [PLIM_COVERAGE_SUSPECTS] = "suspects", NULL};
-static const char *const phases[] = {[PLIM_PHASE_BEFORE] = "before", [PLIM_PHASE_LOAD] = "load", [PLIM_PHASE_REST] = "rest", NULL};
-static const char *const changes[] = {[PLIM_CHANGE_NONE] = "none", [PLIM_CHANGE_BETTER] = "better", [PLIM_CHANGE_WORSE] = "worse", NULL};
+static const char *const roles[] = {[PLIM_ROLE_JUDGED] = "judged",
+                                    [PLIM_ROLE_ADVISORY] = "advisory",
+                                    [PLIM_ROLE_LEAD] = "lead",
+                                    NULL};
+static const char *const coverages[] = {
+    [PLIM_COVERAGE_ALL] = "all", [PLIM_COVERAGE_SUSPECTS] = "suspects", NULL};
+static const char *const phases[] = {
+    [PLIM_PHASE_BEFORE] = "before", [PLIM_PHASE_LOAD] = "load", [PLIM_PHASE_REST] = "rest", NULL};
+static const char *const changes[] = {[PLIM_CHANGE_NONE] = "none",
+                                      [PLIM_CHANGE_BETTER] = "better",
+                                      [PLIM_CHANGE_WORSE] = "worse",
+                                      NULL};
 
 /* Each is used where RECORD names the struct. */
-#define FIELD(column, type, member) {#column, PLIM_FIELD_##type, offsetof(RECORD, member), NULL}
-#define WORD(column, words, member) {#column, PLIM_FIELD_WORD, offsetof(RECORD, member), words}
-#define TABLE(name, keys, ...) const struct plim_table plim_##name##_table = {#name, keys, sizeof(RECORD), (const struct plim_field[]){__VA_ARGS__, {0}}}
+#define FIELD(column, type, member)                                \
+    {                                                              \
+#column, PLIM_FIELD_##type, offsetof(RECORD, member), NULL \
+    }
+#define WORD(column, words, member)                               \
+    {                                                             \
+#column, PLIM_FIELD_WORD, offsetof(RECORD, member), words \
+    }
+#define TABLE(name, keys, ...)                                                  \
+    const struct plim_table plim_##name##_table = {#name, keys, sizeof(RECORD), \
+                                                   (const struct plim_field[]){__VA_ARGS__, {0}}}
 
 /* clang-format off */
 #define RECORD struct plim_run_row

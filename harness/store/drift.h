@@ -1,6 +1,6 @@
 /* How a figure moved across runs: in steps, and by creeping. It does no I/O. */
-#ifndef PLIM_STORE_TREND_H
-#define PLIM_STORE_TREND_H
+#ifndef PLIM_STORE_DRIFT_H
+#define PLIM_STORE_DRIFT_H
 
 #include "harness/model/result.h"
 
@@ -16,7 +16,7 @@ struct plim_creep {
  * Marks the steps of `history` and returns its creep. `figure` is its name in a summary, and
  * `noise` the standard deviation that the runs themselves claim.
  */
-struct plim_creep plim_trend_find(struct plim_history *history, const char *figure, double noise,
+struct plim_creep plim_drift_find(struct plim_history *history, const char *figure, double noise,
                                   double tolerance);
 
 #endif

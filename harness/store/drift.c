@@ -2,7 +2,7 @@
  * A step is a change between neighbours that a comparison of the two would have flagged. Creep is
  * what is left of the rise once the steps are taken out.
  */
-#include "harness/store/trend.h"
+#include "harness/store/drift.h"
 
 #include "harness/baseline/summary.h"
 
@@ -137,7 +137,7 @@ static struct plim_creep find_creep(const struct trend *trend)
     return creep;
 }
 
-struct plim_creep plim_trend_find(struct plim_history *history, const char *figure, double noise,
+struct plim_creep plim_drift_find(struct plim_history *history, const char *figure, double noise,
                                   double tolerance)
 {
     /* A figure that repeats exactly has no noise: whatever moves it is a change in the code. */

@@ -1,0 +1,12 @@
+/* What `plimsoll history` prints. A failure to write is left in the stream's error flag. */
+#ifndef PLIM_CLI_HISTORY_OUTPUT_H
+#define PLIM_CLI_HISTORY_OUTPUT_H
+
+#include "harness/store/history.h"
+
+#include <stdio.h>
+
+void plim_history_write_text(FILE *out, const struct plim_tracks *tracks);
+void plim_history_write_json(FILE *out, const struct plim_tracks *tracks);
+
+#endif
