@@ -8,7 +8,7 @@
 enum {
     OUTAGE_FIRST_OP = 5000,
     OUTAGE_OPS = 10000,
-    OUTAGE_RUN_OPS = 80000
+    OUTAGE_RUN_OPS = 100000
 };
 
 static inline bool in_outage(uint64_t op)

@@ -117,4 +117,4 @@ static void teardown(struct plim_run *run, void *state)
 
 PLIM_SCENARIO("workqueue/calls", .setup = setup, .step = step, .teardown = teardown,
               .summary = "a call and a timeout for each key, through one outage",
-              .ops = 2 * OUTAGE_RUN_OPS, .faults = outage_faults);
+              .ops = OUTAGE_RUN_OPS, .faults = outage_faults);

@@ -61,8 +61,11 @@ static int fail_oldest(struct plim_workqueue *queue, bool done)
 
 static int give_work(struct plim_workqueue *queue, uint64_t key)
 {
-    if (key % 4 == 0)
-        return plim_workqueue_add_after(queue, &key, sizeof key, MINUTE_NS);
+    if (key % 4 == 0) {
+        /* The second request brings the first forward. */
+        int rc = plim_workqueue_add_after(queue, &key, sizeof key, DAY_NS);
+        return rc < 0 ? rc : plim_workqueue_add_after(queue, &key, sizeof key, MINUTE_NS);
+    }
     int rc = plim_workqueue_add(queue, &key, sizeof key);
     return rc == 0 && key % 4 == 3 ? fail_oldest(queue, key % 8 == 3) : rc;
 }
