@@ -47,6 +47,16 @@ int plim_contents_read(FILE *in, struct plim_contents *contents, struct plim_err
     return too_large("it", err);
 }
 
+int plim_contents_load(const char *path, struct plim_contents *contents, struct plim_error *err)
+{
+    FILE *in = fopen(path, "rbe");
+    if (in == NULL)
+        return plim_error_errno(err, "cannot open it");
+    const int rc = plim_contents_read(in, contents, err);
+    fclose(in);
+    return rc;
+}
+
 bool plim_is_gzip(const void *bytes, size_t size)
 {
     return size >= 2 && memcmp(bytes, "\x1f\x8b", 2) == 0;

@@ -14,6 +14,7 @@ struct plim_contents {
 };
 
 int plim_contents_read(FILE *in, struct plim_contents *contents, struct plim_error *err);
+int plim_contents_load(const char *path, struct plim_contents *contents, struct plim_error *err);
 
 bool plim_is_gzip(const void *bytes, size_t size);
 int plim_contents_inflate(const void *bytes, size_t size, struct plim_contents *contents,

@@ -69,8 +69,8 @@ struct plim_dump {
 /*
  * Reads a jemalloc dump, a pprof profile or a text profile of Go or tcmalloc, gzipped or not.
  * Call plim_dump_fini() whatever it returns: 0, or with a message
- *   -ENOMSG       it is none of these
- *   -EMEDIUMTYPE  it is something that is easily taken for one, such as a CPU profile
+ *   -ENOMSG       it is text of another kind
+ *   -EMEDIUMTYPE  it is something else, such as a CPU profile or an HTML page
  *   -EINVAL       it is damaged or cut short
  *   -EFBIG        it is past a limit
  */

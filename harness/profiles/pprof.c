@@ -335,7 +335,7 @@ int plim_pprof_parse(const uint8_t *bytes, size_t size, struct plim_dump *dump,
                             plim_show_bytes(DECODED_LIMIT).text);
     else if (profile == NULL || profile->n_sample_type == 0 || profile->n_string_table == 0 ||
              profile->string_table[0].len != 0)
-        rc = plim_error_set(err, -ENOMSG, "it is binary data, but not a whole pprof profile");
+        rc = plim_error_set(err, -EMEDIUMTYPE, "it is binary data, but not a whole pprof profile");
     else
         rc = read_profile(profile, dump, err);
     if (profile != NULL)

@@ -1,0 +1,136 @@
+/* plimsoll analyze: judges heap profiles and series that already exist. */
+#include "harness/cli/commands.h"
+#include "harness/cli/progress.h"
+#include "harness/judge/judge.h"
+#include "harness/profiles/evidence.h"
+#include "harness/util/interrupt.h"
+#include "harness/util/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static void show_file(const char *path)
+{
+    plim_progress_show("reading %s", plim_text_basename(path));
+}
+
+static int check_path(const char *option, const char *path, bool is_folder, struct plim_error *err)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return plim_error_errno(err, "--%s %s", option, path);
+    if (S_ISDIR(status.st_mode) != is_folder)
+        return plim_error_set(err, -EINVAL, "--%s %s: not a %s", option, path,
+                              is_folder ? "folder" : "file");
+    return 0;
+}
+
+static int check_search(const struct plim_symbol_search *search, struct plim_error *err)
+{
+    int rc = search->sysroot != NULL ? check_path("sysroot", search->sysroot, true, err) : 0;
+    for (size_t i = 0; i < search->binaries.count && rc == 0; i++)
+        rc = check_path("binary", search->binaries.items[i], false, err);
+    for (size_t i = 0; i < search->debug_dirs.count && rc == 0; i++)
+        rc = check_path("debug-dir", search->debug_dirs.items[i], true, err);
+    return rc;
+}
+
+static void write_words(FILE *out, const char *before_each, const struct plim_strings *words)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        fputs(before_each, out);
+        plim_text_shell_word(out, words->items[i]);
+    }
+}
+
+/* The command without the options that only say where its results go. */
+static char *reproduction(const struct plim_cli *cli, const struct plim_evidence *evidence)
+{
+    struct plim_text text;
+    FILE *out = plim_text_begin(&text);
+    fputs("plimsoll analyze", out);
+    if (evidence->ops_per_round > 0)
+        fprintf(out, " --ops-per-round %.0f", evidence->ops_per_round);
+    write_words(out, " --binary ", &evidence->search.binaries);
+    write_words(out, " --debug-dir ", &evidence->search.debug_dirs);
+    if (evidence->search.sysroot != NULL) {
+        fputs(" --sysroot ", out);
+        plim_text_shell_word(out, evidence->search.sysroot);
+    }
+    if (cli->operands.before_dashes < cli->operands.words.count)
+        fputs(" --", out);
+    write_words(out, " ", &cli->operands.words);
+    return plim_text_end(&text);
+}
+
+static void judge_runs(struct plim_cli *cli, const struct plim_evidence *evidence)
+{
+    for (size_t i = 0; i < evidence->notes.count; i++)
+        plim_strings_add(&cli->report.notes, "%s", evidence->notes.items[i]);
+    PLIM_VEC_EACH(const struct plim_evidence_run, run, &evidence->runs) {
+        const double started = plim_now();
+        struct plim_result *result = plim_report_add(&cli->report, run->name);
+        result->recording.reproduce = reproduction(cli, evidence);
+        plim_evidence_record(evidence, run, &result->recording);
+        result->recording.wall_seconds = plim_now() - started;
+        plim_judge(result, &cli->config);
+    }
+}
+
+static int analyze(struct plim_cli *cli, struct plim_evidence *evidence)
+{
+    struct plim_error err;
+    if (cli->operands.words.count == 0)
+        return plim_cli_misuse(cli, "name the files, or a folder of them");
+    if (check_search(&evidence->search, &err) < 0)
+        return plim_cli_fail(cli, "%s", err.message);
+    if (!plim_cli_begin(cli))
+        return cli->status;
+
+    const int rc = plim_evidence_survey(evidence, &cli->operands.words, &err);
+    if (rc == 0) {
+        plim_evidence_group(evidence);
+        judge_runs(cli, evidence);
+    }
+    plim_progress_clear();
+    if (plim_interrupted() != 0)
+        return plim_cli_interrupted(cli);
+    return rc < 0 ? plim_cli_fail(cli, "%s", err.message) : plim_cli_finish(cli);
+}
+
+static int analyze_main(struct plim_cli *cli)
+{
+    struct plim_evidence evidence = {.on_file = show_file};
+    uint64_t ops_per_round = 0;
+    const struct plim_option options[] = {
+        {"ops-per-round", "N", "operations between one profile, or row, and the next",
+         .count = &ops_per_round},
+        {"binary", "FILE", "a copy of the program or of a library; may be repeated",
+         .list = &evidence.search.binaries},
+        {"sysroot", "FOLDER", "where the process's files are, such as an unpacked image",
+         .text = &evidence.search.sysroot},
+        {"debug-dir", "FOLDER", "a folder of separate debug files; may be repeated",
+         .list = &evidence.search.debug_dirs},
+        {0},
+    };
+    const bool parsed = plim_cli_parse(cli, PLIM_TABLES(options));
+    evidence.ops_per_round = (double)ops_per_round;
+    const int status = parsed ? analyze(cli, &evidence) : cli->status;
+    plim_evidence_fini(&evidence);
+    return status;
+}
+
+const struct plim_command plim_command_analyze = {
+    .name = "analyze",
+    .operands = "FILE|FOLDER...",
+    .summary = "judge heap dumps, pprof profiles or CSV series that already exist",
+    .details = "Reads jemalloc dumps, pprof heap and goroutine profiles, the text profiles of Go\n"
+               "and tcmalloc, and CSV, gzipped or not. Each process's profiles are put in order\n"
+               "and judged as one series. One or two give a report, but no verdict.\n"
+               "\n"
+               "  plimsoll analyze /var/dumps --ops-per-round 20k\n"
+               "  plimsoll analyze heap-*.pb.gz --html heap.html\n",
+    .takes = PLIM_JUDGES,
+    .main = analyze_main,
+};
