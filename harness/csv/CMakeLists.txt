@@ -3,3 +3,4 @@ plim_module(plim_csv
   LINK plim_model)
 
 plim_test(csv_test SOURCES tests/csv_test.c LINK plim_csv plim_testing LABELS sanitize)
+plim_add_folders(fuzz)

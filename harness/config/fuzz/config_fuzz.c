@@ -1,13 +1,12 @@
 /* Each input is tried as a whole plimsoll.yaml, and as each kind of quantity. */
 #include "harness/config/config.h"
+#include "harness/testing/fuzz.h"
 #include "harness/util/infile.h"
 #include "harness/util/units.h"
 
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void try_quantities(const char *text)
 {

@@ -1,12 +1,11 @@
 /* Whatever is accepted must be fit for the judge: finite values along an axis that never falls. */
 #include "harness/csv/csv.h"
+#include "harness/testing/fuzz.h"
 #include "harness/util/infile.h"
 
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_series(const struct plim_series *series)
 {

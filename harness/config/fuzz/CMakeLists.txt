@@ -1,0 +1,1 @@
+plim_fuzz(config SOURCES config_fuzz.c LINK plim_config CORPUS corpus)
