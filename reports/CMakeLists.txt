@@ -1,4 +1,14 @@
+file(GLOB assets CONFIGURE_DEPENDS html/assets/*.css html/assets/*.js)
+set(embedded "${CMAKE_CURRENT_BINARY_DIR}/assets.c")
+add_custom_command(
+  OUTPUT "${embedded}"
+  COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${embedded}" -P "${CMAKE_CURRENT_SOURCE_DIR}/html/embed.cmake"
+  DEPENDS html/embed.cmake ${assets}
+  VERBATIM)
+
 plim_module(plim_reports
-  SOURCES folded.c json.c json_values.c junit.c markdown.c markup.c prometheus.c sarif.c
+  SOURCES folded.c json.c json_values.c junit.c markdown.c markup.c pprof.c prometheus.c sarif.c
           selection.c sparkline.c terminal.c wording.c
-  LINK plim_model PkgConfig::JANSSON)
+          html/charts.c html/diagnoses.c html/flame.c html/flames.c html/page.c html/pieces.c
+          html/plot.c html/result.c html/stacked.c html/table.c html/tables.c "${embedded}"
+  LINK plim_model plim_pprof PkgConfig::JANSSON PkgConfig::ZLIB)

@@ -6,10 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char special[] = "&<>\"'";
+static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+
+size_t plim_markup_size(const char *text)
+{
+    size_t size = strlen(text);
+    for (const char *at = strpbrk(text, special); at != NULL; at = strpbrk(at + 1, special))
+        size += strlen(entities[strchr(special, *at) - special]) - 1;
+    return size;
+}
+
 static void put_escaped(FILE *out, const char *text)
 {
-    static const char special[] = "&<>\"'";
-    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
     char *printable = plim_text_printable(text);
     for (const char *at = printable; *at != '\0';) {
         const size_t plain = strcspn(at, special);

@@ -13,7 +13,10 @@
  */
 PLIM_PRINTF(2, 3) void plim_markup(FILE *out, const char *format, ...);
 
-/* The same for a text of several lines, whose ends are kept. */
+/* How many bytes a printable text takes once it is escaped. */
+size_t plim_markup_size(const char *text);
+
+/* Escapes a text of several lines, whose ends are kept. */
 void plim_markup_lines(FILE *out, const char *text);
 
 #endif

@@ -1,5 +1,7 @@
 #include "reports/selection.h"
 
+#include "harness/util/text.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -136,6 +138,15 @@ const char *plim_holder_of(const struct plim_result *result, const struct plim_s
             holder = other->holder;
     }
     return holder;
+}
+
+bool plim_in_repository(const struct plim_report *report, const struct plim_frame *frame)
+{
+    const char *file = plim_report_relative(report, frame->file);
+    /* Distributions' debug files name their sources "./malloc/malloc.c" or "../sysdeps/...". */
+    return file != NULL && file[0] != '/' &&
+           (file != frame->file ||
+            (!plim_text_starts_with(file, "./") && !plim_text_starts_with(file, "../")));
 }
 
 const char *plim_blamed_text(const struct plim_result *result, uint32_t stack)

@@ -53,6 +53,8 @@ bool plim_same_line(const struct plim_result *result, const struct plim_site *a,
 bool plim_site_leads(const struct plim_result *result, const struct plim_site *site);
 /* What holds the growth at a site's line, in any series; or NULL. */
 const char *plim_holder_of(const struct plim_result *result, const struct plim_site *site);
+/* Whether a frame's file is the user's own, as far as its path tells. */
+bool plim_in_repository(const struct plim_report *report, const struct plim_frame *frame);
 /* The source text of the blamed line of `stack`, without its indentation; or NULL. */
 const char *plim_blamed_text(const struct plim_result *result, uint32_t stack);
 

@@ -4,31 +4,49 @@
 #include "harness/util/units.h"
 #include "reports/selection.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static const struct plim_phrase nothing = {""};
 
-struct plim_phrase plim_phrase(const char *format, ...)
+struct plim_phrase plim_shortened(const char *text, size_t room)
 {
     static const char ellipsis[] = "…";
+    struct plim_phrase phrase;
+    assert(room >= sizeof ellipsis && room < sizeof phrase.text);
+    char *printable = plim_text_printable(text);
+    if (strlen(printable) > room) {
+        size_t cut = room - strlen(ellipsis);
+        while (plim_utf8_length(printable + cut) == 0)
+            cut--;
+        memcpy(printable + cut, ellipsis, sizeof ellipsis);
+    }
+    memcpy(phrase.text, printable, strlen(printable) + 1);
+    free(printable);
+    return phrase;
+}
+
+struct plim_phrase plim_phrase(const char *format, ...)
+{
     va_list args;
     va_start(args, format);
-    char *raw = plim_vformat(format, args);
+    char *text = plim_vformat(format, args);
     va_end(args);
-    char *text = plim_text_printable(raw);
-
-    struct plim_phrase phrase;
-    if (strlen(text) >= sizeof phrase.text) {
-        size_t cut = sizeof phrase.text - sizeof ellipsis;
-        while (plim_utf8_length(text + cut) == 0)
-            cut--;
-        memcpy(text + cut, ellipsis, sizeof ellipsis);
-    }
-    memcpy(phrase.text, text, strlen(text) + 1);
+    const struct plim_phrase phrase = plim_shortened(text, sizeof nothing.text - 1);
     free(text);
-    free(raw);
+    return phrase;
+}
+
+struct plim_phrase plim_phrase_date(int64_t unix_time)
+{
+    struct plim_phrase phrase = nothing;
+    const time_t when = unix_time;
+    struct tm parts;
+    if (gmtime_r(&when, &parts) != NULL)
+        strftime(phrase.text, sizeof phrase.text, "%Y-%m-%d %H:%M UTC", &parts);
     return phrase;
 }
 
@@ -92,14 +110,8 @@ struct plim_phrase plim_phrase_frame(const struct plim_report *report,
     if (place.text[0] == '\0')
         return plim_phrase("%s", frame->function);
     /* A template's name can fill any phrase, and the place is what the reader needs. */
-    enum {
-        NAME_ROOM = 240
-    };
-    size_t length = strnlen(frame->function, NAME_ROOM);
-    while (length > 0 && plim_utf8_length(frame->function + length) == 0)
-        length--;
-    return plim_phrase("%.*s%s (%s)", (int)length, frame->function,
-                       frame->function[length] != '\0' ? "…" : "", place.text);
+    return plim_phrase("%s (%s)", plim_shortened(frame->function, sizeof place.text / 2).text,
+                       place.text);
 }
 
 struct plim_phrase plim_phrase_verdict(const struct plim_result *result)

@@ -14,7 +14,10 @@ struct plim_phrase {
 
 /* What does not fit is cut between two characters, and ends in an ellipsis. */
 PLIM_PRINTF(1, 2) struct plim_phrase plim_phrase(const char *format, ...);
+/* The same for a text that gets `room` bytes at most. */
+struct plim_phrase plim_shortened(const char *text, size_t room);
 
+struct plim_phrase plim_phrase_date(int64_t unix_time); /* "2024-05-17 09:30 UTC" */
 struct plim_phrase plim_phrase_amount(enum plim_unit unit, double amount); /* "1.5 MiB" */
 struct plim_phrase plim_phrase_change(enum plim_unit unit, double change); /* "+1.5 MiB" */
 struct plim_phrase plim_phrase_percent(double share);                      /* "98%" */

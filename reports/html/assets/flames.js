@@ -1,0 +1,239 @@
+/* Zoom, search and keyboard for the flame graphs, which are shown one at a time. */
+/* global element, shape, takeTitle */
+
+/**
+ * @typedef {object} Frame
+ * @property {SVGElement} box
+ * @property {number} left Like `width`, in per cent of the whole graph.
+ * @property {number} width
+ * @property {Frame | undefined} parent
+ * @property {Frame[]} children
+ * @property {string} key What a search looks in.
+ * @property {string} label
+ * @property {string} description
+ */
+
+const MIN_LABEL_PIXELS = 36;
+const FLAME_HELP = "Click a frame to zoom. Arrow keys move, Enter zooms, Escape zooms out.";
+
+/**
+ * The boxes come parent first, and each is one row below its parent.
+ * @param {SVGSVGElement} graph
+ * @returns {Frame[]}
+ */
+function readFrames(graph) {
+  /** @type {Frame[]} */
+  const path = [];
+  return Array.from(graph.querySelectorAll("svg"), (box) => {
+    /** @type {(attribute: string) => number} */
+    const read = (attribute) => parseFloat(box.getAttribute(attribute) || "0");
+    const depth = read("y") / read("height");
+    const [name, amount, share, origin] = takeTitle(box).split("\n");
+    /** @type {Frame} */
+    const frame = {
+      box,
+      left: read("x"),
+      width: read("width"),
+      parent: path[depth - 1],
+      children: [],
+      key: depth > 0 ? `${name}\n${origin}`.toLowerCase() : "",
+      label: `${box.classList.contains("site") ? "◆ " : ""}${name} (${amount})`,
+      description: [name, `${amount}, ${share} of the graph`, origin].filter(Boolean).join(" · "),
+    };
+    if (frame.parent) {
+      frame.parent.children.push(frame);
+    }
+    path[depth] = frame;
+    return frame;
+  });
+}
+
+/**
+ * @param {Frame | undefined} frame
+ * @param {Frame} outer
+ * @returns {boolean}
+ */
+function isWithin(frame, outer) {
+  return frame !== undefined && (frame === outer || isWithin(frame.parent, outer));
+}
+
+class FlameGraph {
+  /**
+   * @param {SVGSVGElement} graph
+   * @param {() => void} onZoom
+   */
+  constructor(graph, onZoom) {
+    this.graph = graph;
+    this.onZoom = onZoom;
+    this.frames = readFrames(graph);
+    this.root = this.frames[0];
+    this.zoomed = this.root;
+    this.current = this.root;
+    this.summary = FLAME_HELP;
+    this.readout = element("p", { className: "readout", textContent: this.summary });
+    this.readout.setAttribute("role", "status");
+    graph.after(this.readout);
+
+    graph.tabIndex = 0;
+    graph.setAttribute("role", "application");
+    for (const frame of this.frames) {
+      frame.box.addEventListener("pointerenter", () => this.point(frame));
+      frame.box.addEventListener("click", () => this.zoom(frame));
+    }
+    graph.addEventListener("focus", () => this.point(this.current));
+    graph.addEventListener("blur", () => this.leave());
+    graph.addEventListener("pointerleave", () => this.leave());
+    graph.addEventListener("keydown", (event) => this.press(event));
+    new ResizeObserver(() => this.layOut()).observe(this.readout);
+  }
+
+  /** @returns {void} */
+  layOut() {
+    const pixels = this.readout.clientWidth;
+    const { zoomed } = this;
+    for (const frame of this.frames) {
+      const above = isWithin(zoomed, frame);
+      const shown = above || isWithin(frame, zoomed);
+      frame.box.setAttribute("display", shown ? "inline" : "none");
+      if (!shown) {
+        continue;
+      }
+      const width = above ? 1 : frame.width / zoomed.width;
+      const left = above ? 0 : (frame.left - zoomed.left) / zoomed.width;
+      frame.box.setAttribute("x", `${100 * left}%`);
+      frame.box.setAttribute("width", `${100 * width}%`);
+      const fits = width * pixels >= MIN_LABEL_PIXELS;
+      const text = frame.box.querySelector("text");
+      if (text && !fits) {
+        text.remove();
+      } else if (!text && fits) {
+        frame.box.appendChild(shape("text", { x: "5", y: "14" })).textContent = frame.label;
+      }
+    }
+  }
+
+  /**
+   * @param {Frame} frame
+   * @returns {void}
+   */
+  zoom(frame) {
+    this.zoomed = frame;
+    this.layOut();
+    this.onZoom();
+  }
+
+  /**
+   * @param {Frame} frame
+   * @returns {void}
+   */
+  point(frame) {
+    this.leave();
+    this.current = frame;
+    frame.box.classList.add("current");
+    this.readout.textContent = frame.description;
+  }
+
+  /** @returns {void} */
+  leave() {
+    this.current.box.classList.remove("current");
+    this.readout.textContent = this.summary;
+  }
+
+  /**
+   * @param {KeyboardEvent} event
+   * @returns {void}
+   */
+  press(event) {
+    const { current, zoomed } = this;
+    /** @type {(frames: Frame[]) => Frame[]} */
+    const shown = (frames) => frames.filter((f) => isWithin(f, zoomed) || isWithin(zoomed, f));
+    const row = shown(current.parent ? current.parent.children : [current]);
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      ArrowUp: () => this.point(current.parent || current),
+      ArrowDown: () => this.point(shown(current.children)[0] || current),
+      ArrowLeft: () => this.point(row[row.indexOf(current) - 1] || current),
+      ArrowRight: () => this.point(row[row.indexOf(current) + 1] || current),
+      Enter: () => this.zoom(current),
+      Escape: () => this.zoom(this.root),
+    };
+    if (event.key in actions) {
+      event.preventDefault();
+      actions[event.key]();
+    }
+  }
+
+  /**
+   * Marks the frames whose function or file has `query` in it. A match within a match counts once.
+   * @param {string} query
+   * @returns {void}
+   */
+  search(query) {
+    const wanted = query.trim().toLowerCase();
+    /** @type {Set<Frame | undefined>} */
+    const covered = new Set();
+    let count = 0;
+    let share = 0;
+    for (const frame of this.frames) {
+      const matches = wanted !== "" && frame.key.includes(wanted);
+      frame.box.classList.toggle("match", matches);
+      count += Number(matches);
+      share += matches && !covered.has(frame.parent) ? frame.width : 0;
+      if (matches || covered.has(frame.parent)) {
+        covered.add(frame);
+      }
+    }
+    this.graph.classList.toggle("searching", wanted !== "");
+    const found = `${count} ${count === 1 ? "frame matches" : "frames match"}`;
+    this.summary = wanted ? `${found}, ${Number(share.toPrecision(3))}% of the graph.` : FLAME_HELP;
+    this.leave();
+  }
+}
+
+/**
+ * A graph is read when it is first shown, so that a page of many opens at once.
+ * @param {Element} group
+ * @returns {void}
+ */
+function addToolbar(group) {
+  const views = Array.from(group.querySelectorAll("div"));
+  const query = element("input", { type: "search", placeholder: "Find a function or file" });
+  const reset = element("button", { className: "reset", textContent: "Zoom out", disabled: true });
+  const tabs = views.map((view) => element("button", { textContent: view.children[0].textContent }));
+  /** @type {Map<Element, FlameGraph>} */
+  const graphs = new Map();
+  /** @type {FlameGraph | undefined} */
+  let shown;
+
+  /** @type {() => void} */
+  const refresh = () => {
+    reset.disabled = !shown || shown.zoomed === shown.root;
+    if (shown) {
+      shown.search(query.value);
+    }
+  };
+  /** @type {(chosen: number) => void} */
+  const show = (chosen) => {
+    views.forEach((view, i) => {
+      view.hidden = i !== chosen;
+      tabs[i].setAttribute("aria-pressed", String(i === chosen));
+    });
+    const graph = views[chosen].querySelector("svg");
+    if (graph && !graphs.has(graph)) {
+      graphs.set(graph, new FlameGraph(graph, refresh));
+    }
+    shown = graph ? graphs.get(graph) : undefined;
+    refresh();
+  };
+
+  query.setAttribute("aria-label", query.placeholder);
+  query.addEventListener("input", refresh);
+  reset.addEventListener("click", () => shown && shown.zoom(shown.root));
+  tabs.forEach((tab, i) => tab.addEventListener("click", () => show(i)));
+  const toolbar = element("div", { className: "toolbar" });
+  toolbar.append(...tabs, query, reset);
+  group.prepend(toolbar);
+  show(0);
+}
+
+document.querySelectorAll(".flames").forEach(addToolbar);

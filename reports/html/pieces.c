@@ -1,0 +1,108 @@
+/* Small things that appear all over the page: verdicts, notes, frames, stacks and source lines. */
+#include "reports/html/section.h"
+#include "reports/markup.h"
+#include "reports/selection.h"
+#include "reports/wording.h"
+
+#include <string.h>
+
+enum {
+    MAX_FRAMES = 128
+};
+
+void plim_html_badge(FILE *out, enum plim_verdict verdict, enum plim_kind kind)
+{
+    static const struct {
+        const char *style;
+        const char *sign;
+    } looks[] = {
+        [PLIM_STATUS_STEADY] = {"good", "✓"},
+        [PLIM_STATUS_FINDING] = {"bad", "✕"},
+        [PLIM_STATUS_ERROR] = {"bad", "!"},
+        [PLIM_STATUS_INCONCLUSIVE] = {"unsure", "?"},
+    };
+    const enum plim_status status = plim_verdict_status(verdict);
+    const char *kind_name = plim_kind_of(verdict, kind);
+    plim_markup(out, "<b class=\"badge %s\"><span aria-hidden=\"true\">%s</span> %s%s%s</b>",
+                looks[status].style, looks[status].sign, plim_verdict_name(verdict),
+                kind_name != NULL ? ": " : "", kind_name);
+}
+
+void plim_html_notes(FILE *out, const struct plim_strings *notes)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        plim_markup(out, "<p class=\"note\"><b>Note:</b> %s</p>\n", notes->items[i]);
+}
+
+void plim_html_not_shown(FILE *out, size_t count, size_t shown, const char *noun)
+{
+    if (count > shown)
+        plim_markup(out, "<p class=\"aside\">Not shown: %s.</p>\n",
+                    plim_phrase_count((double)(count - shown), noun).text);
+}
+
+void plim_html_frame(const struct plim_section *section, const struct plim_frame *frame)
+{
+    plim_markup(section->out, "<code class=\"function\">%s</code> <span class=\"place\">%s</span>",
+                plim_phrase("%s", frame->function).text,
+                plim_phrase_place(section->report, frame).text);
+}
+
+void plim_html_stack(const struct plim_section *section, uint32_t stack)
+{
+    if (stack == PLIM_NO_STACK)
+        return;
+    const struct plim_stacks *stacks = &section->result->recording.stacks;
+    const struct plim_stack *frames = &stacks->stacks.items[stack];
+    fputs("<ol class=\"stack\" aria-label=\"Stack, innermost call first\">\n", section->out);
+    for (uint32_t i = 0; i < frames->depth && i < MAX_FRAMES; i++) {
+        fputs(i == frames->blamed ? "<li><mark>" : "<li>", section->out);
+        plim_html_frame(section, plim_stacks_frame(stacks, stack, i));
+        fputs(i == frames->blamed ? "</mark></li>\n" : "</li>\n", section->out);
+    }
+    if (frames->depth > MAX_FRAMES)
+        plim_markup(section->out, "<li>and %s</li>\n",
+                    plim_phrase_count(frames->depth - MAX_FRAMES, "outer frame").text);
+    fputs("</ol>\n", section->out);
+}
+
+/* A line of source with its leading tabs as spaces, which a printable text would not keep. */
+static struct plim_phrase indented(const char *line)
+{
+    enum {
+        TAB_WIDTH = 4
+    };
+    const size_t tabs = strspn(line, "\t");
+    return plim_phrase("%*s%s", (int)(tabs * TAB_WIDTH), "", line + tabs);
+}
+
+void plim_html_source(const struct plim_section *section, uint32_t stack, uint32_t reach)
+{
+    if (stack == PLIM_NO_STACK || plim_blamed_text(section->result, stack) == NULL)
+        return;
+    const struct plim_excerpt *excerpt = plim_result_excerpt(section->result, stack);
+    const uint32_t blamed = plim_stacks_blamed(&section->result->recording.stacks, stack)->line;
+    const int digits = snprintf(NULL, 0, "%zu", excerpt->first_line + excerpt->lines.count);
+    fputs("<pre class=\"source\"><code>", section->out);
+    for (uint32_t i = 0; i < excerpt->lines.count; i++) {
+        const uint32_t line = excerpt->first_line + i;
+        if (line + reach < blamed || line > blamed + reach)
+            continue;
+        const char *element = line == blamed ? "mark" : "span";
+        plim_markup(section->out, "<%s><span class=\"gutter\">%s</span>%s\n</%s>", element,
+                    plim_phrase("%s%*u  ", line == blamed ? "> " : "  ", digits, line).text,
+                    indented(excerpt->lines.items[i]).text, element);
+    }
+    fputs("</code></pre>\n", section->out);
+}
+
+void plim_html_caveats(FILE *out, const struct plim_profile *profile)
+{
+    if (profile->sample_period > 0)
+        plim_markup(out, " Estimated from one sample in every %s allocated.",
+                    plim_phrase_amount(PLIM_UNIT_BYTES, profile->sample_period).text);
+    if (profile->coverage == PLIM_COVERAGE_SUSPECTS)
+        fputs(" Only blocks of the suspect sizes were followed.", out);
+    if (profile->uncertain)
+        fputs(" Following began in mid-run, so a steady site may seem to grow.", out);
+}

@@ -1,0 +1,193 @@
+/* One result. Its first screen says what grew, how fast and where; the evidence follows. */
+#include "reports/html/section.h"
+#include "reports/markup.h"
+#include "reports/selection.h"
+#include "reports/wording.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    MAX_TILES = 4,
+    MAX_OPEN_CHARTS = 4,
+    MAX_CHARTS = 48,
+    SOURCE_REACH = 4,
+};
+
+static void write_tile(FILE *out, const char *label, const char *figure)
+{
+    if (figure[0] != '\0')
+        plim_markup(out, "<div><dt>%s</dt><dd>%s</dd></div>\n", label, figure);
+}
+
+/* The few figures to take away: the rates that are wrong, or else the levels. */
+static void write_tiles(const struct plim_section *section)
+{
+    const struct plim_result *result = section->result;
+    const struct plim_judgement *main = plim_main_judgement(result);
+    if (main == NULL || result->verdict > PLIM_REGRESSED)
+        return;
+    FILE *out = section->out;
+    size_t count = 0;
+    fputs("<dl class=\"tiles\">\n", out);
+    PLIM_VEC_EACH(const struct plim_comparison, comparison, &result->comparisons) {
+        if (comparison->change == PLIM_CHANGE_WORSE && count++ < MAX_TILES / 2)
+            write_tile(
+                out, plim_phrase("%s, on the baseline", comparison->figure).text,
+                plim_phrase_change(comparison->unit, comparison->current - comparison->baseline)
+                    .text);
+    }
+    PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements) {
+        const struct plim_series *series = plim_judged_series(result, judgement);
+        if (judgement->verdict == PLIM_GROWING && judgement->kind != PLIM_KIND_RETENTION &&
+            count++ < MAX_TILES - 1)
+            write_tile(
+                out, series->name,
+                plim_phrase_rate(series->unit, judgement->per_op, judgement->per_second).text);
+    }
+    const struct plim_series *series = plim_judged_series(result, main);
+    write_tile(out, plim_phrase("%s at peak", series->name).text,
+               plim_phrase_amount(series->unit, plim_points_max(&series->points)).text);
+    write_tile(out, plim_phrase("%s at rest", series->name).text,
+               plim_phrase_amount(series->unit, series->at_rest).text);
+    fputs("</dl>\n", out);
+}
+
+static void write_blame(const struct plim_section *section, const struct plim_site *site)
+{
+    const struct plim_result *result = section->result;
+    const char *holder = plim_holder_of(result, site);
+    fputs("<div class=\"blame\"><h3>", section->out);
+    plim_html_frame(section, plim_stacks_blamed(&result->recording.stacks, site->stack));
+    fputs("</h3>\n", section->out);
+    if (plim_blamed_text(result, site->stack) != NULL)
+        plim_html_source(section, site->stack, SOURCE_REACH);
+    else
+        plim_html_stack(section, site->stack);
+    plim_markup(section->out, "<p>%s%s%s.</p></div>\n", plim_phrase_site(result, site).text,
+                holder != NULL ? "; held by " : "", holder);
+}
+
+static void write_command(FILE *out, const char *label, const char *command)
+{
+    if (command != NULL)
+        plim_markup(out, "<dt>%s</dt><dd class=\"command\"><code>%s</code></dd>\n", label, command);
+}
+
+static void write_next_steps(FILE *out, const struct plim_result *result)
+{
+    const char *advice = plim_advice(result);
+    if (advice == NULL && result->recording.reproduce == NULL && result->accept == NULL)
+        return;
+    fputs("<dl class=\"steps\">\n", out);
+    if (advice != NULL)
+        plim_markup(out, "<dt>Next</dt><dd>%s</dd>\n", advice);
+    write_command(out, "Reproduce", result->recording.reproduce);
+    write_command(out, "Accept", result->accept);
+    fputs("</dl>\n", out);
+}
+
+struct charts {
+    const struct plim_judgement **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* The main series, then those that are not steady, then those that at least move, then the rest. */
+static int rank_of(const struct plim_result *result, const struct plim_judgement *judgement)
+{
+    const struct plim_points *points = &plim_judged_series(result, judgement)->points;
+    if (judgement == plim_main_judgement(result))
+        return 0;
+    if (judgement->verdict != PLIM_STEADY)
+        return 1;
+    return plim_points_max(points) > plim_points_min(points) ? 2 : 3;
+}
+
+static struct charts order_charts(const struct plim_result *result)
+{
+    struct charts charts = {0};
+    for (int rank = 0; rank <= 3; rank++) {
+        PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements) {
+            if (plim_judged_series(result, judgement)->points.count > 1 &&
+                rank_of(result, judgement) == rank)
+                *PLIM_VEC_PUSH(&charts) = judgement;
+        }
+    }
+    return charts;
+}
+
+static void write_chart_grid(const struct plim_section *section, const struct charts *charts,
+                             size_t begin, size_t end)
+{
+    fputs("<div class=\"charts\">\n", section->out);
+    for (size_t i = begin; i < end && i < charts->count; i++)
+        plim_html_series_chart(section, charts->items[i]);
+    fputs("</div>\n", section->out);
+}
+
+static void write_charts(const struct plim_section *section, const struct charts *charts,
+                         size_t first)
+{
+    FILE *out = section->out;
+    const size_t folded = first + MAX_OPEN_CHARTS;
+    if (first < charts->count) {
+        fputs("<h3>Series</h3>\n<p class=\"aside\">Warm-up is shaded, and the dashed line is the "
+              "trend after it.</p>\n",
+              out);
+        write_chart_grid(section, charts, first, folded);
+    }
+    if (folded < charts->count) {
+        plim_markup(out, "<details class=\"more\"><summary>%zu more series</summary>\n",
+                    charts->count - folded);
+        write_chart_grid(section, charts, folded, MAX_CHARTS);
+        plim_html_not_shown(out, charts->count, MAX_CHARTS, "chart");
+        fputs("</details>\n", out);
+    }
+}
+
+static void write_circumstances(FILE *out, const struct plim_recording *recording)
+{
+    const char *settings = recording->settings;
+    if (settings != NULL && settings[0] != '\0')
+        plim_markup(out, "<p class=\"aside\">Settings: <code>%s</code></p>\n", settings);
+    if (recording->allocator != NULL)
+        plim_markup(out, "<p class=\"aside\">Allocator: %s</p>\n", recording->allocator);
+}
+
+void plim_html_result(const struct plim_section *section)
+{
+    FILE *out = section->out;
+    const struct plim_result *result = section->result;
+    const struct plim_site *site = result->verdict != PLIM_STEADY ? plim_main_site(result) : NULL;
+    struct charts charts = order_charts(result);
+    plim_markup(out, "<p class=\"lead\">%s %s</p>\n", plim_reason(result),
+                plim_phrase_limit(result).text);
+    write_tiles(section);
+    if (site != NULL) {
+        fputs("<div class=\"hero\">\n", out);
+        write_blame(section, site);
+        if (charts.count > 0)
+            plim_html_series_chart(section, charts.items[0]);
+        fputs("</div>\n", out);
+    }
+    plim_html_notes(out, &result->recording.notes);
+    plim_html_notes(out, &result->notes);
+    write_next_steps(out, result);
+
+    plim_html_stall(section);
+    plim_html_memory_errors(section);
+    plim_html_comparisons(section);
+    plim_html_sites(section);
+    if (site != NULL)
+        plim_html_flames(section);
+    write_charts(section, &charts, site != NULL);
+    plim_html_holders(section);
+    plim_html_stacked_chart(section);
+    if (site == NULL)
+        plim_html_flames(section);
+    plim_html_locks(section);
+    plim_html_history(section);
+    write_circumstances(out, &result->recording);
+    free(charts.items);
+}

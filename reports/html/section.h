@@ -1,0 +1,61 @@
+/*
+ * The parts of one result's section of the page.
+ *
+ * The page is complete as it is written: the style sheet makes it handsome and the script makes it
+ * interactive, but Jenkins blocks both. So drawings are SVG with their colours in presentation
+ * attributes, which the style sheet overrides by class, and controls are made by the script.
+ */
+#ifndef PLIM_REPORTS_HTML_SECTION_H
+#define PLIM_REPORTS_HTML_SECTION_H
+
+#include "harness/model/result.h"
+
+#include <stdio.h>
+
+struct plim_section {
+    FILE *out;
+    const struct plim_report *report;
+    const struct plim_result *result;
+    size_t flame_bytes; /* about how much each flame graph may take */
+};
+
+/* Each part writes nothing where the result has nothing for it. */
+
+/* result.c: all of them, in order. */
+void plim_html_result(const struct plim_section *section);
+
+/* pieces.c */
+void plim_html_badge(FILE *out, enum plim_verdict verdict, enum plim_kind kind);
+void plim_html_notes(FILE *out, const struct plim_strings *notes);
+/* Says how many of `count` things were left out, if any. */
+void plim_html_not_shown(FILE *out, size_t count, size_t shown, const char *noun);
+void plim_html_frame(const struct plim_section *section, const struct plim_frame *frame);
+void plim_html_stack(const struct plim_section *section, uint32_t stack);
+/* The lines within `reach` of the blamed one. */
+void plim_html_source(const struct plim_section *section, uint32_t stack, uint32_t reach);
+/* What a reader should know before trusting a profile, in sentences. */
+void plim_html_caveats(FILE *out, const struct plim_profile *profile);
+
+/* charts.c */
+void plim_html_series_chart(const struct plim_section *section,
+                            const struct plim_judgement *judgement);
+void plim_html_history(const struct plim_section *section);
+void plim_html_sparkline(FILE *out, const struct plim_series *series, enum plim_verdict verdict);
+
+/* stacked.c */
+void plim_html_stacked_chart(const struct plim_section *section);
+
+/* flames.c */
+void plim_html_flames(const struct plim_section *section);
+
+/* tables.c */
+void plim_html_sites(const struct plim_section *section);
+void plim_html_holders(const struct plim_section *section);
+void plim_html_comparisons(const struct plim_section *section);
+void plim_html_locks(const struct plim_section *section);
+
+/* diagnoses.c */
+void plim_html_stall(const struct plim_section *section);
+void plim_html_memory_errors(const struct plim_section *section);
+
+#endif
