@@ -25,8 +25,10 @@ static enum plim_change change_of(const struct pair *pair, const struct plim_fig
     const struct plim_figure *then = plim_summary_figure(pair->then, now->name);
     if (then == NULL)
         return PLIM_CHANGE_NONE;
-    const double margin = plim_figure_margin(now->name, now->unit, then->value,
-                                             hypot(then->noise, now->noise), pair->tolerance);
+    /* Noise grows with the level, and a regression must not widen its own margin. */
+    const double scale = then->value > 0 && now->value > then->value ? then->value / now->value : 1;
+    const double margin = plim_figure_margin(
+        now->name, now->unit, then->value, hypot(then->noise, scale * now->noise), pair->tolerance);
     if (now->value - then->value > margin)
         return PLIM_CHANGE_WORSE;
     return then->value - now->value > margin ? PLIM_CHANGE_BETTER : PLIM_CHANGE_NONE;
@@ -146,11 +148,15 @@ static void add_sites(const struct pair *pair, struct plim_result *result)
     }
 }
 
-static int by_falling_share(const void *left, const void *right)
+/* Sites that the judge found, such as those of allowed growth, go after the regression's. */
+static void move_to_end(struct plim_result *result, size_t count)
 {
-    const struct plim_site *a = left;
-    const struct plim_site *b = right;
-    return (a->share < b->share) - (a->share > b->share);
+    struct plim_site *sites = result->sites.items;
+    for (size_t i = 0; i < count; i++) {
+        const struct plim_site first = sites[0];
+        memmove(sites, sites + 1, (result->sites.count - 1) * sizeof *sites);
+        sites[result->sites.count - 1] = first;
+    }
 }
 
 static void conclude_regressed(const struct pair *pair, const char *against,
@@ -158,12 +164,10 @@ static void conclude_regressed(const struct pair *pair, const char *against,
 {
     const struct plim_figure *worst = first_changed(pair, PLIM_CHANGE_WORSE);
     char *change = describe(pair, worst, against);
-    const size_t earlier = result->sites.count; /* those of growth that is allowed */
+    const size_t earlier = result->sites.count;
     add_sites(pair, result);
     const size_t added = result->sites.count - earlier;
-    if (added > 0 && earlier > 0)
-        qsort(result->sites.items, result->sites.count, sizeof *result->sites.items,
-              by_falling_share);
+    move_to_end(result, earlier);
 
     result->kind = PLIM_KIND_UNKNOWN;
     plim_result_conclude(result, PLIM_REGRESSED, "It is bounded, but %s.", change);

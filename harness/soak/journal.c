@@ -77,6 +77,18 @@ static void judge_if_due(struct slot *slot, struct plim_result *result,
     slot->judgement_due = plim_now() + rest_factor * (plim_now() - began);
 }
 
+/* A crash makes the verdict an error, but what was recorded before it still tells something. */
+static void note_verdict_before_failure(struct plim_result *result,
+                                        const struct plim_config *config)
+{
+    result->recording.ending = PLIM_ENDING_CUT_SHORT;
+    plim_judge(result, config);
+    result->recording.ending = PLIM_ENDING_FAILED;
+    if (result->verdict != PLIM_ERROR)
+        plim_recording_note(&result->recording, "Up to then it was %s: %s",
+                            plim_verdict_name(result->verdict), result->reason);
+}
+
 static void commit(struct plim_journal *journal, struct slot *slot,
                    const struct plim_result *result)
 {
@@ -116,6 +128,8 @@ int plim_journal_record(struct plim_journal *journal, size_t position, struct pl
     struct slot *slot = slot_at(journal, position);
     const bool last = seconds_left == 0;
     const bool due = last || plim_now() >= slot->commit_due;
+    if (last && result->recording.ending == PLIM_ENDING_FAILED)
+        note_verdict_before_failure(result, journal->options.config);
     if (due)
         judge_if_due(slot, result, journal->options.config, last);
 

@@ -2,3 +2,15 @@ plim_module(plim_store
   SOURCES database.c draft.c drift.c history.c levels.c load.c merge.c open.c origin.c packing.c rows.c
           save.c schema.c store.c tables.c
   LINK plim_baseline PkgConfig::SQLITE PkgConfig::XXHASH)
+
+if(PLIMSOLL_TESTS)
+  plim_module(plim_store_samples SOURCES tests/samples.c LINK plim_store)
+  plim_bench(history-bench SOURCES bench/history.c LINK plim_store_samples)
+  target_compile_definitions(history-bench PRIVATE PLIM_PROGRAM="$<TARGET_FILE:plimsoll>")
+  add_dependencies(history-bench plimsoll)
+endif()
+plim_test(store-test SOURCES tests/store_test.c tests/sameness.c
+          LINK plim_store_samples plim_testing LABELS sanitize)
+plim_test(drift-test SOURCES tests/drift_test.c LINK plim_store plim_testing LABELS sanitize)
+plim_test(store-commands-test SOURCES tests/commands_test.c LINK plim_store_samples plim_testing
+          DEPENDS plimsoll)
