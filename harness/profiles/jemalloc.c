@@ -20,6 +20,7 @@
 struct reader {
     struct plim_dump *dump;
     double period;
+    bool has_whole;
     struct plim_counts whole;
     double blocks_listed;
     double bytes_estimated;
@@ -34,6 +35,7 @@ static int read_counts(struct reader *reader, struct plim_scan line, struct plim
     if (!plim_counts_scan(&line, &counts))
         return plim_error_set(err, -EINVAL, "expected counts such as \"t*: 2: 96 [0: 0]\"");
     if (!reader->in_stacks) {
+        reader->has_whole = true;
         reader->whole = counts;
         return 0;
     }
@@ -74,6 +76,8 @@ static int read_line(struct reader *reader, struct plim_scan line, struct plim_e
  */
 static bool adds_up(const struct reader *reader)
 {
+    if (!reader->has_whole)
+        return reader->in_stacks;
     const struct plim_counts *whole = &reader->whole;
     const double scale = plim_sampling_scale(whole->blocks, whole->bytes, reader->period);
     const double estimate = (double)whole->bytes * scale;

@@ -12,8 +12,7 @@ static const struct {
     const char *later; /* in the first line too, or "" */
     const char *what;
 } signs[] = {
-    {BYTES("heap profile:"), "@ growth",
-     "a tcmalloc growth profile, which counts freed memory too"},
+    {BYTES("heap profile:"), "@ growth", "a tcmalloc growth profile (where the heap was extended)"},
     {BYTES("heap profile:"), "@ fragmentation", "a tcmalloc fragmentation profile"},
     {BYTES("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"), "", "a gperftools CPU profile"},
     {BYTES("\0\0\0\0\3\0\0\0"), "", "a gperftools CPU profile"},
@@ -27,13 +26,14 @@ static const struct {
     {BYTES("go 1."), " trace", "a Go execution trace"},
     {BYTES("go1."), " heap dump", "a dump of Go's debug.WriteHeapDump"},
     {BYTES("___ Begin jemalloc statistics"), "", "jemalloc's statistics"},
+    {BYTES("# HELP "), "", "one scrape of Prometheus metrics (plimsoll scrape takes a series)"},
     {BYTES("desc: "), "", "the output of massif"},
     {BYTES("JAVA PROFILE"), "", "a Java heap dump"},
     {BYTES("PERFILE2"), "", "a recording of perf"},
     {BYTES("\177ELF"), "", "a program, a library or a core file"},
     {BYTES("PK\3\4"), "", "a zip archive"},
-    {BYTES("\x28\xb5\x2f\xfd"), "", "compressed with zstd"},
-    {BYTES("\3757zXZ"), "", "compressed with xz"},
+    {BYTES("\x28\xb5\x2f\xfd"), "", "a zstd archive"},
+    {BYTES("\3757zXZ"), "", "an xz archive"},
     {BYTES("404 page not found"), "", "a web server's error message (404)"},
     {BYTES("Unknown profile"), "", "a web server's error message (unknown profile)"},
 };
