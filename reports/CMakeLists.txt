@@ -9,6 +9,16 @@ add_custom_command(
 plim_module(plim_reports
   SOURCES folded.c json.c json_values.c junit.c markdown.c markup.c pprof.c prometheus.c sarif.c
           selection.c sparkline.c terminal.c wording.c
-          html/charts.c html/diagnoses.c html/flame.c html/flames.c html/page.c html/pieces.c
-          html/plot.c html/result.c html/stacked.c html/table.c html/tables.c "${embedded}"
+          html/call_tree.c html/charts.c html/diagnoses.c html/flame.c html/flames.c
+          html/page.c html/pieces.c html/plot.c html/result.c html/stacked.c html/table.c
+          html/tables.c "${embedded}"
   LINK plim_model plim_pprof PkgConfig::JANSSON PkgConfig::ZLIB)
+
+if(PLIMSOLL_TESTS)
+  plim_module(plim_report_samples SOURCES tests/samples.c LINK plim_reports)
+endif()
+plim_test(formats_test SOURCES tests/formats_test.c LINK plim_report_samples plim_testing
+          LABELS sanitize)
+plim_test(page_test SOURCES tests/page_test.c tests/browser.c
+          LINK plim_report_samples plim_testing PkgConfig::CURL LABELS browser)
+plim_bench(html_bench SOURCES bench/html_bench.c LINK plim_report_samples)

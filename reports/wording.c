@@ -150,7 +150,8 @@ struct plim_phrase plim_phrase_pass(const struct plim_result *result)
     const struct plim_series *series = plim_judged_series(result, judgement);
     const double per_op = plim_counts_ops(series) ? judgement->sensitivity : NAN;
     const struct plim_phrase rate = plim_phrase_rate(series->unit, per_op, judgement->sensitivity);
-    return plim_phrase("Growth of %s in %s would have been seen.", rate.text, series->name);
+    return plim_phrase("Growth of %s in %s would have been seen.", rate.text + strlen("+"),
+                       series->name);
 }
 
 struct plim_phrase plim_phrase_limit(const struct plim_result *result)
@@ -249,6 +250,7 @@ struct plim_phrase plim_phrase_tally(const struct plim_report *report)
         if (counts[verdict] == 0)
             continue;
         const char *name = plim_verdict_name((enum plim_verdict)verdict);
+        name = verdict == PLIM_MEMORY_ERROR ? "memory error" : name;
         const bool plural = verdict >= PLIM_MEMORY_ERROR && counts[verdict] > 1;
         tally = joined(&tally, ", ",
                        plim_phrase("%zu %s%s", counts[verdict], name, plural ? "s" : "").text);
@@ -291,7 +293,7 @@ const char *plim_outcome(enum plim_status status)
     static const char *const words[] = {
         [PLIM_STATUS_STEADY] = "Passed",
         [PLIM_STATUS_FINDING] = "Failed",
-        [PLIM_STATUS_ERROR] = "Could not be measured",
+        [PLIM_STATUS_ERROR] = "Incomplete",
         [PLIM_STATUS_INCONCLUSIVE] = "Inconclusive",
     };
     return words[status];

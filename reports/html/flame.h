@@ -1,4 +1,4 @@
-/* A flame graph: stacks merged by function into a tree, drawn with the outermost call on top. */
+/* A flame graph, drawn with the outermost call on top. */
 #ifndef PLIM_REPORTS_HTML_FLAME_H
 #define PLIM_REPORTS_HTML_FLAME_H
 

@@ -92,7 +92,11 @@ static void write_overview(FILE *out, const struct plim_report *report,
     for (size_t i = 0; i < results->count; i++)
         write_overview_row(out, report, results->items[i], i, i < sections);
     fputs("</tbody></table>\n", out);
-    plim_html_not_shown(out, results->count, sections, "more detailed section");
+    if (sections < results->count)
+        plim_markup(
+            out,
+            "<p class=\"aside\">To keep the page small, the last %zu are in this list only.</p>\n",
+            results->count - sections);
     fputs("</nav>\n", out);
 }
 

@@ -61,4 +61,6 @@ function addCursor(plot) {
   });
 }
 
-document.querySelectorAll("svg.plot").forEach((plot) => addCursor(/** @type {SVGSVGElement} */ (plot)));
+for (const plot of document.querySelectorAll(".plot")) {
+  addCursor(/** @type {SVGSVGElement} */ (plot));
+}

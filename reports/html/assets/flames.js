@@ -120,6 +120,7 @@ class FlameGraph {
     this.zoomed = frame;
     this.layOut();
     this.onZoom();
+    this.point(frame);
   }
 
   /**
@@ -160,6 +161,7 @@ class FlameGraph {
     if (event.key in actions) {
       event.preventDefault();
       actions[event.key]();
+      this.current.box.scrollIntoView({ block: "nearest" });
     }
   }
 
@@ -199,7 +201,8 @@ function addToolbar(group) {
   const views = Array.from(group.querySelectorAll("div"));
   const query = element("input", { type: "search", placeholder: "Find a function or file" });
   const reset = element("button", { className: "reset", textContent: "Zoom out", disabled: true });
-  const tabs = views.map((view) => element("button", { textContent: view.children[0].textContent }));
+  const titles = views.map((view) => view.children[0].textContent);
+  const tabs = titles.map((textContent) => element("button", { textContent }));
   /** @type {Map<Element, FlameGraph>} */
   const graphs = new Map();
   /** @type {FlameGraph | undefined} */
@@ -228,7 +231,12 @@ function addToolbar(group) {
 
   query.setAttribute("aria-label", query.placeholder);
   query.addEventListener("input", refresh);
-  reset.addEventListener("click", () => shown && shown.zoom(shown.root));
+  reset.addEventListener("click", () => {
+    if (shown) {
+      shown.zoom(shown.root);
+      shown.graph.focus();
+    }
+  });
   tabs.forEach((tab, i) => tab.addEventListener("click", () => show(i)));
   const toolbar = element("div", { className: "toolbar" });
   toolbar.append(...tabs, query, reset);

@@ -1,0 +1,140 @@
+#include "reports/html/call_tree.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    KEPT_CALLERS = 2 /* of those that every stack shares */
+};
+
+static const struct plim_frame *outer_frame(const struct plim_stacks *stacks, uint32_t stack,
+                                            uint32_t level)
+{
+    return plim_stacks_frame(stacks, stack, stacks->stacks.items[stack].depth - 1 - level);
+}
+
+/* Every stack begins in the same start-up code, whose rows would say nothing. */
+static uint32_t shared_callers(const struct plim_stacks *stacks,
+                               const struct plim_holdings *holdings)
+{
+    uint32_t shared = UINT32_MAX;
+    PLIM_VEC_EACH(const struct plim_holding, holding, holdings) {
+        const struct plim_stack *stack = &stacks->stacks.items[holding->stack];
+        uint32_t level = 0;
+        while (level < shared && level + stack->blamed + 1 < stack->depth &&
+               outer_frame(stacks, holding->stack, level)->function ==
+                   outer_frame(stacks, holdings->items[0].stack, level)->function)
+            level++;
+        shared = level;
+    }
+    return shared > KEPT_CALLERS ? shared - KEPT_CALLERS : 0;
+}
+
+/* Adds to a node and all above it, and marks the one that is `blamed` steps up. */
+static void add_amount(struct plim_call_tree *tree, uint32_t leaf, double amount, uint32_t blamed)
+{
+    struct plim_call *node = &tree->calls.items[leaf];
+    for (uint32_t step = 0, depth = node->depth; step <= depth; step++) {
+        node->width += fabs(amount);
+        node->net += amount;
+        node->blamed |= step == blamed;
+        node = &tree->calls.items[node->parent];
+    }
+}
+
+struct ordering {
+    const struct plim_stacks *stacks;
+    uint32_t *functions; /* by frame: the same number for all the frames of a function */
+};
+
+/* How many outer calls two stacks have in common. */
+static uint32_t common_depth(const struct ordering *ordering, const struct plim_stack *a,
+                             const struct plim_stack *b)
+{
+    uint32_t level = 0;
+    while (level < a->depth && level < b->depth &&
+           ordering->functions[a->frames[a->depth - 1 - level]] ==
+               ordering->functions[b->frames[b->depth - 1 - level]])
+        level++;
+    return level;
+}
+
+static int by_calls(const void *left, const void *right, void *context)
+{
+    const struct ordering *ordering = context;
+    const struct plim_stack *stacks = ordering->stacks->stacks.items;
+    const struct plim_stack *a = &stacks[((const struct plim_holding *)left)->stack];
+    const struct plim_stack *b = &stacks[((const struct plim_holding *)right)->stack];
+    const uint32_t level = common_depth(ordering, a, b);
+    if (level == a->depth || level == b->depth)
+        return (a->depth > b->depth) - (a->depth < b->depth);
+    return ordering->functions[a->frames[a->depth - 1 - level]] <
+                   ordering->functions[b->frames[b->depth - 1 - level]]
+               ? -1
+               : 1;
+}
+
+static uint32_t *number_functions(const struct plim_stacks *stacks)
+{
+    struct plim_intern names = {0};
+    uint32_t *numbers = plim_calloc(stacks->frames.count, sizeof *numbers);
+    for (size_t i = 0; i < stacks->frames.count; i++)
+        numbers[i] = plim_intern(&names, &stacks->frames.items[i].function, sizeof(char *));
+    plim_intern_fini(&names);
+    return numbers;
+}
+
+/* Adds the calls of `stack` past the `common` outer ones, which lead to the node `at`. */
+static uint32_t add_branch(struct plim_call_tree *tree, uint32_t at,
+                           const struct plim_frame *frames, const struct plim_stack *stack,
+                           uint32_t common)
+{
+    for (uint32_t level = common; level < stack->depth; level++) {
+        *PLIM_VEC_PUSH(&tree->calls) = (struct plim_call){
+            .frame = &frames[stack->frames[stack->depth - 1 - level]],
+            .parent = at,
+            .depth = level + 1 - tree->skipped,
+        };
+        at = (uint32_t)tree->calls.count - 1;
+    }
+    return at;
+}
+
+/* In the order of their calls, each stack branches off the one before it: nothing is looked up. */
+static void grow_tree(struct plim_call_tree *tree, const struct plim_result *result,
+                      const struct plim_holdings *holdings)
+{
+    const struct plim_stacks *stacks = &result->recording.stacks;
+    bool *is_site = plim_calloc(stacks->frames.count, sizeof *is_site);
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites)
+        is_site[plim_stacks_blamed(stacks, site->stack) - stacks->frames.items] = true;
+    const size_t count = holdings->count;
+    struct plim_holding *sorted = plim_memdup(holdings->items, count * sizeof *sorted);
+    struct ordering ordering = {stacks, number_functions(stacks)};
+    qsort_r(sorted, count, sizeof *sorted, by_calls, &ordering);
+
+    *PLIM_VEC_PUSH(&tree->calls) = (struct plim_call){0};
+    uint32_t leaf = PLIM_CALL_ROOT;
+    for (size_t i = 0; i < count; i++) {
+        const struct plim_stack *stack = &stacks->stacks.items[sorted[i].stack];
+        const uint32_t common =
+            i > 0 ? common_depth(&ordering, stack, &stacks->stacks.items[sorted[i - 1].stack])
+                  : tree->skipped;
+        while (tree->calls.items[leaf].depth + tree->skipped > common)
+            leaf = tree->calls.items[leaf].parent;
+        leaf = add_branch(tree, leaf, stacks->frames.items, stack, common);
+        add_amount(tree, leaf, sorted[i].amount,
+                   is_site[stack->frames[stack->blamed]] ? stack->blamed : UINT32_MAX);
+    }
+    free(ordering.functions);
+    free(sorted);
+    free(is_site);
+}
+
+struct plim_call_tree plim_call_tree_of(const struct plim_result *result,
+                                        const struct plim_holdings *holdings)
+{
+    struct plim_call_tree tree = {.skipped = shared_callers(&result->recording.stacks, holdings)};
+    grow_tree(&tree, result, holdings);
+    return tree;
+}

@@ -1,0 +1,33 @@
+/* Stacks merged by function into a tree, from the outermost call inwards. */
+#ifndef PLIM_REPORTS_HTML_CALL_TREE_H
+#define PLIM_REPORTS_HTML_CALL_TREE_H
+
+#include "harness/model/result.h"
+
+enum {
+    PLIM_CALL_ROOT = 0
+};
+
+struct plim_call {
+    const struct plim_frame *frame; /* one of its function's; NULL for the root */
+    uint32_t parent;
+    uint32_t depth;
+    double width; /* the sum of the sizes of its stacks' amounts */
+    double net;   /* the sum of the amounts themselves */
+    bool blamed;  /* it is a site of the result */
+    /* These are left zero, for whoever lays the tree out. */
+    bool drawn;
+    uint32_t first_child; /* PLIM_CALL_ROOT for none */
+    uint32_t next_sibling;
+};
+
+struct plim_call_tree {
+    PLIM_VEC(struct plim_call) calls; /* a parent comes before its children */
+    uint32_t skipped; /* outermost frames that every stack shares, which are left out */
+};
+
+/* There must be a holding. The caller frees `calls.items`. */
+struct plim_call_tree plim_call_tree_of(const struct plim_result *result,
+                                        const struct plim_holdings *holdings);
+
+#endif

@@ -1,0 +1,302 @@
+/*
+ * Each format against its golden file, and through the program that will read it. After a change
+ * that is meant, PLIMSOLL_UPDATE_GOLDEN=1 rewrites the golden files.
+ */
+#include "harness/testing/testing.h"
+#include "harness/util/text.h"
+#include "reports/reports.h"
+#include "reports/tests/samples.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef void writer(FILE *out, const struct plim_report *report);
+
+static const struct {
+    const char *file;
+    writer *write;
+} texts[] = {
+    {"report.txt", plim_write_terminal},  {"report.json", plim_write_json},
+    {"report.xml", plim_write_junit},     {"report.sarif", plim_write_sarif},
+    {"report.md", plim_write_markdown},   {"report.prom", plim_write_prometheus},
+    {"report.folded", plim_write_folded}, {NULL, plim_write_html},
+};
+
+/* Writes the file "out", and gives its text. */
+static const char *saved(struct plim_report *report, writer *write)
+{
+    sample_save(report, write, "out");
+    return plim_test_read("out");
+}
+
+static const char *rendered(void (*fill)(struct plim_report *), writer *write)
+{
+    struct plim_report report;
+    sample_report(&report);
+    fill(&report);
+    return saved(&report, write);
+}
+
+static void nothing(struct plim_report *report)
+{
+    (void)report;
+}
+
+static void one_leak(struct plim_report *report)
+{
+    sample_leak(report, "resync");
+}
+
+static void namesakes(struct plim_report *report)
+{
+    sample_steady(report, "twin");
+    sample_steady(report, "twin")->recording.seed = 2;
+    sample_steady(report, "twin");
+}
+
+static void many_failures(struct plim_report *report)
+{
+    for (int i = 0; i < 300; i++)
+        sample_leak(report, "resync");
+}
+
+static void every_format_matches_its_golden_file(void **state)
+{
+    (void)state;
+    for (size_t i = 0; texts[i].file != NULL; i++) {
+        rendered(sample_everything, texts[i].write);
+        plim_test_expect(0, "sed -i 's/\"version\": \"%s\"/\"version\": \"\"/' out", PLIM_VERSION);
+        plim_test_expect(0, "%s out '%s/reports/tests/golden/%s'",
+                         getenv("PLIMSOLL_UPDATE_GOLDEN") != NULL ? "cp" : "diff -u",
+                         PLIM_SOURCE_DIR, texts[i].file);
+    }
+}
+
+static void no_format_lets_a_control_or_a_stray_byte_through(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(texts); i++) {
+        const char *text = rendered(sample_hostile, texts[i].write);
+        assert_contains(text, "onerror");
+        for (const char *at = text; *at != '\0'; at += plim_utf8_length(at)) {
+            if (plim_utf8_length(at) == 0 || (*at != '\n' && (unsigned char)*at < ' '))
+                fail_msg("format %zu has the byte %#x at %td", i, (unsigned char)*at, at - text);
+        }
+    }
+}
+
+static void a_report_of_nothing_never_reads_as_a_pass(void **state)
+{
+    (void)state;
+    assert_contains(rendered(nothing, plim_write_terminal), "nothing was measured");
+    assert_contains(rendered(nothing, plim_write_markdown), "nothing was measured");
+    assert_contains(rendered(nothing, plim_write_html), "nothing was measured");
+    assert_contains(rendered(nothing, plim_write_junit), "<error");
+    assert_contains(rendered(nothing, plim_write_sarif), "\"executionSuccessful\": false");
+    assert_contains(rendered(nothing, plim_write_prometheus), "plimsoll_status 2");
+}
+
+static const char *on_a_terminal(void)
+{
+    static char shown[256];
+    const int master = posix_openpt(O_RDWR | O_NOCTTY);
+    if (master < 0 || unlockpt(master) != 0)
+        skip();
+    FILE *terminal = fdopen(open(ptsname(master), O_WRONLY | O_NOCTTY), "w");
+    assert_non_null(terminal);
+    struct plim_report report;
+    sample_report(&report);
+    plim_write_terminal(terminal, &report);
+    plim_report_fini(&report);
+    fflush(terminal);
+    const ssize_t length = read(master, shown, sizeof shown - 1);
+    assert_true(length > 0);
+    shown[length] = '\0';
+    fclose(terminal);
+    close(master);
+    return shown;
+}
+
+static void colour_is_for_terminals_that_want_it(void **state)
+{
+    (void)state;
+    setenv("TERM", "xterm", 1);
+    unsetenv("NO_COLOR");
+    assert_contains(on_a_terminal(), "\033[");
+    assert_lacks(rendered(one_leak, plim_write_terminal), "\033[");
+    setenv("NO_COLOR", "1", 1);
+    assert_lacks(on_a_terminal(), "\033[");
+}
+
+static void json_tells_unknown_from_zero(void **state)
+{
+    (void)state;
+    json_t *root = plim_test_json(rendered(sample_everything, plim_write_json));
+    json_t *unclear = plim_test_find(root, "results/dumps");
+    json_t *heap = plim_test_find(unclear, "series/heap_bytes");
+    assert_true(json_is_null(json_object_get(unclear, "ops")));
+    assert_true(json_is_null(json_object_get(heap, "per_op")));
+    assert_null(json_object_get(heap, "at_rest"));
+    assert_null(json_object_get(heap, "kind"));
+    assert_null(json_object_get(unclear, "seed"));
+    assert_contains(plim_test_read("out"), "\"per_op\": 0,");
+    assert_string_equal(plim_test_string(root, "results/resync/sites/0/file"), "src/resync.c");
+}
+
+static const char *xpath(const char *query)
+{
+    return plim_test_expect(0, "xmllint --xpath '%s' out | tr -d '\\n'", query).out;
+}
+
+static void junit_is_xml_with_distinct_names(void **state)
+{
+    (void)state;
+    plim_test_need("xmllint");
+    rendered(sample_hostile, plim_write_junit);
+    assert_contains(xpath("string(//testcase[1]/@name)"), HOSTILE_PREFIX " v<T&>::op|");
+    assert_contains(xpath("string(//testcase[1]/failure)"), "Reproduce: plimsoll run");
+    assert_string_equal(xpath("count(//img)"), "0");
+    rendered(namesakes, plim_write_junit);
+    assert_string_equal(xpath("//testcase/@name"), " name=\"twin (seed 1)\" name=\"twin (seed 2)\""
+                                                   " name=\"twin (seed 1) (2)\"");
+}
+
+static void an_inconclusive_result_counts_as_it_was_asked_to(void **state)
+{
+    (void)state;
+    for (int passes = 0; passes < 2; passes++) {
+        struct plim_report report;
+        sample_report(&report);
+        report.inconclusive_status = passes ? PLIM_STATUS_STEADY : PLIM_STATUS_FINDING;
+        sample_steady(&report, "unclear")->verdict = PLIM_INCONCLUSIVE;
+        assert_contains(saved(&report, plim_write_junit),
+                        passes ? "failures=\"0\"" : "failures=\"1\"");
+    }
+}
+
+static void sarif_gives_each_alert_a_place_in_the_repository(void **state)
+{
+    (void)state;
+    struct plim_report report;
+    sample_report(&report);
+    struct plim_result *result = sample_leak(&report, "two words");
+    result->recording.stacks.stacks.items[result->sites.items[0].stack].blamed = 0;
+    sample_steady(&report, "data/heap.csv")->verdict = PLIM_GROWING;
+    json_t *run = plim_test_find(plim_test_json(saved(&report, plim_write_sarif)), "runs/0");
+    assert_string_equal(
+        plim_test_string(run, "results/0/locations/0/physicalLocation/artifactLocation/uri"),
+        "src/two%20words.c");
+    assert_string_equal(
+        plim_test_string(run, "results/1/locations/0/physicalLocation/artifactLocation/uri"),
+        "data/heap.csv");
+}
+
+static void markdown_keeps_names_as_text(void **state)
+{
+    (void)state;
+    plim_test_need("cmark-gfm");
+    plim_test_need("xmllint");
+    rendered(sample_hostile, plim_write_markdown);
+    plim_test_expect(0, "{ echo '<body>'; cmark-gfm --unsafe -e table -e autolink out; "
+                        "echo '</body>'; } > page && mv page out && xmllint --noout out");
+    assert_string_equal(xpath("count(//img | //a | //script)"), "0");
+    assert_string_equal(xpath("count(//text()[not(ancestor::code)][contains(., \"@all\")])"), "0");
+    assert_contains(xpath("string(//h3[1]/code)"), HOSTILE_PREFIX " v<T&>::op|\\|`\"'; @all");
+    assert_contains(xpath("string(//details[last()]//td[1])"), "::op|\\|`\"'; @all");
+    assert_contains(xpath("string(//details[last()]//td[2])"), "40,000 operations");
+}
+
+static void markdown_fits_in_a_comment(void **state)
+{
+    (void)state;
+    const char *text = rendered(many_failures, plim_write_markdown);
+    assert_in_range(strlen(text), 50000, 65535);
+    assert_contains(text, "Left out for length");
+}
+
+static void promtool_accepts_the_metrics(void **state)
+{
+    (void)state;
+    plim_test_need("promtool");
+    void (*const fills[])(struct plim_report *) = {sample_everything, sample_hostile, namesakes};
+    for (size_t i = 0; i < PLIM_LEN(fills); i++) {
+        rendered(fills[i], plim_write_prometheus);
+        plim_test_expect(0, "promtool check metrics < out");
+        assert_string_equal(plim_test_expect(0, "sed 's/ [^ ]*$//' out | sort | uniq -d").out, "");
+    }
+}
+
+static void pprof_agrees_on_the_totals(void **state)
+{
+    (void)state;
+    plim_test_need("go");
+    static const char top[] = "go tool pprof -top -lines -nodefraction=0 %s out";
+    char *total = plim_format("of %dB total", SAMPLE_LEAK_BYTES);
+    rendered(one_leak, plim_write_pprof);
+    const struct plim_test_run run = plim_test_expect(0, top, "-unit=B");
+    assert_contains(run.out, total);
+    assert_contains(run.out, "resync src/resync.c:41");
+    assert_string_equal(run.err, "");
+    assert_contains(plim_test_expect(0, top, "-inuse_objects").out, "of 43072 total");
+    rendered(sample_everything, plim_write_pprof);
+    assert_contains(plim_test_expect(0, top, "-unit=B -tagfocus=workload=idle").out,
+                    "accounting for 81920B");
+    free(total);
+}
+
+static void folded_stacks_add_up_whatever_the_names(void **state)
+{
+    (void)state;
+    struct plim_report report;
+    sample_report(&report);
+    sample_leak(&report, HOSTILE_NAME);
+    saved(&report, plim_write_folded);
+    const char *sum = plim_test_expect(0, "awk '{ sum += $NF } END { print sum }' out").out;
+    assert_int_equal(strtol(sum, NULL, 10), SAMPLE_LEAK_BYTES);
+    assert_string_equal(plim_test_expect(0, "awk -F';' '{ print NF }' out | uniq").out, "4\n");
+}
+
+static void the_page_says_what_it_folded_away(void **state)
+{
+    (void)state;
+    assert_lacks(rendered(one_leak, plim_write_html), "Folded into their callers");
+    struct plim_report report;
+    sample_report(&report);
+    sample_crowd(&report, 2000);
+    const char *page = saved(&report, plim_write_html);
+    assert_contains(page, "Folded into their callers");
+    assert_in_range(strlen(page), 1, 10000000);
+}
+
+static void the_page_stays_small_however_many_results(void **state)
+{
+    (void)state;
+    const char *page = rendered(many_failures, plim_write_html);
+    assert_contains(page, "300 growing");
+    assert_contains(page, "in this list only");
+    assert_in_range(strlen(page), 1, 10000000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_format_matches_its_golden_file),
+        cmocka_unit_test(no_format_lets_a_control_or_a_stray_byte_through),
+        cmocka_unit_test(a_report_of_nothing_never_reads_as_a_pass),
+        cmocka_unit_test(colour_is_for_terminals_that_want_it),
+        cmocka_unit_test(json_tells_unknown_from_zero),
+        cmocka_unit_test(junit_is_xml_with_distinct_names),
+        cmocka_unit_test(an_inconclusive_result_counts_as_it_was_asked_to),
+        cmocka_unit_test(sarif_gives_each_alert_a_place_in_the_repository),
+        cmocka_unit_test(markdown_keeps_names_as_text),
+        cmocka_unit_test(markdown_fits_in_a_comment),
+        cmocka_unit_test(promtool_accepts_the_metrics),
+        cmocka_unit_test(pprof_agrees_on_the_totals),
+        cmocka_unit_test(folded_stacks_add_up_whatever_the_names),
+        cmocka_unit_test(the_page_says_what_it_folded_away),
+        cmocka_unit_test(the_page_stays_small_however_many_results),
+    };
+    return cmocka_run_group_tests(tests, plim_test_enter_scratch, plim_test_leave_scratch);
+}
