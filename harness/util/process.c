@@ -48,9 +48,12 @@ static bool prepare_child(const struct plim_launch *launch, pid_t parent)
         if (null < 0 || dup2(null, STDIN_FILENO) < 0)
             return false;
     }
+    for (size_t i = 0; i < PLIM_LEN(launch->keep_fds); i++) {
+        if (launch->keep_fds[i] != 0 && fcntl(launch->keep_fds[i], F_SETFD, 0) != 0)
+            return false;
+    }
     return (launch->stdout_fd == 0 || dup2(launch->stdout_fd, STDOUT_FILENO) >= 0) &&
            (launch->stderr_fd == 0 || dup2(launch->stderr_fd, STDERR_FILENO) >= 0) &&
-           (launch->keep_fd == 0 || fcntl(launch->keep_fd, F_SETFD, 0) == 0) &&
            (launch->folder == NULL || chdir(launch->folder) == 0);
 }
 

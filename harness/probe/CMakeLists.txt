@@ -1,0 +1,11 @@
+add_library(plim_probe MODULE
+  descriptors.c distress.c gauges.c heap.c ledger.c locks.c mappings.c modules.c own.c pages.c
+  probe.c sites.c threads.c timers.c unwind.c wire.c
+  jemalloc/arenas.c jemalloc/start.c jemalloc/stats.c jemalloc/watch.c)
+target_include_directories(plim_probe PRIVATE "${PROJECT_SOURCE_DIR}" ${XXHASH_INCLUDE_DIRS})
+target_link_libraries(plim_probe PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# Binding a symbol lazily from inside malloc or a signal handler could deadlock.
+target_link_options(plim_probe PRIVATE "LINKER:-z,now" "LINKER:-z,nodelete")
+set_target_properties(plim_probe PROPERTIES
+  PREFIX "" OUTPUT_NAME probe LIBRARY_OUTPUT_DIRECTORY "${PLIM_BUILD_PRIVATE_DIR}")
+install(TARGETS plim_probe DESTINATION "${PLIM_PRIVATE_DIR}")

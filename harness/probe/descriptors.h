@@ -1,0 +1,14 @@
+/*
+ * Notes who opened each descriptor, by standing in for the calls that make them. The count itself
+ * comes from /proc, so one made in some other way is counted and only lacks a stack.
+ */
+#ifndef PLIM_PROBE_DESCRIPTORS_H
+#define PLIM_PROBE_DESCRIPTORS_H
+
+/* Charges `fd`, unless it is negative, to the calling stack, and returns it. */
+int plim_descriptors_opened(int fd);
+
+/* Forgets those that have been closed since. */
+void plim_descriptors_prune(void);
+
+#endif
