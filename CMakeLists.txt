@@ -12,3 +12,4 @@ include(ci/cmake/Targets.cmake)
 include(ci/cmake/Fuzz.cmake OPTIONAL)
 
 plim_add_folders(queues harness reports scenarios docs/examples ci/package ci/tests)
+add_dependencies(plimsoll bundled-scenarios)

@@ -19,7 +19,7 @@ endforeach()
 string(REPLACE "W static" "static" pending "${pending}")
 foreach(name records_open records_regressed records_compare records_keep records_close write_junit
         write_markdown write_sarif write_html write_pprof write_folded write_json write_terminal
-        config_load config_fini judge_rules excerpts_attach)
+        config_load config_fini judge_rules excerpts_attach valgrind_measure)
   string(APPEND pending "W int plim_${name}(void){return 0;}\n")
 endforeach()
 file(CONFIGURE OUTPUT pending.c CONTENT "#define W __attribute__((weak))\n${pending}")

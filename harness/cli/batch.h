@@ -1,0 +1,22 @@
+/* Runs a selection's jobs side by side, each into a result of the command's report. */
+#ifndef PLIM_CLI_BATCH_H
+#define PLIM_CLI_BATCH_H
+
+#include "harness/cli/selection.h"
+#include "harness/scenario/measure.h"
+
+struct plim_batch {
+    struct plim_cli *cli;
+    struct plim_measure_options options;
+    /* Fills in and judges one result. It is called on up to cli->jobs threads at once. */
+    void (*measure)(const struct plim_batch *batch, const struct plim_job *job,
+                    struct plim_result *result);
+};
+
+/* The batch of the gate, with the command's limits or their defaults. A caller may change it. */
+struct plim_batch plim_batch_for(struct plim_cli *cli);
+
+/* Adds a result for each job, in their order. False after a signal, with cli->status set. */
+bool plim_batch_run(const struct plim_batch *batch, const struct plim_selection *selection);
+
+#endif

@@ -1,0 +1,56 @@
+#include "harness/cli/batch.h"
+#include "harness/cli/commands.h"
+
+void plim_valgrind_measure(const struct plim_job *job, const struct plim_measure_options *options,
+                           struct plim_result *result);
+
+static void measure_under_valgrind(const struct plim_batch *batch, const struct plim_job *job,
+                                   struct plim_result *result)
+{
+    plim_valgrind_measure(job, &batch->options, result);
+}
+
+static int run_selection(struct plim_cli *cli, struct plim_selection *selection)
+{
+    bool valgrind = false;
+    const struct plim_option options[] = {
+        PLIM_SETTING_OPTIONS(selection),
+        PLIM_OPS_OPTION(selection),
+        PLIM_SHARD_OPTIONS(selection),
+        {"valgrind", NULL, "run shortened under Memcheck instead", .flag = &valgrind},
+        {0},
+    };
+    if (!plim_cli_parse(cli, PLIM_TABLES(options)))
+        return cli->status;
+    if (valgrind && cli->baseline_path != NULL)
+        return plim_cli_misuse(cli, "--valgrind measures no heap to compare with --baseline");
+    if (!plim_cli_begin(cli) || !plim_select(cli, selection))
+        return cli->status;
+
+    struct plim_batch batch = plim_batch_for(cli);
+    if (valgrind)
+        batch.measure = measure_under_valgrind;
+    return plim_batch_run(&batch, selection) ? plim_cli_finish(cli) : cli->status;
+}
+
+static int run(struct plim_cli *cli)
+{
+    struct plim_selection selection = {0};
+    const int status = run_selection(cli, &selection);
+    plim_selection_fini(&selection);
+    return status;
+}
+
+const struct plim_command plim_command_run = {
+    .name = "run",
+    .operands = PLIM_SCENARIO_OPERANDS,
+    .summary = "Run scenarios, and fail if anything keeps growing",
+    .details = "With no operand it runs all the bundled scenarios. Each runs --ops operations,\n"
+               "and on to at most eight times that while a series may yet level off. What grows\n"
+               "is then replayed to find its line. A scenario may take 5 minutes and 2 GiB,\n"
+               "unless --timeout and --max-memory say otherwise.\n\n"
+               "  plimsoll run workqueue/resync --fault ratelimit-first-add\n"
+               "  plimsoll run ./mine.so --html report.html\n",
+    .takes = PLIM_JUDGES | PLIM_TAKES_LIMITS,
+    .main = run,
+};

@@ -1,0 +1,97 @@
+/* Turns what one process's probe says into a recording. Both live sources are built on it. */
+#ifndef PLIM_LINK_LINK_H
+#define PLIM_LINK_LINK_H
+
+#include "harness/link/channel.h"
+#include "harness/model/result.h"
+#include "harness/symbols/symbols.h"
+
+#include <sys/types.h>
+
+/* When a sample is taken. */
+struct plim_moment {
+    enum plim_phase phase;
+    double ops;
+    double seconds;
+};
+
+/* What to take stacks of. */
+struct plim_suspects {
+    uint32_t resources;     /* a bit for each enum plim_resource */
+    uint64_t small_classes; /* a bit for each; large classes are always tracked */
+};
+
+#define PLIM_RESOURCE_BIT(resource) (UINT32_C(1) << (resource))
+#define PLIM_ALL_CLASSES UINT64_MAX
+
+struct plim_link_site {
+    enum plim_resource resource;
+    uint16_t tag;
+    uint32_t stack;
+};
+
+/* A site's share of the waiting for one lock. */
+struct plim_lock_wait {
+    uint16_t lock; /* its number on the board */
+    struct plim_holding holding;
+};
+
+struct plim_link {
+    struct plim_channel channel;
+    pid_t pid;
+    struct plim_recording *recording;
+    struct plim_symbols *symbols;
+
+    /* The latest of each that the probe sent. */
+    struct plim_hello_record hello;
+    struct plim_totals_record totals;
+    struct plim_thread_record thread;
+    uint32_t thread_stack;
+    PLIM_VEC(struct plim_lock_wait) lock_waits;
+
+    /* The rest is the link's own. */
+    struct plim_suspects tracked;
+    size_t profiles[PLIM_RESOURCE_COUNT]; /* positions in the recording, plus 1 */
+    size_t sampled_profile;               /* likewise */
+    PLIM_VEC(struct plim_class_record) classes;
+    struct plim_intern site_numbers;
+    PLIM_VEC(struct plim_link_site) sites;
+};
+
+/* Takes `fd`. The recording must stay where it is until plim_link_fini(). */
+void plim_link_init(struct plim_link *link, int fd, pid_t pid,
+                    int (*wait)(struct plim_channel *channel, struct plim_error *err),
+                    struct plim_recording *recording);
+void plim_link_fini(struct plim_link *link);
+
+/* As plim_channel_read(). MODULE and THREAD records, which may come at any time, are taken in. */
+int plim_link_read(struct plim_link *link, struct plim_record *record, struct plim_error *err);
+/* Sends a request, and reads its answer to the end. */
+int plim_link_call(struct plim_link *link, struct plim_request request, struct plim_error *err);
+
+/* Call first. Fails, with the probe's reason, if the process cannot be measured. */
+int plim_link_hello(struct plim_link *link, struct plim_error *err);
+
+/* Adds a value to every series. */
+int plim_link_sample(struct plim_link *link, struct plim_moment moment, struct plim_error *err);
+
+/* Adds a snapshot to the sampled profile of the heap. */
+int plim_link_dump(struct plim_link *link, struct plim_moment moment, struct plim_error *err);
+
+/* What a judged result of this link's samples calls for stacks of; no resources if nothing. */
+struct plim_suspects plim_link_suspects(const struct plim_link *link,
+                                        const struct plim_result *result);
+
+/*
+ * Takes every stack of these from now on, and of nothing else. The heap's profile starts anew. If
+ * jemalloc cannot show each block, it is sampled more often instead, and a note says so.
+ */
+int plim_link_track(struct plim_link *link, struct plim_suspects suspects, struct plim_error *err);
+
+/* Adds a snapshot to the profile of each tracked resource, and renews `lock_waits`. */
+int plim_link_snapshot(struct plim_link *link, struct plim_moment moment, struct plim_error *err);
+
+/* The stack whose return addresses are the rest of `record`. */
+uint32_t plim_link_take_stack(struct plim_link *link, struct plim_record *record);
+
+#endif
