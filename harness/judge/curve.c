@@ -117,6 +117,53 @@ struct plim_track plim_curve_track(const struct plim_curve *curve, size_t begin,
     return track;
 }
 
+/* The usual distance from floor to ceiling around a line, in six windows. */
+static double usual_range(const struct plim_curve *curve, size_t begin, size_t end,
+                          struct plim_line line)
+{
+    double ranges[6];
+    const size_t windows = PLIM_LEN(ranges);
+    for (size_t k = 0; k < windows; k++) {
+        double low = INFINITY;
+        double high = -INFINITY;
+        for (size_t i = (end - begin) * k / windows; i < (end - begin) * (k + 1) / windows; i++) {
+            const struct plim_cell *cell = &curve->cells[begin + i];
+            low = fmin(low, cell->low - plim_line_at(line, cell->x));
+            high = fmax(high, cell->high - plim_line_at(line, cell->x));
+        }
+        ranges[k] = fmax(high - low, 0);
+    }
+    return plim_median(ranges, windows);
+}
+
+struct plim_track plim_curve_teeth(const struct plim_curve *curve, size_t begin, size_t end,
+                                   enum plim_edge edge)
+{
+    const struct plim_line line = plim_curve_fit(curve, begin, end);
+    const double swing = 0.6 * usual_range(curve, begin, end, line);
+    const double sign = edge == PLIM_EDGE_FLOOR ? 1 : -1; /* makes a trough of a peak */
+    struct plim_track track = {0};
+    struct plim_mark turn = {0, 0};
+    double extreme = -INFINITY;
+    bool falling = false;
+    for (size_t i = begin; i < end && swing > 0; i++) {
+        const struct plim_mark mark = plim_curve_edge(curve, i, i + 1, edge);
+        const double depth = sign * (mark.y - plim_line_at(line, mark.x));
+        const double retreat = falling ? depth - extreme : extreme - depth;
+        if (retreat > swing && falling) {
+            if (track.count == PLIM_MARK_LIMIT)
+                return (struct plim_track){0};
+            track.marks[track.count++] = turn;
+        }
+        if (retreat > swing || retreat < 0) {
+            falling = falling != (retreat > swing);
+            extreme = depth;
+            turn = mark;
+        }
+    }
+    return track;
+}
+
 struct plim_line plim_curve_fit(const struct plim_curve *curve, size_t begin, size_t end)
 {
     const struct plim_mark centre = plim_curve_edge(curve, begin, end, PLIM_EDGE_MEAN);

@@ -66,6 +66,12 @@ struct plim_mark plim_curve_edge(const struct plim_curve *curve, size_t begin, s
 /* Cuts the cells into `windows` of equal count, or into single cells if there are too few. */
 struct plim_track plim_curve_track(const struct plim_curve *curve, size_t begin, size_t end,
                                    size_t windows, enum plim_edge edge);
+/*
+ * The troughs or the peaks of a sawtooth, whatever its period. The track is empty if the cells have
+ * more teeth than it has room for.
+ */
+struct plim_track plim_curve_teeth(const struct plim_curve *curve, size_t begin, size_t end,
+                                   enum plim_edge edge);
 /* The least-squares line through the cells' means. */
 struct plim_line plim_curve_fit(const struct plim_curve *curve, size_t begin, size_t end);
 /* The median rate from one cell to the next: what the series does between its jumps. */

@@ -27,7 +27,8 @@ static enum plim_verdict verdict_of(enum plim_course course)
 static struct plim_finding examine(const struct plim_recording *recording, uint32_t position)
 {
     const struct plim_series *series = &recording->series.items[position];
-    const struct plim_trend trend = plim_trend_of(&series->points, series->sample_period);
+    const struct plim_caution caution = plim_caution_for(recording, series);
+    const struct plim_trend trend = plim_trend_of(&series->points, caution);
     const bool placed = trend.axis != PLIM_AXIS_SAMPLES;
     return (struct plim_finding){
         .series = series,
@@ -38,8 +39,9 @@ static struct plim_finding examine(const struct plim_recording *recording, uint3
                 .verdict = verdict_of(trend.course),
                 .per_op = trend.per_op,
                 .per_second = trend.per_second,
-                .sensitivity =
-                    series->role != PLIM_ROLE_LEAD ? plim_trend_sensitivity(series) : NAN,
+                .sensitivity = series->role != PLIM_ROLE_LEAD
+                                   ? plim_trend_sensitivity(series, caution, &trend)
+                                   : NAN,
                 .trend_from = placed ? trend.from : NAN,
                 .trend_level = placed ? trend.level : NAN,
                 .explained = NAN,
@@ -102,7 +104,7 @@ static bool may_change(const struct plim_result *result, const struct plim_serie
 {
     if (series->role == PLIM_ROLE_ADVISORY || series->points.count == 0)
         return false;
-    const enum plim_course course = plim_trend_of(&series->points, series->sample_period).course;
+    const enum plim_course course = plim_trend_of_series(&result->recording, series).course;
     /* A class that grows under a steady total may be memory on its way from one line to another. */
     if (series->role == PLIM_ROLE_LEAD)
         return course == PLIM_COURSE_GROWING && result->sites.count == 0;
@@ -128,7 +130,7 @@ bool plim_judge_suspects(const struct plim_result *result, size_t series)
     const struct plim_judgement *judgement = plim_result_judgement(result, suspect->name);
     if (judgement != NULL && judgement->verdict == PLIM_GROWING)
         return true;
-    const struct plim_trend trend = plim_trend_of(&suspect->points, suspect->sample_period);
+    const struct plim_trend trend = plim_trend_of_series(&result->recording, suspect);
     return trend.course >= PLIM_COURSE_UNCLEAR || trend.raised;
 }
 

@@ -6,32 +6,72 @@ enum {
     WINDOWS = 12
 };
 
-/* Takes up to two lone jumps out of a curve that otherwise rises smoothly. */
-static void remove_one_off_steps(struct plim_curve *curve, size_t begin)
+/* The moves that stand far out from a smooth rise, by the cell that they lead into. */
+static void find_jumps(const struct plim_curve *curve, size_t begin, double *jumps)
 {
     const double pace = plim_curve_pace(curve, begin, curve->count);
     const double noise = 8 * plim_curve_jitter(curve, begin, curve->count, pace);
-    const size_t warm = plim_curve_at(curve, 1.0 / 16);
-    double jumps[PLIM_CELL_LIMIT] = {0};
-    size_t count = 0;
-    for (size_t i = warm + 1; i < curve->count; i++) {
+    for (size_t i = 1; i < curve->count && pace > 0; i++) {
         const double usual = pace * (curve->cells[i].x - curve->cells[i - 1].x);
         const double excess = curve->cells[i].mean - curve->cells[i - 1].mean - usual;
-        if (excess > noise + usual) {
-            jumps[i] = excess;
-            count += jumps[i - 1] == 0;
-        } else if (-excess > noise + usual) {
-            return;
-        }
+        jumps[i] = fabs(excess) > noise + usual / 8 && excess != -usual ? excess : 0;
     }
-    if (pace <= 0 || count > 2)
-        return;
-    double later = 0; /* the early cells are raised, so that the line still meets the late ones */
-    for (size_t i = curve->count; i-- > 0;) {
-        curve->cells[i].low += later;
-        curve->cells[i].mean += later;
-        later += jumps[i];
+}
+
+/* The net height of the jumps within a twelfth of the way from the origin to `x`. */
+static double jumps_near(const struct plim_curve *curve, const double *jumps, double x)
+{
+    const double reach = (x - curve->origin) / 12;
+    double height = 0;
+    for (size_t i = 1; i < curve->count; i++) {
+        if (curve->cells[i].x >= x - reach && curve->cells[i - 1].x <= x + reach)
+            height += jumps[i];
     }
+    return height;
+}
+
+/* Whether there was a jump half as tall when the run was half as long: a table that doubles. */
+static bool doubles(const struct plim_curve *curve, const double *jumps, double x)
+{
+    const double share =
+        jumps_near(curve, jumps, (x + curve->origin) / 2) / jumps_near(curve, jumps, x);
+    return share > 0.3 && share < 0.75;
+}
+
+/*
+ * Takes the jumps out of a curve that otherwise rises smoothly, if they are one-off or a table's.
+ * Gives the rate at which the tables fill, which is the same however long ago they last doubled.
+ */
+static double remove_jumps(struct plim_curve *curve, size_t begin)
+{
+    enum {
+        MOST_ONE_OFFS = 3
+    };
+    double jumps[PLIM_CELL_LIMIT] = {0};
+    find_jumps(curve, begin, jumps);
+    const size_t middle = plim_curve_at(curve, 0.5);
+    double tables = 0;
+    size_t one_offs = 0;
+    for (size_t i = curve->count; --i > middle;) {
+        const double x = (curve->cells[i].x + curve->cells[i - 1].x) / 2;
+        if (jumps[i] == 0)
+            continue;
+        if (jumps_near(curve, jumps, x) < 0)
+            return 0; /* a sawtooth, whose falls are part of its trend */
+        if (doubles(curve, jumps, x))
+            tables += jumps[i] / (x - curve->origin);
+        else
+            one_offs += jumps[i - 1] == 0;
+    }
+    if (one_offs > MOST_ONE_OFFS)
+        return 0;
+    double removed = 0;
+    for (size_t i = 0; i < curve->count; i++) {
+        removed += jumps[i];
+        curve->cells[i].low -= removed;
+        curve->cells[i].mean -= removed;
+    }
+    return fmax(tables, 0);
 }
 
 static double scatter(const struct plim_track *track, struct plim_line line)
@@ -88,13 +128,14 @@ static struct plim_line starting_at(struct plim_line line, double x)
 struct plim_line plim_rate_of_growth(const struct plim_curve *curve, size_t begin)
 {
     struct plim_curve smooth = *curve;
-    remove_one_off_steps(&smooth, begin);
-    const struct fit late = fit_straighter_edge(&smooth, begin);
-    const size_t start = start_of_line(&smooth, begin, late);
-    const struct fit whole = fit_straighter_edge(&smooth, start);
-    if (whole.line.slope > 0)
-        return starting_at(whole.line, curve->cells[start].x);
-    return starting_at(plim_curve_fit(curve, begin, curve->count), curve->cells[begin].x);
+    const double tables = remove_jumps(&smooth, begin);
+    const size_t start = start_of_line(&smooth, begin, fit_straighter_edge(&smooth, begin));
+    double slope = fit_straighter_edge(&smooth, start).line.slope + tables;
+    if (slope <= 0)
+        slope = plim_curve_fit(curve, begin, curve->count).slope;
+    const struct plim_line line = {slope,
+                                   plim_curve_edge(curve, start, curve->count, PLIM_EDGE_MEAN)};
+    return starting_at(line, curve->cells[start].x);
 }
 
 struct plim_line plim_rate_of_drift(const struct plim_curve *curve)

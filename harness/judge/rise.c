@@ -21,9 +21,9 @@ struct drift {
     double squares; /* the sum of the squared departures from that rate */
 };
 
-static struct plim_track track_of(const struct plim_curve *curve, struct plim_view view)
+static double square(double value)
 {
-    return plim_curve_track(curve, view.begin, curve->count, view.windows, view.edge);
+    return value * value;
 }
 
 static struct drift drift_of(const struct moves *moves, size_t begin, size_t end)
@@ -90,30 +90,56 @@ static struct plim_rise rise_of_moves(const struct plim_track *track)
                               drift.rate};
 }
 
-/*
- * Noise that comes and goes within a window is no random walk, and for it a regression on the
- * windows' means is sound and sees more.
- */
-static struct plim_rise rise_of_levels(const struct plim_curve *curve, struct plim_view view,
-                                       const struct plim_track *means)
+/* The mean squared distance from the least-squares line, split at the scale of a window. */
+struct scatter {
+    struct plim_line line;
+    double between; /* of the windows' means */
+    double within;
+};
+
+static struct scatter scatter_of(const struct plim_curve *curve, size_t begin,
+                                 const struct plim_track *means)
 {
-    const struct plim_line line = plim_curve_fit(curve, view.begin, curve->count);
-    const double cells = (double)(curve->count - view.begin);
-    const double windows = (double)means->count;
-    double total = 0;
-    for (size_t i = view.begin; i < curve->count; i++)
-        total += pow(curve->cells[i].mean - plim_line_at(line, curve->cells[i].x), 2) / cells;
-    double between = 0;
-    double spread = 0;
-    for (const struct plim_mark *mark = means->marks; mark < means->marks + means->count; mark++) {
-        between += pow(mark->y - plim_line_at(line, mark->x), 2) / windows;
-        spread += pow(mark->x - line.through.x, 2);
-    }
-    const double within = total - between;
-    if (cells < 4 * windows || between > 0.4 * within)
+    struct scatter scatter = {.line = plim_curve_fit(curve, begin, curve->count)};
+    for (const struct plim_mark *mark = means->marks; mark < means->marks + means->count; mark++)
+        scatter.between += square(mark->y - plim_line_at(scatter.line, mark->x));
+    for (size_t i = begin; i < curve->count; i++)
+        scatter.within +=
+            square(curve->cells[i].mean - plim_line_at(scatter.line, curve->cells[i].x));
+    scatter.between /= (double)means->count;
+    scatter.within = scatter.within / (double)(curve->count - begin) - scatter.between;
+    return scatter;
+}
+
+/* Noise that comes and goes within a window, as a collector's does, is no random walk. */
+static bool is_fast(const struct plim_curve *curve, size_t begin, size_t windows,
+                    struct scatter scatter)
+{
+    return curve->count - begin >= 4 * windows && scatter.between < 0.4 * scatter.within;
+}
+
+/* Under fast noise a regression on the windows' means is sound, and sees more. */
+static struct plim_rise rise_of_levels(const struct plim_curve *curve, const struct plim_view *view)
+{
+    const struct plim_track *means = &view->track;
+    const struct scatter scatter = scatter_of(curve, view->begin, means);
+    if (!is_fast(curve, view->begin, means->count, scatter))
         return (struct plim_rise){0, 0};
-    const double error = sqrt((between * windows / (windows - 2) + 0.3 * within) / spread);
-    return (struct plim_rise){normal_score(line.slope / error, windows - 2), line.slope};
+    const double windows = (double)means->count;
+    double spread = 0;
+    for (const struct plim_mark *mark = means->marks; mark < means->marks + means->count; mark++)
+        spread += square(mark->x - scatter.line.through.x);
+    const double variance = scatter.between * windows / (windows - 2) + 0.3 * scatter.within;
+    return (struct plim_rise){
+        normal_score(scatter.line.slope / sqrt(variance / spread), windows - 2),
+        scatter.line.slope};
+}
+
+/* Under fast noise a move up is mostly followed by one down, so the test of moves is too strict. */
+static double leniency(const struct plim_curve *curve, size_t begin)
+{
+    const struct plim_track means = plim_curve_track(curve, begin, curve->count, 6, PLIM_EDGE_MEAN);
+    return is_fast(curve, begin, means.count, scatter_of(curve, begin, &means)) ? 1.2 : 1;
 }
 
 /* A series that seldom moves holds no more evidence than so many events of a Poisson process. */
@@ -128,27 +154,38 @@ static double event_limit(const struct plim_curve *curve, size_t begin)
     return rests > ups ? sqrt((double)ups) : INFINITY;
 }
 
-struct plim_rise plim_rise_measure(const struct plim_curve *curve, struct plim_view view,
+struct plim_rise plim_rise_measure(const struct plim_curve *curve, const struct plim_view *view,
                                    double sample_period)
 {
-    const struct plim_track track = track_of(curve, view);
-    struct plim_rise rise = rise_of_moves(&track);
-    if (view.edge == PLIM_EDGE_MEAN) {
-        const struct plim_rise levels = rise_of_levels(curve, view, &track);
+    struct plim_rise rise = rise_of_moves(&view->track);
+    if (rise.score > 1)
+        rise.score *= leniency(curve, view->begin);
+    if (view->edge == PLIM_EDGE_MEAN) {
+        const struct plim_rise levels = rise_of_levels(curve, view);
         rise = levels.score > rise.score ? levels : rise;
     }
     if (rise.score <= 0)
         return rise;
 
     const double height =
-        rise.rate * (curve->cells[curve->count - 1].x - curve->cells[view.begin].x);
+        rise.rate * (curve->cells[curve->count - 1].x - curve->cells[view->begin].x);
     /* Where in a sawtooth the samples fall can shift an edge by one move, in a slow beat. */
-    const double jitter = plim_curve_jitter(curve, view.begin, curve->count, rise.rate);
+    const double jitter = plim_curve_jitter(curve, view->begin, curve->count, rise.rate);
     rise.score = fmin(rise.score, 1.5 * height / jitter);
-    rise.score = fmin(rise.score, event_limit(curve, view.begin));
+    rise.score = fmin(rise.score, event_limit(curve, view->begin));
     if (sample_period > 0)
         rise.score = fmin(rise.score, sqrt(height / sample_period));
     return rise;
+}
+
+/* The size of the noise in one move, from neighbouring moves, so that a bend does not count. */
+static double move_noise(const struct moves *moves, double rate)
+{
+    double squares = 0;
+    for (size_t k = 1; k < moves->count; k++)
+        squares +=
+            square(moves->dy[k] - moves->dy[k - 1] - rate * (moves->dx[k] - moves->dx[k - 1]));
+    return sqrt(squares / 2 / (double)(moves->count - 1));
 }
 
 /*
@@ -163,20 +200,36 @@ static enum plim_outlook decay(const struct plim_curve *curve, const struct plim
     const struct drift late = drift_of(&moves, half, moves.count);
     const double middle = track->marks[half].x - curve->origin;
     const double ratio = (middle - early.length / 2) / (middle + late.length / 2);
-    const double noise = sqrt((early.squares + late.squares) / (double)(moves.count - 2));
-    const double error = noise * sqrt((double)(moves.count - half)) / late.length;
+    const double noise = move_noise(&moves, (early.rate + late.rate) / 2);
+    const double error = 1.3 * noise * sqrt((double)(moves.count - half)) / late.length;
+    const double unbounded = early.rate * pow(ratio, 0.75);
+    const double bounded = early.rate * pow(ratio, 1.25);
 
-    if (late.rate + fmin(error, late.rate / 2) >= early.rate * pow(ratio, 0.75))
+    if (late.rate + fmin(error, late.rate / 2) >= unbounded)
         return PLIM_OUTLOOK_GOES_ON;
-    return late.rate >= early.rate * pow(ratio, 1.25) ? PLIM_OUTLOOK_SLOWS : PLIM_OUTLOOK_ENDS;
+    return late.rate < bounded ? PLIM_OUTLOOK_ENDS : PLIM_OUTLOOK_SLOWS;
+}
+
+/* The standard error of the slope of `line`, which was fitted from `begin` to the end. */
+static double slope_error(const struct plim_curve *curve, size_t begin, struct plim_line line)
+{
+    double squares = 0;
+    double spread = 0;
+    for (const struct plim_cell *cell = &curve->cells[begin]; cell < &curve->cells[curve->count];
+         cell++) {
+        squares += square(cell->mean - plim_line_at(line, cell->x));
+        spread += square(cell->x - line.through.x);
+    }
+    return sqrt(squares / (double)(curve->count - begin - 2) / spread);
 }
 
 /* Whether the last `length` cells are level, as no earlier piece of that length was. */
 static bool tail_is_level(const struct plim_curve *curve, size_t begin, size_t length, double rate)
 {
     const size_t tail = curve->count - length;
-    const double slope = plim_curve_fit(curve, tail, curve->count).slope;
-    if (slope > rate / 4)
+    const struct plim_line line = plim_curve_fit(curve, tail, curve->count);
+    const double slope = line.slope;
+    if (slope > rate / 4 || rate - slope < 2.5 * slope_error(curve, tail, line))
         return false;
     const double pace = plim_curve_pace(curve, tail, curve->count);
     if (pace > rate / 2 && pace < rate * 2)
@@ -215,14 +268,14 @@ static enum plim_outlook levelling(const struct plim_curve *curve, size_t begin,
  * Whether the rise is one more tooth of a slow sawtooth: the series has fallen by as much before,
  * to a floor that had not kept up with `rate`, and it is not yet well above that earlier peak.
  */
-static bool repeats(const struct plim_curve *curve, struct plim_view view, double rate)
+static bool repeats(const struct plim_curve *curve, const struct plim_view *view, double rate)
 {
-    const size_t width = (curve->count - view.begin + view.windows - 1) / view.windows;
+    const size_t width = (curve->count - view->begin + view->track.count - 1) / view->track.count;
     const size_t windows = curve->count / width;
     const struct plim_track all = plim_curve_track(
-        curve, 0, curve->count, windows < PLIM_MARK_LIMIT ? windows : PLIM_MARK_LIMIT, view.edge);
+        curve, 0, curve->count, windows < PLIM_MARK_LIMIT ? windows : PLIM_MARK_LIMIT, view->edge);
     const struct plim_mark last = all.marks[all.count - 1];
-    const double height = rate * (last.x - curve->cells[view.begin].x);
+    const double height = last.y - view->track.marks[0].y;
     const double warm = curve->origin + plim_curve_span(curve) / 16;
 
     struct plim_mark low = all.marks[0];
@@ -241,12 +294,11 @@ static bool repeats(const struct plim_curve *curve, struct plim_view view, doubl
     return false;
 }
 
-enum plim_outlook plim_rise_outlook(const struct plim_curve *curve, struct plim_view view,
+enum plim_outlook plim_rise_outlook(const struct plim_curve *curve, const struct plim_view *view,
                                     double rate)
 {
-    const struct plim_track track = track_of(curve, view);
-    const enum plim_outlook tail = levelling(curve, view.begin, rate);
-    const enum plim_outlook pace = decay(curve, &track);
+    const enum plim_outlook tail = levelling(curve, view->begin, rate);
+    const enum plim_outlook pace = decay(curve, &view->track);
     if (tail == PLIM_OUTLOOK_ENDS || pace == PLIM_OUTLOOK_ENDS)
         return PLIM_OUTLOOK_ENDS;
     if (repeats(curve, view, rate))

@@ -4,11 +4,15 @@
 
 #include "harness/judge/curve.h"
 
-/* A way to look at a curve: one edge of the windows from cell `begin` to the end. */
+/* A way to look at a curve: one edge of its windows, or teeth, from cell `begin` to the end. */
 struct plim_view {
     size_t begin;
-    size_t windows;
     enum plim_edge edge;
+    struct plim_track track; /* of at least PLIM_VIEW_LEAST_MARKS */
+};
+
+enum {
+    PLIM_VIEW_LEAST_MARKS = 5
 };
 
 enum plim_outlook {
@@ -25,11 +29,11 @@ struct plim_rise {
 };
 
 /* `sample_period` is that of the series. */
-struct plim_rise plim_rise_measure(const struct plim_curve *curve, struct plim_view view,
+struct plim_rise plim_rise_measure(const struct plim_curve *curve, const struct plim_view *view,
                                    double sample_period);
 
 /* For a view that rises, at `rate`. */
-enum plim_outlook plim_rise_outlook(const struct plim_curve *curve, struct plim_view view,
+enum plim_outlook plim_rise_outlook(const struct plim_curve *curve, const struct plim_view *view,
                                     double rate);
 
 #endif

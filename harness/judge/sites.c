@@ -26,7 +26,7 @@ static double growth_of_classes(const struct plim_recording *recording)
         if (series->role != PLIM_ROLE_LEAD ||
             !plim_text_starts_with(series->name, PLIM_HEAP_CLASS_PREFIX))
             continue;
-        const struct plim_trend trend = plim_trend_of(&series->points, series->sample_period);
+        const struct plim_trend trend = plim_trend_of_series(recording, series);
         if (trend.course == PLIM_COURSE_GROWING)
             rate += trend.rate * strtod(series->name + strlen(PLIM_HEAP_CLASS_PREFIX), NULL);
     }
@@ -223,7 +223,7 @@ bool plim_sites_settle(const struct plim_recording *recording, const struct plim
         return true;
     if (judgement->kind == PLIM_KIND_RETENTION)
         return judgement->explained >= 0.8;
-    const struct plim_trend trend = plim_trend_of(&series->points, series->sample_period);
+    const struct plim_trend trend = plim_trend_of_series(recording, series);
     const bool growing = trend.course == PLIM_COURSE_GROWING;
     const double wanted = growing ? trend.rate : is_heap(series) ? growth_of_classes(recording) : 0;
     if (wanted <= 0)

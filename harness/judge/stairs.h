@@ -5,10 +5,11 @@
 #include "harness/judge/curve.h"
 
 struct plim_stairs {
-    size_t steps;   /* the lasting steps after warm-up, of any size and spacing */
-    size_t regular; /* how many of the last ones keep one rate, with the next not yet overdue */
-    double last;    /* where the last one is, as a share of the run */
-    struct plim_line line; /* through the feet of the regular steps */
+    size_t late_steps; /* the lasting steps in the last half: one-off, or the first of many */
+    /* Of the most regular flight of steps whose next is not yet overdue: */
+    double chance;         /* roughly, that one-off steps would be as regular; 1 if there is none */
+    double share;          /* how much it accounts for of all that the curve rose meanwhile */
+    struct plim_line line; /* through the feet of its steps */
 };
 
 struct plim_stairs plim_stairs_find(const struct plim_curve *curve);

@@ -157,7 +157,7 @@ static struct plim_suspect describe(const struct plim_profile *profile, const st
         .rate = trend->rate,
         .per_op = trend->per_op,
         .per_second = trend->per_second,
-        .block_rate = plim_trend_of(&history->blocks, 0).rate,
+        .block_rate = plim_trend_of(&history->blocks, (struct plim_caution){0}).rate,
         .amount = last.amount,
         .released = rest != NULL ? 1 - held_by(lines, frame, rest).amount / last.amount : NAN,
         .weight = trend->rate,
@@ -185,7 +185,8 @@ struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,
         if (lines.first[frame] == 0)
             continue;
         trace(&history, profile, &lines, frame);
-        const struct plim_trend trend = plim_trend_of(&history.amounts, profile->sample_period);
+        const struct plim_trend trend =
+            plim_trend_of(&history.amounts, (struct plim_caution){profile->sample_period, 1});
         const bool grows =
             line_grows(&trend, &history.amounts, profile->sample_period, lines.count);
         if (grows)
@@ -193,7 +194,7 @@ struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,
         for (size_t i = 0; i < guilty.count; i++)
             (grows ? guilty : others).items[i].value += history.amounts.items[i].value;
     }
-    const struct plim_trend together = plim_trend_of(&guilty, 0);
+    const struct plim_trend together = plim_trend_of(&guilty, (struct plim_caution){0});
     suspects.axis = together.axis;
     suspects.end = together.to;
     suspects.rest_rate = enough ? slope_of(&others) : NAN;

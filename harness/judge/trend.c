@@ -11,30 +11,46 @@
 #include "harness/judge/stairs.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Scores, in standard deviations. bench/accuracy.c measures the error rates that they give. */
 static const double growing_score = 3.4;
 static const double unclear_score = 3.1;
 static const double doubtful_score = 2.3;
+static const double growing_chance = 0.003; /* of stairs */
 
 struct reading {
     enum plim_course course;
     const char *doubt;
     size_t begin; /* the cell from which it rises */
-    bool stopped; /* it rose beyond doubt, and has stopped */
+    double vote;  /* its score: positive if the rise goes on, negative if it ends */
 };
 
-static struct reading read_view(const struct plim_curve *curve, struct plim_view view,
-                                double sample_period)
+static double tests_of(struct plim_caution caution)
 {
-    struct reading reading = {PLIM_COURSE_LEVEL, NULL, view.begin, false};
-    const struct plim_rise rise = plim_rise_measure(curve, view, sample_period);
-    if (rise.score < doubtful_score)
+    return caution.tests > 1 ? (double)caution.tests : 1;
+}
+
+/* Bonferroni's correction: the score that chance passes `tests` times less often. */
+static double raised_for(double score, double tests)
+{
+    return sqrt(score * score + 2 * log(tests));
+}
+
+static struct reading read_view(const struct plim_curve *curve, const struct plim_view *view,
+                                struct plim_caution caution)
+{
+    struct reading reading = {.course = PLIM_COURSE_LEVEL, .begin = view->begin};
+    const double tests = tests_of(caution);
+    const struct plim_rise rise = plim_rise_measure(curve, view, caution.sample_period);
+    if (rise.score < raised_for(doubtful_score, sqrt(tests)))
         return reading;
     const enum plim_outlook outlook = plim_rise_outlook(curve, view, rise.rate);
     reading.course = PLIM_COURSE_DOUBTFUL;
-    if (rise.score < unclear_score || outlook == PLIM_OUTLOOK_ENDS ||
-        outlook == PLIM_OUTLOOK_REPEATS)
+    if (outlook == PLIM_OUTLOOK_GOES_ON || outlook == PLIM_OUTLOOK_ENDS)
+        reading.vote =
+            fmin(rise.score, 2 * growing_score) * (outlook == PLIM_OUTLOOK_ENDS ? -1 : 1);
+    if (rise.score < raised_for(unclear_score, tests) || outlook >= PLIM_OUTLOOK_ENDS)
         return reading;
 
     reading.course = PLIM_COURSE_UNCLEAR;
@@ -42,50 +58,83 @@ static struct reading read_view(const struct plim_curve *curve, struct plim_view
         reading.doubt = "is still rising, but ever more slowly";
     else if (outlook == PLIM_OUTLOOK_PAUSED)
         reading.doubt = "rose until just before the end";
-    else if (rise.score < growing_score)
+    else if (rise.score < raised_for(growing_score, tests))
         reading.doubt = "rises, but by little more than its noise";
     else
         reading.course = PLIM_COURSE_GROWING;
     return reading;
 }
 
-static struct reading read_stretch(const struct plim_curve *curve, size_t begin,
-                                   double sample_period)
+static struct reading read_stretch(const struct plim_curve *curve, double from,
+                                   struct plim_caution caution)
 {
-    static const size_t windows[] = {6, 10, 16};
-    const size_t cells = curve->count - begin;
+    enum {
+        TEETH = 0
+    };
+    static const size_t windows[] = {TEETH, 6, 10, 16};
+    struct plim_view view = {.begin = plim_curve_at(curve, from)};
     struct reading worst = {.course = PLIM_COURSE_LEVEL};
-    for (size_t i = 0; i < PLIM_LEN(windows) && cells >= PLIM_TREND_LEAST_POINTS - 1; i++) {
-        for (enum plim_edge edge = PLIM_EDGE_FLOOR; edge <= PLIM_EDGE_CEILING; edge++) {
-            const struct plim_view view = {begin, windows[i], edge};
-            const struct reading reading = read_view(curve, view, sample_period);
+    double votes = 0;
+    for (size_t i = 0; i < PLIM_LEN(windows); i++) {
+        for (view.edge = PLIM_EDGE_FLOOR; view.edge <= PLIM_EDGE_CEILING; view.edge++) {
+            if (windows[i] == TEETH && view.edge == PLIM_EDGE_MEAN)
+                continue;
+            view.track =
+                windows[i] == TEETH
+                    ? plim_curve_teeth(curve, view.begin, curve->count, view.edge)
+                    : plim_curve_track(curve, view.begin, curve->count, windows[i], view.edge);
+            if (view.track.count < PLIM_VIEW_LEAST_MARKS)
+                continue;
+            const struct reading reading = read_view(curve, &view, caution);
             worst = reading.course > worst.course ? reading : worst;
+            votes += reading.vote;
         }
-        if (windows[i] >= cells)
-            break;
     }
+    /* Noise can hide the end of a rise from one view, but seldom from most. */
+    if (votes < 0)
+        worst.course = PLIM_COURSE_DOUBTFUL;
     return worst;
 }
 
-static enum plim_course course_of_stairs(const struct plim_stairs *stairs)
+static enum plim_course course_of_stairs(const struct plim_stairs *stairs, double tests)
 {
-    if (stairs->regular >= 4)
+    if (stairs->chance * tests < growing_chance)
         return PLIM_COURSE_GROWING;
-    const bool may_recur = stairs->regular >= 2 || stairs->steps >= 3;
-    return may_recur && stairs->last > 0.45 ? PLIM_COURSE_DOUBTFUL : PLIM_COURSE_LEVEL;
+    if (stairs->chance * tests < 3 * growing_chance)
+        return PLIM_COURSE_UNCLEAR;
+    const bool may_recur = stairs->late_steps >= (tests > 1 ? 2 : 1) || stairs->chance < 0.2;
+    return may_recur ? PLIM_COURSE_DOUBTFUL : PLIM_COURSE_LEVEL;
 }
 
-static struct reading read_views(const struct plim_curve *curve, double sample_period)
+static struct reading read_views(const struct plim_curve *curve, struct plim_caution caution)
 {
     /* The last half comes first: where it will do, it gives the rate that is freest of warm-up. */
-    static const double stretches[] = {0.5, 0.125, 0.75};
+    static const double stretches[] = {0.5, 0.125, 0.3, 0.75};
     struct reading worst = {.course = PLIM_COURSE_LEVEL};
     for (size_t i = 0; i < PLIM_LEN(stretches) && worst.course < PLIM_COURSE_GROWING; i++) {
-        const struct reading reading =
-            read_stretch(curve, plim_curve_at(curve, stretches[i]), sample_period);
+        const struct reading reading = read_stretch(curve, stretches[i], caution);
         worst = reading.course > worst.course ? reading : worst;
     }
     return worst;
+}
+
+/* Whether the last eighth, or the last two, stand clear above all that came since warm-up. */
+static bool has_lifted(const struct plim_curve *curve, size_t eighths)
+{
+    const size_t windows = 6;
+    const struct plim_track floors =
+        plim_curve_track(curve, plim_curve_at(curve, 0.25), curve->count, windows, PLIM_EDGE_FLOOR);
+    if (floors.count < windows)
+        return false;
+    double low = INFINITY;
+    double high = -INFINITY;
+    for (size_t k = 0; k < windows - 2; k++) {
+        low = fmin(low, floors.marks[k].y);
+        high = fmax(high, floors.marks[k].y);
+    }
+    const double seventh = floors.marks[windows - 2].y;
+    const double last = floors.marks[windows - 1].y;
+    return last > fmax(high, seventh) + 4 * (high - low) && (eighths == 1 || seventh > high);
 }
 
 static bool ever_rises(const struct plim_curve *curve)
@@ -98,22 +147,27 @@ static bool ever_rises(const struct plim_curve *curve)
 }
 
 /* Fills in the course and the doubt, and gives the line of the trend. */
-static struct plim_line follow(const struct plim_curve *curve, double sample_period,
+static struct plim_line follow(const struct plim_curve *curve, struct plim_caution caution,
                                struct plim_trend *trend)
 {
     trend->course = PLIM_COURSE_LEVEL;
     if (!ever_rises(curve))
         return plim_rate_of_drift(curve);
-    const struct reading reading = read_views(curve, sample_period);
+    const struct reading reading = read_views(curve, caution);
     const struct plim_stairs stairs = plim_stairs_find(curve);
     /* Each sample of a sampled series is a step of its own. */
-    const bool tall = stairs.line.slope * plim_curve_span(curve) > 16 * sample_period;
-    const enum plim_course stepwise =
-        tall || sample_period <= 0 ? course_of_stairs(&stairs) : PLIM_COURSE_LEVEL;
+    const bool tall = stairs.line.slope * plim_curve_span(curve) > 16 * caution.sample_period;
+    const enum plim_course stepwise = tall || caution.sample_period <= 0
+                                          ? course_of_stairs(&stairs, tests_of(caution))
+                                          : PLIM_COURSE_LEVEL;
     trend->course = stepwise > reading.course ? stepwise : reading.course;
-    trend->doubt = trend->course == PLIM_COURSE_UNCLEAR ? reading.doubt : NULL;
-    if (stepwise == PLIM_COURSE_GROWING &&
-        (reading.course < PLIM_COURSE_GROWING || stairs.regular >= stairs.steps))
+    if (trend->course == PLIM_COURSE_LEVEL && has_lifted(curve, caution.tests > 1 ? 2 : 1))
+        trend->course = PLIM_COURSE_DOUBTFUL;
+    if (trend->course == PLIM_COURSE_UNCLEAR)
+        trend->doubt = reading.course == PLIM_COURSE_UNCLEAR
+                           ? reading.doubt
+                           : "rises in steps, too few to tell whether they recur";
+    if (stepwise >= PLIM_COURSE_UNCLEAR && (reading.course < stepwise || stairs.share > 0.9))
         return stairs.line;
     if (reading.course >= PLIM_COURSE_UNCLEAR)
         return plim_rate_of_growth(curve, reading.begin);
@@ -141,7 +195,7 @@ static double ops_per_second(const struct plim_points *points, double from_ops)
                : NAN;
 }
 
-struct plim_trend plim_trend_of(const struct plim_points *points, double sample_period)
+struct plim_trend plim_trend_of(const struct plim_points *points, struct plim_caution caution)
 {
     struct plim_curve curve;
     plim_curve_init(&curve, points);
@@ -150,7 +204,7 @@ struct plim_trend plim_trend_of(const struct plim_points *points, double sample_
     };
     if (curve.count < PLIM_TREND_LEAST_POINTS)
         return trend;
-    const struct plim_line line = follow(&curve, sample_period, &trend);
+    const struct plim_line line = follow(&curve, caution, &trend);
     trend.raised = is_raised(&curve);
     trend.rate = line.slope;
     trend.from = line.through.x;
@@ -166,7 +220,24 @@ struct plim_trend plim_trend_of(const struct plim_points *points, double sample_
     return trend;
 }
 
-static bool would_be_seen(const struct plim_curve *curve, double sample_period, double rate)
+struct plim_caution plim_caution_for(const struct plim_recording *recording,
+                                     const struct plim_series *series)
+{
+    struct plim_caution caution = {series->sample_period, 0};
+    if (strcmp(series->name, PLIM_HEAP_BYTES) == 0)
+        return caution;
+    PLIM_VEC_EACH(const struct plim_series, other, &recording->series)
+        caution.tests += other->role == series->role && strcmp(other->name, PLIM_HEAP_BYTES) != 0;
+    return caution;
+}
+
+struct plim_trend plim_trend_of_series(const struct plim_recording *recording,
+                                       const struct plim_series *series)
+{
+    return plim_trend_of(&series->points, plim_caution_for(recording, series));
+}
+
+static bool would_be_seen(const struct plim_curve *curve, struct plim_caution caution, double rate)
 {
     struct plim_curve leaking = *curve;
     for (struct plim_cell *cell = leaking.cells; cell < leaking.cells + leaking.count; cell++) {
@@ -175,7 +246,7 @@ static bool would_be_seen(const struct plim_curve *curve, double sample_period, 
         cell->mean += leaked;
         cell->high += leaked;
     }
-    return read_views(&leaking, sample_period).course == PLIM_COURSE_GROWING;
+    return read_stretch(&leaking, 0.5, caution).course == PLIM_COURSE_GROWING;
 }
 
 /* The least that a series can leak at a time: one of a count, or malloc's smallest block. */
@@ -189,32 +260,40 @@ static double grain(const struct plim_series *series, const struct plim_curve *c
     return least;
 }
 
+/* The rate at which the level rose from the second quarter to the last, by whatever means. */
+static double passed_growth(const struct plim_curve *curve)
+{
+    const size_t middle = plim_curve_at(curve, 0.5);
+    const struct plim_mark early =
+        plim_curve_edge(curve, plim_curve_at(curve, 0.375), middle + 1, PLIM_EDGE_MEAN);
+    const struct plim_mark late =
+        plim_curve_edge(curve, plim_curve_at(curve, 0.875), curve->count, PLIM_EDGE_MEAN);
+    return late.y > early.y ? (late.y - early.y) / (late.x - early.x) : 0;
+}
+
 /*
  * Found by trial: leaks are added to the series itself until the smallest that is caught is known.
  * The margin covers other draws of the same noise, and a leak that comes in whole blocks at random.
  */
-double plim_trend_sensitivity(const struct plim_series *series)
+double plim_trend_sensitivity(const struct plim_series *series, struct plim_caution caution,
+                              const struct plim_trend *trend)
 {
+    if (trend->course == PLIM_COURSE_TOO_SHORT || trend->axis == PLIM_AXIS_SAMPLES)
+        return NAN;
     struct plim_curve curve;
     plim_curve_init(&curve, &series->points);
-    if (curve.count < PLIM_TREND_LEAST_POINTS || curve.axis == PLIM_AXIS_SAMPLES)
-        return NAN;
-    const double span = plim_curve_span(&curve);
+    const bool growing = trend->course == PLIM_COURSE_GROWING;
+    const double own = growing ? trend->rate : 0;
     const double range = plim_curve_edge(&curve, 0, curve.count, PLIM_EDGE_CEILING).y -
                          plim_curve_edge(&curve, 0, curve.count, PLIM_EDGE_FLOOR).y;
-    double missed = 16 * grain(series, &curve) / span;
-    double seen = missed + 256 * (range + series->sample_period) / span;
-    if (would_be_seen(&curve, series->sample_period, missed))
+    double missed = 16 * grain(series, &curve) / trend->span;
+    double seen = missed + 256 * (range + series->sample_period) / trend->span;
+    if (would_be_seen(&curve, caution, missed - own))
         seen = missed;
     while (seen > 1.1 * missed) {
         const double rate = sqrt(seen) * sqrt(missed);
-        *(would_be_seen(&curve, series->sample_period, rate) ? &seen : &missed) = rate;
+        *(would_be_seen(&curve, caution, rate - own) ? &seen : &missed) = rate;
     }
-    const struct plim_track late =
-        plim_curve_track(&curve, plim_curve_at(&curve, 0.5), curve.count, 12, PLIM_EDGE_FLOOR);
-    double rates[PLIM_MARK_LIMIT];
-    for (size_t k = 1; k < late.count; k++)
-        rates[k - 1] =
-            (late.marks[k].y - late.marks[k - 1].y) / (late.marks[k].x - late.marks[k - 1].x);
-    return 2 * seen + fmax(plim_median(rates, late.count - 1), 0);
+    /* A rise that passed as a one-off may be the first step of a leak that comes in tall ones. */
+    return growing ? fmin(2 * seen, own) : 2 * seen + passed_growth(&curve);
 }

@@ -3,6 +3,7 @@
 #define PLIM_JUDGE_TREND_H
 
 #include "harness/judge/curve.h"
+#include "harness/model/recording.h"
 
 enum {
     PLIM_TREND_LEAST_POINTS = 6
@@ -31,11 +32,24 @@ struct plim_trend {
     double span; /* of the whole series */
 };
 
-/* `sample_period` is as in a series. Time is linear in the points. */
-struct plim_trend plim_trend_of(const struct plim_points *points, double sample_period);
+/* What, besides its own noise, a series must outweigh. */
+struct plim_caution {
+    double sample_period; /* as in a series */
+    size_t tests;         /* how many series share one chance of a false alarm; 0 is like 1 */
+};
+
+/* The heap has a chance to itself. The other series of a role share one. */
+struct plim_caution plim_caution_for(const struct plim_recording *recording,
+                                     const struct plim_series *series);
+
+/* Time is linear in the points. */
+struct plim_trend plim_trend_of(const struct plim_points *points, struct plim_caution caution);
+struct plim_trend plim_trend_of_series(const struct plim_recording *recording,
+                                       const struct plim_series *series);
 
 /* The least steady growth, per unit of the axis, that would have been called growing. */
-double plim_trend_sensitivity(const struct plim_series *series);
+double plim_trend_sensitivity(const struct plim_series *series, struct plim_caution caution,
+                              const struct plim_trend *trend);
 
 /* How much the trend has added since it began. */
 static inline double plim_trend_growth(const struct plim_trend *trend)
