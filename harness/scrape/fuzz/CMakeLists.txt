@@ -1,0 +1,1 @@
+plim_fuzz(prometheus SOURCES prometheus_fuzz.c LINK plim_scrape CORPUS corpus)
