@@ -1,4 +1,4 @@
-/* The table resizes in place: growing splits each chain in two, and shrinking joins chains. */
+/* A filter keeps the bits of removed keys until its bucket is empty or the table is resized. */
 #include "queues/src/table.h"
 
 #include "queues/src/capacity.h"
@@ -11,7 +11,44 @@
 #include <xxhash.h>
 
 /* How many buckets ahead a resize asks for nodes, which lie all over the heap. */
-#define PREFETCH_DISTANCE 16
+#define PREFETCH_DISTANCE 32
+
+static void link_node(struct plim_table *table, struct plim_table_node *node)
+{
+    size_t bucket = plim_table_bucket(table, node->hash);
+    node->next = table->buckets[bucket];
+    table->buckets[bucket] = node;
+    table->filters[bucket] |= plim_table_filter_bits(node->hash);
+}
+
+static void move_nodes(struct plim_table *table, struct plim_table_node *const *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count) {
+            const struct plim_table_node *nearer = from[i + PREFETCH_DISTANCE / 2];
+            __builtin_prefetch(from[i + PREFETCH_DISTANCE]);
+            __builtin_prefetch(nearer != NULL ? nearer->next : NULL);
+        }
+        for (struct plim_table_node *node = from[i], *next; node != NULL; node = next) {
+            next = node->next;
+            link_node(table, node);
+        }
+    }
+}
+
+static int resize(struct plim_table *table, size_t capacity)
+{
+    struct plim_table old = *table;
+    struct plim_table_node **buckets = calloc(capacity, sizeof *buckets + sizeof *table->filters);
+    if (buckets == NULL)
+        return -ENOMEM;
+    table->buckets = buckets;
+    table->filters = (uint8_t *)(buckets + capacity);
+    table->capacity = capacity;
+    move_nodes(table, old.buckets, old.capacity);
+    free(old.buckets);
+    return 0;
+}
 
 int plim_table_init(struct plim_table *table, size_t entry_size, bool keep_peak)
 {
@@ -19,12 +56,7 @@ int plim_table_init(struct plim_table *table, size_t entry_size, bool keep_peak)
     /* Keys may come from outside, and without a secret they could be chosen to collide. */
     if (getrandom(&table->seed, sizeof table->seed, GRND_NONBLOCK) < 0)
         table->seed = (uintptr_t)table;
-
-    table->buckets = calloc(PLIM_MIN_CAPACITY, sizeof *table->buckets);
-    if (table->buckets == NULL)
-        return -ENOMEM;
-    table->capacity = PLIM_MIN_CAPACITY;
-    return 0;
+    return resize(table, PLIM_MIN_CAPACITY);
 }
 
 void plim_table_fini(struct plim_table *table)
@@ -62,74 +94,26 @@ int plim_table_new_entry(const struct plim_table *table, const struct plim_key *
     return 0;
 }
 
-static void link_node(struct plim_table *table, struct plim_table_node *node)
-{
-    struct plim_table_node **bucket = &table->buckets[node->hash & (table->capacity - 1)];
-    node->next = *bucket;
-    *bucket = node;
-}
-
-/* Moves the nodes of buckets begin..end to where they belong at the present capacity. */
-static void relink(struct plim_table *table, size_t begin, size_t end)
-{
-    for (size_t i = begin; i < end; i++) {
-        if (i + PREFETCH_DISTANCE < end) {
-            const struct plim_table_node *nearer = table->buckets[i + PREFETCH_DISTANCE / 2];
-            __builtin_prefetch(table->buckets[i + PREFETCH_DISTANCE]);
-            __builtin_prefetch(nearer != NULL ? nearer->next : NULL);
-        }
-        struct plim_table_node *node = table->buckets[i];
-        table->buckets[i] = NULL;
-        for (struct plim_table_node *next; node != NULL; node = next) {
-            next = node->next;
-            link_node(table, node);
-        }
-    }
-}
-
-static bool reallocate(struct plim_table *table, size_t capacity)
-{
-    struct plim_table_node **buckets = realloc(table->buckets, capacity * sizeof *buckets);
-    if (buckets != NULL)
-        table->buckets = buckets;
-    return buckets != NULL;
-}
-
-static void grow(struct plim_table *table)
-{
-    size_t before = table->capacity;
-    if (!reallocate(table, 2 * before))
-        return;
-    memset(table->buckets + before, 0, before * sizeof *table->buckets);
-    table->capacity = 2 * before;
-    relink(table, 0, before);
-}
-
-static void shrink(struct plim_table *table, size_t capacity)
-{
-    size_t before = table->capacity;
-    table->capacity = capacity;
-    relink(table, capacity, before);
-    (void)reallocate(table, capacity); /* on failure the larger array still serves */
-}
-
 void plim_table_insert(struct plim_table *table, struct plim_table_node *node)
 {
     if (table->count >= table->capacity)
-        grow(table);
+        (void)resize(table, 2 * table->capacity); /* on failure the chains get longer */
     link_node(table, node);
     table->count++;
 }
 
 void plim_table_remove(struct plim_table *table, struct plim_table_node *node)
 {
-    struct plim_table_node **link = &table->buckets[node->hash & (table->capacity - 1)];
+    size_t bucket = plim_table_bucket(table, node->hash);
+    struct plim_table_node **link = &table->buckets[bucket];
     while (*link != node)
         link = &(*link)->next;
     *link = node->next;
+    if (table->buckets[bucket] == NULL)
+        table->filters[bucket] = 0;
     table->count--;
 
     size_t capacity = plim_capacity_trimmed(table->capacity, table->count, table->keep_peak);
     if (capacity < table->capacity)
-        shrink(table, capacity);
+        (void)resize(table, capacity); /* on failure the larger array still serves */
 }

@@ -29,6 +29,11 @@ struct plim_table_node {
 
 struct plim_table {
     struct plim_table_node **buckets;
+    /*
+     * A Bloom filter of one byte for each bucket, in the same block. In a large table it spares
+     * most new keys the walk along a chain, where each step is a cache miss.
+     */
+    uint8_t *filters;
     size_t capacity; /* a power of two */
     size_t count;
     size_t entry_size; /* which is also the offset of the key */
@@ -59,10 +64,32 @@ static inline struct plim_key plim_table_key_of(const struct plim_table *table,
     return (struct plim_key){(const char *)node + table->entry_size, node->key_len, node->hash};
 }
 
+static inline size_t plim_table_bucket(const struct plim_table *table, uint32_t hash)
+{
+    return hash & (table->capacity - 1);
+}
+
+/* From the top of the hash, since the bottom chooses the bucket. */
+static inline uint8_t plim_table_filter_bits(uint32_t hash)
+{
+    return (uint8_t)(1U << (hash >> 29) | 1U << (hash >> 26 & 7));
+}
+
+/* Starts to fetch the bucket of a key that will soon be inserted or removed. */
+static inline void plim_table_prefetch(const struct plim_table *table, uint32_t hash)
+{
+    __builtin_prefetch(&table->buckets[plim_table_bucket(table, hash)], 1);
+    __builtin_prefetch(&table->filters[plim_table_bucket(table, hash)], 1);
+}
+
 static inline struct plim_table_node *plim_table_find(const struct plim_table *table,
                                                       const struct plim_key *key, uint8_t set)
 {
-    struct plim_table_node *node = table->buckets[key->hash & (table->capacity - 1)];
+    size_t bucket = plim_table_bucket(table, key->hash);
+    struct plim_table_node *node = table->buckets[bucket];
+    uint8_t bits = plim_table_filter_bits(key->hash);
+    if ((table->filters[bucket] & bits) != bits)
+        return NULL;
     for (; node != NULL; node = node->next) {
         if (node->hash == key->hash && node->set == set && node->key_len == key->len &&
             memcmp(plim_table_key_of(table, node).bytes, key->bytes, key->len) == 0)
