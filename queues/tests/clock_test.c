@@ -16,9 +16,9 @@ static void note(struct plim_timer *timer, void *context)
 
 /* The model: each timer's deadline or -1, and when it was armed. */
 struct slot {
-    int id;
     struct plim_timer *timer;
     int64_t deadline_ns;
+    int id;
     int armed_at_step;
 };
 

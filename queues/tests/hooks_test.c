@@ -16,8 +16,8 @@
 static struct named {
     char name[128];
     char holder[128];
-    enum plim_lock_kind kind;
     _Atomic int64_t level;
+    enum plim_lock_kind kind;
     _Atomic int waits, acquisitions, releases;
 } names[MAX_NAMES];
 
@@ -305,7 +305,7 @@ static void *pop_until_closed(void *fifo)
     return NULL;
 }
 
-static void a_worker_that_waits_for_work_holds_no_lock(void **state)
+static void waiting_for_work_is_a_release_and_an_acquisition(void **state)
 {
     struct plim_fifo *fifo = NULL;
     (void)state;
@@ -329,7 +329,7 @@ int main(void)
         hooks_test(each_place_of_a_pod_has_a_gauge_and_backoff_is_a_timer),
         hooks_test(a_timer_is_pending_from_arm_until_it_fires_or_is_cancelled),
         hooks_test(only_a_lock_that_is_taken_reports_a_wait),
-        hooks_test(a_worker_that_waits_for_work_holds_no_lock),
+        hooks_test(waiting_for_work_is_a_release_and_an_acquisition),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,10 +8,14 @@ void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size);
 void __real_free(void *block);
+
+/* Visible, because the linker also wraps what a sanitizer's shared library refers to. */
+#pragma GCC visibility push(default)
 void *__wrap_malloc(size_t size);
 void *__wrap_calloc(size_t count, size_t size);
 void *__wrap_realloc(void *block, size_t size);
 void __wrap_free(void *block);
+#pragma GCC visibility pop
 
 static _Atomic size_t live_bytes;
 static _Atomic size_t allocations;

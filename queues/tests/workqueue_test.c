@@ -194,9 +194,9 @@ struct pattern {
     const char *name;
     int per_second;
     bool add_first;
+    bool forget;
     double bucket_per_second;
     uint64_t burst;
-    bool forget;
     size_t want_timers;
 };
 
@@ -217,10 +217,10 @@ static struct plim_workqueue *create_volcano_queue(struct plim_clock *clock,
 static void volcanos_patterns_leave_as_many_timers_as_upstream(void **state)
 {
     static const struct pattern patterns[] = {
-        {"rate-limited at 10/s, no forget", 1000, false, 10, 100, false, 98900},
-        {"rate-limited at 100/s", 1000, false, 100, 1000, true, 89000},
-        {"add first", 1000, true, 100, 1000, true, 0},
-        {"five requests a second, no forget", 5, false, 10, 100, false, 0},
+        {"rate-limited at 10/s, no forget", 1000, false, false, 10, 100, 98900},
+        {"rate-limited at 100/s", 1000, false, true, 100, 1000, 89000},
+        {"add first", 1000, true, true, 100, 1000, 0},
+        {"five requests a second, no forget", 5, false, false, 10, 100, 0},
     };
     for (const struct pattern *p = patterns; p < patterns + ARRAY_LEN(patterns); p++) {
         struct plim_workqueue *queue = create_volcano_queue(*state, p);
