@@ -1,9 +1,5 @@
 # The bundled scenarios, a module for each family. They see the public headers and nothing else.
 
-if(NOT TARGET plimsoll-api)
-  return()
-endif()
-
 add_library(scenario-support STATIC support/crew.c)
 target_include_directories(scenario-support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(scenario-support PUBLIC plimsoll-api Threads::Threads)

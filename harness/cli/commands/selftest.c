@@ -1,0 +1,166 @@
+/* Checks the harness itself, against scenarios whose answers are known. */
+#include "harness/cli/batch.h"
+#include "harness/cli/commands.h"
+#include "harness/cli/expectations.h"
+#include "harness/symbols/symbols.h"
+#include "harness/util/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LABEL_WIDTH = 53 };
+
+struct tally {
+    FILE *out;
+    size_t right;
+    size_t wrong;
+    bool unmeasured;
+};
+
+/* Puts after each sound job one job for each of its scenario's faults. */
+static void add_fault_jobs(struct plim_selection *selection)
+{
+    struct plim_job *sound = selection->jobs.items;
+    const size_t count = selection->jobs.count;
+    memset(&selection->jobs, 0, sizeof selection->jobs);
+    for (size_t i = 0; i < count; i++) {
+        *PLIM_VEC_PUSH(&selection->jobs) = sound[i];
+        PLIM_VEC_EACH(const struct plim_knob, fault, &sound[i].scenario->faults) {
+            struct plim_job *job = PLIM_VEC_PUSH(&selection->jobs);
+            plim_job_init(job, sound[i].scenario);
+            job->seed = sound[i].seed;
+            plim_job_add_fault(job, fault->name);
+        }
+    }
+    free(sound);
+}
+
+/* `fault` is NULL for the sound scenario. */
+static void print_row(struct tally *tally, bool right, const char *scenario, const char *fault,
+                      const char *text)
+{
+    char *label = plim_format("%s %s", scenario, fault != NULL ? fault : "");
+    char *line = plim_format("%-5s  %-*s  %s", right ? "right" : "WRONG", LABEL_WIDTH, label, text);
+    char *printable = plim_text_printable(line);
+    fprintf(tally->out, "%s\n", printable);
+    free(printable);
+    free(line);
+    free(label);
+    ++*(right ? &tally->right : &tally->wrong);
+}
+
+static char *describe(const struct plim_expectation *met)
+{
+    if (met == NULL)
+        return plim_strdup("steady");
+    return plim_format("%s, %s, %s",
+                       met->verdict == PLIM_GROWING ? plim_kind_name(met->kind) : "stall",
+                       met->series, met->function);
+}
+
+static void check_result(struct tally *tally, const struct plim_job *job,
+                         const struct plim_result *result)
+{
+    const char *name = job->scenario->name;
+    const char *fault = job->settings.count > 0 ? job->settings.items[0] : NULL;
+    const struct plim_expectation *expected =
+        fault != NULL ? plim_expectation_find(name, fault) : NULL;
+    if (fault != NULL && expected == NULL) {
+        print_row(tally, false, name, fault, "the self-test has no expectation for this fault");
+        return;
+    }
+    char *difference = plim_expectation_check(expected, result);
+    char *text = difference == NULL ? describe(expected) : NULL;
+    print_row(tally, difference == NULL, name, fault, difference == NULL ? text : difference);
+    if (difference != NULL && result->recording.reproduce != NULL)
+        fprintf(tally->out, "       See it with: %s\n", result->recording.reproduce);
+    tally->unmeasured |= result->verdict == PLIM_ERROR;
+    free(text);
+    free(difference);
+}
+
+/* A module that is missing from an installation must not pass for being left out. */
+static void check_nothing_is_missing(struct tally *tally, const struct plim_catalog *catalog)
+{
+    for (const struct plim_expectation *row = plim_expectations; row->scenario != NULL; row++) {
+        bool found = false;
+        PLIM_VEC_EACH(const struct plim_entry, entry, &catalog->entries) {
+            found |= strcmp(entry->name, row->scenario) == 0 &&
+                     plim_knobs_find(&entry->faults, row->fault) != NULL;
+        }
+        if (!found)
+            print_row(tally, false, row->scenario, row->fault, "no bundled scenario has this fault");
+    }
+}
+
+static int check_report(const struct plim_cli *cli, const struct plim_selection *selection)
+{
+    struct tally tally = {.out = plim_outputs_take_stdout(&cli->outputs) ? stderr : stdout};
+    for (size_t i = 0; i < selection->jobs.count; i++)
+        check_result(&tally, &selection->jobs.items[i], &cli->report.results.items[i]);
+    if (cli->operands.words.count == 0)
+        check_nothing_is_missing(&tally, &selection->catalog);
+
+    fprintf(tally.out, "\n%s: %zu right, %zu wrong\n", tally.wrong == 0 ? "Passed" : "Failed",
+            tally.right, tally.wrong);
+    if (tally.unmeasured)
+        return PLIM_STATUS_ERROR;
+    return tally.wrong == 0 ? PLIM_STATUS_STEADY : PLIM_STATUS_FINDING;
+}
+
+/* The status of the runs themselves is beside the point, since most are meant to be findings. */
+static bool publish_if_asked(struct plim_cli *cli)
+{
+    bool asked = false;
+    for (size_t format = 0; format < PLIM_FORMAT_COUNT; format++)
+        asked |= cli->outputs.paths[format] != NULL;
+    if (!asked)
+        return true;
+    PLIM_VEC_EACH(struct plim_result, result, &cli->report.results)
+        plim_excerpts_attach(result);
+    plim_cli_publish(cli);
+    return cli->status == 0;
+}
+
+static int test_selection(struct plim_cli *cli, struct plim_selection *selection)
+{
+    const struct plim_option options[] = {
+        {"seed", "S", "seed of the random numbers (default: 1)", .text = &selection->seed},
+        {"seeds", "N", "run everything with N seeds, from S up", .count = &selection->seeds},
+        {0},
+    };
+    if (!plim_cli_parse(cli, PLIM_TABLES(options)) || !plim_cli_begin(cli) ||
+        !plim_select(cli, selection))
+        return cli->status;
+    PLIM_VEC_EACH(const struct plim_entry, entry, &selection->catalog.entries) {
+        if (!entry->bundled)
+            return plim_cli_misuse(cli, "selftest knows only the bundled scenarios, not %s",
+                                   entry->path);
+    }
+    add_fault_jobs(selection);
+    const struct plim_batch batch = plim_batch_for(cli);
+    if (!plim_batch_run(&batch, selection) || !publish_if_asked(cli))
+        return cli->status;
+    return check_report(cli, selection);
+}
+
+static int selftest(struct plim_cli *cli)
+{
+    struct plim_selection selection = {0};
+    const int status = test_selection(cli, &selection);
+    plim_selection_fini(&selection);
+    return status;
+}
+
+const struct plim_command plim_command_selftest = {
+    .name = "selftest",
+    .operands = "[NAME | GLOB ...]",
+    .summary = "Check that every bundled fault is caught and blamed correctly",
+    .details = "Runs each bundled scenario sound, and then with each of its faults. A sound run\n"
+               "must be steady. A faulty one must have the known verdict, kind, growing series\n"
+               "and blamed function. The status is 0 if all are right, 1 if any is wrong, and 2\n"
+               "if one could not be measured. A report, if one is asked for, shows what each\n"
+               "run found, so a fault that was caught is a finding in it.\n",
+    .takes = PLIM_TAKES_OUTPUTS | PLIM_TAKES_LIMITS,
+    .main = selftest,
+};
