@@ -34,12 +34,14 @@ static char *get_origin(CURLU *url, unsigned flags)
     return origin;
 }
 
-static bool is_exposed(const char *origin)
+static bool is_exposed(CURLU *url, const char *origin)
 {
-    return plim_text_starts_with(origin, "http://") &&
-           !plim_text_starts_with(origin, "http://127.") &&
-           !plim_text_starts_with(origin, "http://[::1]") &&
-           strncmp(origin, "http://localhost", strcspn(origin + 7, ":") + 7) != 0;
+    char *host = get_part(url, CURLUPART_HOST, 0);
+    const bool loopback =
+        strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
+        (plim_text_starts_with(host, "127.") && host[strspn(host, "0123456789.")] == '\0');
+    free(host);
+    return !loopback && plim_text_starts_with(origin, "http://");
 }
 
 static size_t service_path_length(const char *path)
@@ -70,7 +72,7 @@ static void append(struct plim_addresses *addresses, CURLU *base, const char *pa
             plim_format("%s%.*s", strstr(origin, "://") + 3, (int)service_path_length(path), path),
         .heap = plim_text_ends_with(path, "/heap"),
         .guessed = guessed,
-        .exposed = is_exposed(origin),
+        .exposed = is_exposed(url, origin),
     };
     if (address.heap)
         ask_for_collection(url);
@@ -107,6 +109,11 @@ static const char *find_fault(CURLU *url, const char *text)
         return curl_url_strerror(code);
     if (strncasecmp(text, "http://", 7) != 0 && strncasecmp(text, "https://", 8) != 0)
         return "only http and https are scraped; 'plimsoll analyze' reads files";
+    /* "user:12/34@host" would be sent to the machine "user", and be shown as a path. */
+    const char *authority = strstr(text, "://") + 3;
+    const size_t host = strcspn(authority, "/?#");
+    if (memchr(authority, ':', host) != NULL && strchr(authority + host, '@') != NULL)
+        return "write '/' in a password as %2F, and '@' after the host as %40";
     char *query = get_part(url, CURLUPART_QUERY, 0);
     const bool delta =
         plim_text_starts_with(query, "seconds=") || strstr(query, "&seconds=") != NULL;
