@@ -9,8 +9,17 @@
 #include <string.h>
 
 struct answer {
-    size_t first; /* in `answer_frames` */
+    size_t first; /* in the memo's `frames` */
     size_t count;
+};
+
+/* What was asked for since the binaries last changed. All zeroes is empty. */
+struct memo {
+    struct plim_intern addresses;
+    PLIM_VEC(struct answer) answers; /* by the number of the address */
+    struct plim_frame_numbers frames;
+    struct plim_intern address_lists;
+    PLIM_VEC(uint32_t) stacks; /* by the number of the list */
 };
 
 struct plim_symbols {
@@ -18,12 +27,18 @@ struct plim_symbols {
     const struct plim_symbol_search *search;
     struct plim_intern kept;               /* the paths and build ids of `binaries` */
     PLIM_VEC(struct plim_binary) binaries; /* of two that overlap, the later counts */
-
-    struct plim_intern addresses;    /* asked for since `binaries` last changed */
-    PLIM_VEC(struct answer) answers; /* by their number */
-    struct plim_frame_numbers answer_frames;
-    struct plim_frame_numbers stack; /* the one being built */
+    struct memo memo;
 };
+
+static void forget(struct memo *memo)
+{
+    plim_intern_fini(&memo->addresses);
+    plim_intern_fini(&memo->address_lists);
+    free(memo->answers.items);
+    free(memo->frames.items);
+    free(memo->stacks.items);
+    *memo = (struct memo){0};
+}
 
 struct plim_symbols *plim_symbols_create(struct plim_recording *recording)
 {
@@ -41,11 +56,8 @@ void plim_symbols_destroy(struct plim_symbols *symbols)
     PLIM_VEC_EACH(struct plim_binary, binary, &symbols->binaries)
         plim_binary_close(binary);
     plim_intern_fini(&symbols->kept);
-    plim_intern_fini(&symbols->addresses);
     free(symbols->binaries.items);
-    free(symbols->answers.items);
-    free(symbols->answer_frames.items);
-    free(symbols->stack.items);
+    forget(&symbols->memo);
     free(symbols);
 }
 
@@ -87,10 +99,7 @@ static void add_binary(struct plim_symbols *symbols, struct plim_binary added)
         covered |= old->mapping.start < mapping->end && mapping->start < old->mapping.end;
     }
     *PLIM_VEC_PUSH(&symbols->binaries) = added;
-    plim_intern_fini(&symbols->addresses);
-    symbols->addresses = (struct plim_intern){0};
-    symbols->answers.count = 0;
-    symbols->answer_frames.count = 0;
+    forget(&symbols->memo);
 }
 
 void plim_symbols_add_module(struct plim_symbols *symbols, const struct plim_module *module)
@@ -155,31 +164,31 @@ static void describe(struct plim_symbols *symbols, uint64_t address)
     if (binary == NULL) {
         char name[sizeof "0x" + 16];
         snprintf(name, sizeof name, "0x%" PRIx64, address);
-        *PLIM_VEC_PUSH(&symbols->answer_frames) =
+        *PLIM_VEC_PUSH(&symbols->memo.frames) =
             plim_stacks_add_frame(stacks, &(struct plim_frame){.function = name});
         return;
     }
     if (!binary->opened)
         plim_binary_open(binary, symbols->search, NULL, 0, symbols->recording);
-    plim_binary_describe(binary, address, stacks, &symbols->answer_frames);
+    plim_binary_describe(binary, address, stacks, &symbols->memo.frames);
 }
 
 const uint32_t *plim_symbols_frames(struct plim_symbols *symbols, uint64_t address, size_t *count)
 {
-    const uint32_t number = plim_intern(&symbols->addresses, &address, sizeof address);
-    if (number == symbols->answers.count) {
-        const size_t first = symbols->answer_frames.count;
+    struct memo *memo = &symbols->memo;
+    const uint32_t number = plim_intern(&memo->addresses, &address, sizeof address);
+    if (number == memo->answers.count) {
+        const size_t first = memo->frames.count;
         describe(symbols, address);
-        *PLIM_VEC_PUSH(&symbols->answers) =
-            (struct answer){first, symbols->answer_frames.count - first};
+        *PLIM_VEC_PUSH(&memo->answers) = (struct answer){first, memo->frames.count - first};
     }
-    *count = symbols->answers.items[number].count;
-    return &symbols->answer_frames.items[symbols->answers.items[number].first];
+    *count = memo->answers.items[number].count;
+    return &memo->frames.items[memo->answers.items[number].first];
 }
 
-uint32_t plim_symbols_stack(struct plim_symbols *symbols, const uint64_t *addresses, size_t depth)
+static uint32_t build_stack(struct plim_symbols *symbols, const uint64_t *addresses, size_t depth)
 {
-    symbols->stack.count = 0;
+    struct plim_frame_numbers stack = {0};
     for (size_t i = 0; i < depth; i++) {
         if (addresses[i] == 0)
             continue; /* how some unwinders mark the end */
@@ -187,7 +196,18 @@ uint32_t plim_symbols_stack(struct plim_symbols *symbols, const uint64_t *addres
         size_t count = 0;
         const uint32_t *frames = plim_symbols_frames(symbols, addresses[i] - 1, &count);
         for (size_t j = 0; j < count; j++)
-            *PLIM_VEC_PUSH(&symbols->stack) = frames[j];
+            *PLIM_VEC_PUSH(&stack) = frames[j];
     }
-    return plim_stacks_add(&symbols->recording->stacks, symbols->stack.items, symbols->stack.count);
+    const uint32_t number = plim_stacks_add(&symbols->recording->stacks, stack.items, stack.count);
+    free(stack.items);
+    return number;
+}
+
+uint32_t plim_symbols_stack(struct plim_symbols *symbols, const uint64_t *addresses, size_t depth)
+{
+    struct memo *memo = &symbols->memo;
+    const uint32_t number = plim_intern(&memo->address_lists, addresses, depth * sizeof *addresses);
+    if (number == memo->stacks.count)
+        *PLIM_VEC_PUSH(&memo->stacks) = build_stack(symbols, addresses, depth);
+    return memo->stacks.items[number];
 }
