@@ -172,6 +172,48 @@ static void the_clock_shrinks_after_a_burst(void **state)
     assert_in_range(allocated_bytes(), 0, before + SLACK_BYTES);
 }
 
+static void a_fifo_that_is_emptied_by_deletes_shrinks(void **state)
+{
+    struct plim_fifo *fifo = NULL;
+    (void)state;
+    assert_ok(plim_fifo_create(NULL, 0, &fifo));
+    size_t before = allocated_bytes();
+    for (int id = 0; id < BURST; id++)
+        assert_ok(plim_fifo_add(fifo, NUMBER(id), NULL));
+    for (int id = 0; id < BURST; id++)
+        assert_true(plim_fifo_delete(fifo, NUMBER(id)));
+    assert_in_range(allocated_bytes(), 0, before + SLACK_BYTES);
+    plim_fifo_destroy(fifo);
+}
+
+static void destroyed_queues_leave_nothing_in_their_clock(void **state)
+{
+    size_t before = allocated_bytes();
+    for (int i = 0; i < BURST / 4; i++) {
+        struct queues queues = create_queues(*state, false);
+        destroy_queues(&queues);
+    }
+    assert_int_equal(allocated_bytes(), before);
+}
+
+static void a_clock_that_gets_no_thread_leaves_nothing(void **state)
+{
+    pthread_attr_t usual;
+    pthread_attr_t impossible;
+    (void)state;
+    assert_ok(pthread_getattr_default_np(&usual));
+    assert_ok(pthread_attr_init(&impossible));
+    assert_ok(pthread_attr_setstacksize(&impossible, SIZE_MAX / 2 + 1));
+    assert_ok(pthread_setattr_default_np(&impossible));
+
+    struct plim_workqueue *queue = NULL;
+    int rc = plim_workqueue_create(NULL, 0, &queue);
+    assert_ok(pthread_setattr_default_np(&usual));
+    pthread_attr_destroy(&usual);
+    pthread_attr_destroy(&impossible);
+    assert_int_equal(rc, -EAGAIN);
+}
+
 static void a_steady_load_resizes_nothing(void **state)
 {
     static const int depths[] = {0, 44, 120, 1020};
@@ -197,6 +239,9 @@ int main(void)
         clock_test(a_create_that_runs_out_of_memory_leaves_nothing),
         clock_test(every_array_shrinks_after_a_burst_unless_told_not_to),
         clock_test(the_clock_shrinks_after_a_burst),
+        clock_test(a_fifo_that_is_emptied_by_deletes_shrinks),
+        clock_test(destroyed_queues_leave_nothing_in_their_clock),
+        clock_test(a_clock_that_gets_no_thread_leaves_nothing),
         clock_test(a_steady_load_resizes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

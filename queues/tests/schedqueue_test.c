@@ -330,6 +330,20 @@ static void the_defaults_are_kube_schedulers(void **state)
     plim_schedqueue_destroy(queue);
 }
 
+static void a_flush_with_nothing_left_to_do_is_cancelled(void **state)
+{
+    for (uint64_t plugins = 0; plugins <= 1; plugins++) {
+        struct plim_schedqueue *queue =
+            create_with_a_pod(&(struct plim_schedqueue_options){.clock = *state});
+        int64_t deadline_ns = 0;
+        fail_attempt(queue, plugins);
+        assert_true(plim_clock_next_deadline(*state, &deadline_ns));
+        plim_schedqueue_delete(queue, TEXT("pod"));
+        assert_false(plim_clock_next_deadline(*state, &deadline_ns));
+        plim_schedqueue_destroy(queue);
+    }
+}
+
 static void an_update_in_flight_orphans_no_marker(void **state)
 {
     struct plim_schedqueue *queue = create_with_a_pod(
@@ -371,6 +385,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         clock_test(it_agrees_with_the_model_even_when_allocations_fail),
         clock_test(the_defaults_are_kube_schedulers),
+        clock_test(a_flush_with_nothing_left_to_do_is_cancelled),
         clock_test(an_update_in_flight_orphans_no_marker),
         clock_test(bad_options_are_refused),
     };
