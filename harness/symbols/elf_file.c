@@ -113,7 +113,7 @@ static enum plim_fit fit_segment(const GElf_Phdr *segment, uint64_t offset, uint
     for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4) {
         const uint64_t first = segment->p_offset & ~(page - 1);
         const uint64_t last = (segment->p_offset + segment->p_filesz + page - 1) & ~(page - 1);
-        if (offset == first && offset + size == last)
+        if ((offset == first || offset == 0) && offset + size == last) /* pprof widens it to 0 */
             return PLIM_FIT_WHOLE;
     }
     const bool within = offset + SMALLEST_PAGE > segment->p_offset &&
