@@ -172,7 +172,7 @@ static void write_failure(FILE *out, const struct plim_report *report,
     write_comparisons(out, result);
     size_t lines = 0;
     PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
-        if (lines < MAX_LINES && plim_site_leads(result, site)) {
+        if (lines < MAX_LINES && plim_site_matters(result, site)) {
             write_site(out, report, result, site);
             lines++;
         }

@@ -162,7 +162,8 @@ static void add_finding(const struct sarif *sarif, const struct plim_result *res
             add_result(sarif, result, error->stack, error->what);
     }
     PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
-        if (site->allowed == NULL && plim_site_leads(result, site) && added++ < MAX_RESULTS_EACH)
+        if (site->allowed == NULL && (added == 0 || plim_site_matters(result, site)) &&
+            added++ < MAX_RESULTS_EACH)
             add_result(sarif, result, site->stack, plim_phrase_site(result, site).text);
     }
     if (added > 0)

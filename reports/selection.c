@@ -130,6 +130,14 @@ bool plim_site_leads(const struct plim_result *result, const struct plim_site *s
     return worse == site;
 }
 
+bool plim_site_matters(const struct plim_result *result, const struct plim_site *site)
+{
+    bool large = site == result->sites.items;
+    PLIM_VEC_EACH(const struct plim_site, other, &result->sites)
+        large |= !(other->share < 0.01) && plim_same_line(result, site, other);
+    return large && plim_site_leads(result, site);
+}
+
 const char *plim_holder_of(const struct plim_result *result, const struct plim_site *site)
 {
     const char *holder = site->holder;

@@ -51,6 +51,8 @@ bool plim_same_line(const struct plim_result *result, const struct plim_site *a,
                     const struct plim_site *b);
 /* Whether no worse site blames its line. */
 bool plim_site_leads(const struct plim_result *result, const struct plim_site *site);
+/* Whether it is worth a summary's room: it leads, and is the worst or has 1% of its series. */
+bool plim_site_matters(const struct plim_result *result, const struct plim_site *site);
 /* What holds the growth at a site's line, in any series; or NULL. */
 const char *plim_holder_of(const struct plim_result *result, const struct plim_site *site);
 /* Whether a frame's file is the user's own, as far as its path tells. */

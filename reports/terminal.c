@@ -125,8 +125,10 @@ static void say_series(const struct terminal *term, const struct plim_result *re
     const enum plim_unit unit = series->unit;
     say(term, PLAIN, "  %-*s  ", name_width, series->name);
     say(term, CYAN, "%s", plim_sparkline(series).text);
-    say(term, judgement->verdict == PLIM_STEADY ? PLAIN : BOLD, "  %-12s",
-        plim_phrase_rate(unit, judgement->per_op, judgement->per_second).text);
+    const struct plim_phrase rate =
+        plim_phrase_rate(unit, judgement->per_op, judgement->per_second);
+    if (rate.text[0] != '\0')
+        say(term, BOLD, "  %-12s", rate.text);
     say(term, PLAIN, "  %s → %s", plim_phrase_amount(unit, plim_first_value(series)).text,
         plim_phrase_amount(unit, plim_last_value(series)).text);
     if (isfinite(series->at_rest))
@@ -206,11 +208,15 @@ static void say_blamed_line(const struct terminal *term, const struct plim_resul
 static void say_sites(const struct terminal *term, const struct plim_result *result)
 {
     size_t lines = 0;
+    size_t shown = 0;
     PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
-        if (plim_site_leads(result, site) && lines++ < MAX_LINES)
+        lines += plim_site_leads(result, site);
+        if (shown < MAX_LINES && plim_site_matters(result, site)) {
             say_blamed_line(term, result, site);
+            shown++;
+        }
     }
-    say_rest(term, lines, MAX_LINES, "smaller site");
+    say_rest(term, lines, shown, "smaller site");
 }
 
 static void say_holders(const struct terminal *term, const struct plim_recording *recording)

@@ -181,7 +181,7 @@ struct plim_phrase plim_phrase_site(const struct plim_result *result, const stru
         size = plim_phrase("%s kept at rest", amount.text);
         whole = "what stays";
     } else if (size.text[0] == '\0') {
-        size = amount;
+        size = plim_phrase("%s held", amount.text);
     }
     if (!isfinite(site->share))
         return plim_phrase("%s %s", site->series, size.text);
@@ -293,7 +293,7 @@ const char *plim_outcome(enum plim_status status)
     static const char *const words[] = {
         [PLIM_STATUS_STEADY] = "Passed",
         [PLIM_STATUS_FINDING] = "Failed",
-        [PLIM_STATUS_ERROR] = "Incomplete",
+        [PLIM_STATUS_ERROR] = "Failed",
         [PLIM_STATUS_INCONCLUSIVE] = "Inconclusive",
     };
     return words[status];

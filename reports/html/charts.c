@@ -24,11 +24,9 @@ static const char *line_style(enum plim_verdict verdict)
 static struct plim_marks marks_of(const struct plim_series *series)
 {
     struct plim_marks marks = {0};
-    PLIM_VEC_EACH(const struct plim_point, point, &series->points) {
-        const double x = plim_counts_ops(series) ? point->ops : point->seconds;
+    for (size_t i = 0; i < series->points.count; i++)
         *PLIM_VEC_PUSH(&marks) =
-            (struct plim_mark){isnan(x) ? (double)(point - series->points.items) : x, point->value};
-    }
+            (struct plim_mark){plim_moment_of_point(series, i).at, series->points.items[i].value};
     return marks;
 }
 
@@ -107,17 +105,22 @@ static void describe_point(FILE *out, size_t mark, const void *context)
     const struct plim_series *series = context;
     const struct plim_point *point = &series->points.items[mark];
     plim_markup(out, "%s\nat %s", plim_phrase_amount(series->unit, point->value).text,
-                plim_phrase_moment(point->ops, point->seconds).text);
+                plim_phrase_moment(plim_moment_of_point(series, mark)).text);
 }
 
 static void write_caption(FILE *out, const struct plim_series *series,
-                          const struct plim_judgement *judgement)
+                          const struct plim_judgement *judgement, bool regressed)
 {
     plim_markup(out, "<figcaption><code>%s</code> ", series->name);
-    plim_html_badge(out, judgement->verdict, judgement->kind);
+    if (regressed)
+        plim_html_badge(out, PLIM_REGRESSED, PLIM_KIND_UNKNOWN);
+    else
+        plim_html_badge(out, judgement->verdict, judgement->kind);
     plim_markup(out, " <span class=\"rate\">%s%s</span>",
                 plim_phrase_rate(series->unit, judgement->per_op, judgement->per_second).text,
                 series->sample_period > 0 ? " (sampled)" : "");
+    if (series->role == PLIM_ROLE_ADVISORY && judgement->verdict != PLIM_STEADY)
+        fputs(" <small>a warning, unless it has a budget</small>", out);
     if (series->holder != NULL)
         plim_markup(out, " <small>%s</small>", series->holder);
     fputs("</figcaption>\n", out);
@@ -132,14 +135,16 @@ void plim_html_series_chart(const struct plim_section *section,
     const enum plim_unit unit = series->unit;
     const struct plim_comparison *baseline = baseline_of(section->result, series);
     struct plim_marks marks = marks_of(series);
-    struct plim_plot plot = plot_around(
-        section->out, &marks, plim_counts_ops(series) ? PLIM_SCALE_OPS : PLIM_SCALE_SECONDS, unit);
+    struct plim_plot plot =
+        plot_around(section->out, &marks, plim_moment_of_point(series, 0).scale, unit);
     plim_axis_widen(&plot.y, series->at_rest);
     plim_axis_widen(&plot.y, baseline != NULL ? baseline->baseline : NAN);
     ground(&plot.y, judgement->verdict != PLIM_STEADY);
 
     fputs("<figure class=\"chart\">", section->out);
-    write_caption(section->out, series, judgement);
+    write_caption(section->out, series, judgement,
+                  baseline != NULL && baseline->change == PLIM_CHANGE_WORSE &&
+                      judgement->verdict == PLIM_STEADY);
     plim_plot_begin(&plot, plim_phrase("%s goes from %s to %s", series->name,
                                        plim_phrase_amount(unit, plim_first_value(series)).text,
                                        plim_phrase_amount(unit, plim_last_value(series)).text)
@@ -167,7 +172,9 @@ void plim_html_sparkline(FILE *out, const struct plim_series *series, enum plim_
 {
     struct plim_marks marks = marks_of(series);
     struct plim_plot plot = plot_around(out, &marks, PLIM_SCALE_OPS, series->unit);
-    ground(&plot.y, verdict != PLIM_STEADY);
+    ground(&plot.y, verdict == PLIM_GROWING);
+    if (verdict != PLIM_GROWING) /* so that a level line runs through the middle */
+        plot.y.high *= 1.6;
     plim_markup(
         out,
         "<svg width=\"96\" height=\"22\" viewBox=\"0 0 100 %d\" preserveAspectRatio=\"none\" "

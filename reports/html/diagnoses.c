@@ -31,9 +31,21 @@ static size_t trace_cycle(const struct plim_recording *recording,
     return 0;
 }
 
-/* The threads down the page, each with an arrow to the next, and the last arrow back to the top. */
-static void draw_cycle(FILE *out, const struct plim_recording *recording)
+static struct plim_phrase whereabouts(const struct plim_section *section,
+                                      const struct plim_thread_state *thread)
 {
+    if (thread->stack == PLIM_NO_STACK)
+        return plim_phrase("%s", "");
+    const struct plim_frame *frame =
+        plim_stacks_blamed(&section->result->recording.stacks, thread->stack);
+    return plim_phrase("in %s", plim_phrase_frame(section->report, frame).text);
+}
+
+/* The threads down the page, each with an arrow to the next, and the last arrow back to the top. */
+void plim_html_cycle(const struct plim_section *section)
+{
+    FILE *out = section->out;
+    const struct plim_recording *recording = &section->result->recording;
     const struct plim_thread_state *cycle[MAX_CYCLE];
     const size_t length = trace_cycle(recording, cycle);
     if (length == 0)
@@ -43,7 +55,6 @@ static void draw_cycle(FILE *out, const struct plim_recording *recording)
                 "font-size=\"14\" font-family=\"sans-serif\">\n",
                 length * STEP_HEIGHT + 8);
     for (size_t i = 0; i < length; i++) {
-        const char *lock = cycle[i]->waits_for;
         const bool last = i + 1 == length;
         plim_markup(out, "<g transform=\"translate(40 %zu)\">", i * STEP_HEIGHT + 14);
         fputs("<path fill=\"none\" stroke=\"#c4321f\" stroke-width=\"2\" d=\"", out);
@@ -54,11 +65,12 @@ static void draw_cycle(FILE *out, const struct plim_recording *recording)
         else
             plim_markup(out, "M0,10V%dm-5,-6l5,6l5,-6", STEP_HEIGHT - 11);
         plim_markup(out,
-                    "\"/><circle r=\"6\" fill=\"#c4321f\"/><text x=\"16\" y=\"5\" "
-                    "font-weight=\"bold\">%s</text><text x=\"16\" y=\"35\">waits for <tspan "
-                    "font-family=\"monospace\">%s</tspan>, held by%s</text></g>\n",
-                    plim_phrase_thread(cycle[i]).text, plim_shortened(lock ? lock : "", 80).text,
-                    last ? (length == 1 ? " itself" : " the first") : "");
+                    "\"/><circle r=\"6\" fill=\"#c4321f\"/><text x=\"16\" y=\"5\"><tspan "
+                    "font-weight=\"bold\">%s</tspan> %s</text><text x=\"16\" y=\"35\">waits for "
+                    "<tspan font-weight=\"bold\">%s</tspan>, held by %s</text></g>\n",
+                    plim_phrase_thread(cycle[i]).text, whereabouts(section, cycle[i]).text,
+                    plim_shortened(cycle[i]->waits_for, 80).text,
+                    plim_phrase_thread(cycle[last ? 0 : i + 1]).text);
     }
     fputs("</svg></div>\n", out);
 }
@@ -75,13 +87,12 @@ static void write_thread(const struct plim_section *section, const struct plim_t
     fputs("</details>\n", section->out);
 }
 
-void plim_html_stall(const struct plim_section *section)
+void plim_html_threads(const struct plim_section *section)
 {
     const struct plim_recording *recording = &section->result->recording;
     if (recording->stalled_threads.count == 0)
         return;
-    fputs("<h3>Who waits for whom</h3>\n", section->out);
-    draw_cycle(section->out, recording);
+    fputs("<h3>Threads</h3>\n", section->out);
     size_t count = 0;
     for (int cycle = 1; cycle >= 0; cycle--) {
         PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads) {

@@ -42,18 +42,19 @@ static const struct plim_snapshot *trend_start(const struct plim_profile *profil
     const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
     const struct plim_snapshot *start = first;
     while (start != NULL && judgement != NULL && start - first < (last - first) / 2 &&
-           (isnan(start->ops) ? start->seconds : start->ops) < judgement->trend_from)
+           plim_moment_of_snapshot(profile, start).at < judgement->trend_from)
         start++;
     return start;
 }
 
-static struct plim_phrase moment_of(const struct plim_snapshot *snapshot)
+static struct plim_phrase moment_of(const struct plim_profile *profile,
+                                    const struct plim_snapshot *snapshot)
 {
     if (snapshot == NULL || snapshot->phase == PLIM_PHASE_BEFORE)
         return plim_phrase("before the load");
     if (snapshot->phase == PLIM_PHASE_REST)
         return plim_phrase("rest after the load");
-    return plim_phrase_moment(snapshot->ops, snapshot->seconds);
+    return plim_phrase_moment(plim_moment_of_snapshot(profile, snapshot));
 }
 
 /* `profile` is where the holdings came from, or NULL. */
@@ -63,7 +64,7 @@ static void write_view(const struct plim_section *section, const char *title, co
     plim_markup(section->out, "<div class=\"view\"><h4>%s</h4>\n<p class=\"aside\">%s", title,
                 caption);
     if (profile != NULL)
-        plim_html_caveats(section->out, profile);
+        plim_html_caveats(section, profile);
     if (section->result->sites.count > 0)
         fputs(" ◆ marks a site to blame.", section->out);
     fputs("</p>\n", section->out);
@@ -92,7 +93,7 @@ static void write_change(const struct plim_section *section, const char *series)
     if (changes.count > 0)
         write_view(section, plim_phrase("%s of %s", grows ? "Growth" : "Change", series).text,
                    plim_phrase("From %s to %s. Width is the size of the change, up or down.",
-                               moment_of(from).text, moment_of(to).text)
+                               moment_of(profile, from).text, moment_of(profile, to).text)
                        .text,
                    profile, &(struct plim_flame){plim_unit_of(recording, series), true, &changes});
     free(changes.items);
@@ -143,7 +144,7 @@ static void write_live_heap(const struct plim_section *section)
     const struct plim_snapshot *rest = plim_profile_last(profile, PLIM_PHASE_REST);
     if (peak != NULL)
         write_view(section, "Heap at peak",
-                   plim_phrase("Live bytes at %s.", moment_of(peak).text).text, profile,
+                   plim_phrase("Live bytes at %s.", moment_of(profile, peak).text).text, profile,
                    &(struct plim_flame){PLIM_UNIT_BYTES, false, &peak->holdings});
     if (rest != NULL)
         write_view(section, "Heap at rest", "Live bytes after the load has drained.", profile,

@@ -1,4 +1,5 @@
 /* Small things that appear all over the page: verdicts, notes, frames, stacks and source lines. */
+#include "harness/util/units.h"
 #include "reports/html/section.h"
 #include "reports/markup.h"
 #include "reports/selection.h"
@@ -48,22 +49,29 @@ void plim_html_frame(const struct plim_section *section, const struct plim_frame
                 plim_phrase_place(section->report, frame).text);
 }
 
-void plim_html_stack(const struct plim_section *section, uint32_t stack)
+void plim_html_calls(const struct plim_section *section, uint32_t stack, uint32_t first,
+                     uint32_t limit)
 {
-    if (stack == PLIM_NO_STACK)
-        return;
     const struct plim_stacks *stacks = &section->result->recording.stacks;
     const struct plim_stack *frames = &stacks->stacks.items[stack];
-    fputs("<ol class=\"stack\" aria-label=\"Stack, innermost call first\">\n", section->out);
-    for (uint32_t i = 0; i < frames->depth && i < MAX_FRAMES; i++) {
+    plim_markup(section->out,
+                "<ol class=\"stack\" start=\"%u\" aria-label=\"Stack, innermost call first\">\n",
+                first + 1);
+    for (uint32_t i = first; i < frames->depth && i < first + limit; i++) {
         fputs(i == frames->blamed ? "<li><mark>" : "<li>", section->out);
         plim_html_frame(section, plim_stacks_frame(stacks, stack, i));
         fputs(i == frames->blamed ? "</mark></li>\n" : "</li>\n", section->out);
     }
-    if (frames->depth > MAX_FRAMES)
-        plim_markup(section->out, "<li>and %s</li>\n",
-                    plim_phrase_count(frames->depth - MAX_FRAMES, "outer frame").text);
     fputs("</ol>\n", section->out);
+}
+
+void plim_html_stack(const struct plim_section *section, uint32_t stack)
+{
+    if (stack == PLIM_NO_STACK)
+        return;
+    plim_html_calls(section, stack, 0, MAX_FRAMES);
+    plim_html_not_shown(section->out, section->result->recording.stacks.stacks.items[stack].depth,
+                        MAX_FRAMES, "outer frame");
 }
 
 /* A line of source with its leading tabs as spaces, which a printable text would not keep. */
@@ -96,8 +104,14 @@ void plim_html_source(const struct plim_section *section, uint32_t stack, uint32
     fputs("</code></pre>\n", section->out);
 }
 
-void plim_html_caveats(FILE *out, const struct plim_profile *profile)
+void plim_html_caveats(const struct plim_section *section, const struct plim_profile *profile)
 {
+    FILE *out = section->out;
+    const double ops = section->result->recording.ops;
+    const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
+    if (last != NULL && last->ops < ops * 0.9)
+        plim_markup(out, " Stacks were followed up to operation %s of %s.",
+                    plim_show_number(last->ops).text, plim_show_number(ops).text);
     if (profile->sample_period > 0)
         plim_markup(out, " Estimated from one sample in every %s allocated.",
                     plim_phrase_amount(PLIM_UNIT_BYTES, profile->sample_period).text);

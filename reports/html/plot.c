@@ -25,11 +25,33 @@ enum plim_scale plim_scale_of(enum plim_unit unit)
     return unit == PLIM_UNIT_BYTES ? PLIM_SCALE_BYTES : PLIM_SCALE_COUNT;
 }
 
-struct plim_phrase plim_phrase_moment(double ops, double seconds)
+static struct plim_moment moment_of(double ops, double seconds, size_t position)
 {
     if (!isnan(ops))
-        return plim_phrase("operation %s", plim_show_number(ops).text);
-    return plim_phrase("%s", isnan(seconds) ? "an unknown time" : plim_show_duration(seconds).text);
+        return (struct plim_moment){PLIM_SCALE_OPS, ops};
+    if (!isnan(seconds))
+        return (struct plim_moment){PLIM_SCALE_SECONDS, seconds};
+    return (struct plim_moment){PLIM_SCALE_SAMPLES, (double)position + 1};
+}
+
+struct plim_moment plim_moment_of_point(const struct plim_series *series, size_t point)
+{
+    return moment_of(series->points.items[point].ops, series->points.items[point].seconds, point);
+}
+
+struct plim_moment plim_moment_of_snapshot(const struct plim_profile *profile,
+                                           const struct plim_snapshot *snapshot)
+{
+    return moment_of(snapshot->ops, snapshot->seconds,
+                     (size_t)(snapshot - profile->snapshots.items));
+}
+
+struct plim_phrase plim_phrase_moment(struct plim_moment moment)
+{
+    if (moment.scale == PLIM_SCALE_SECONDS)
+        return plim_phrase("%s", plim_show_duration(moment.at).text);
+    return plim_phrase("%s %s", moment.scale == PLIM_SCALE_OPS ? "operation" : "sample",
+                       plim_show_number(moment.at).text);
 }
 
 void plim_axis_widen(struct plim_axis *axis, double value)
@@ -44,7 +66,7 @@ void plim_plot_fit(struct plim_plot *plot, const struct plim_marks *marks)
         plim_axis_widen(&plot->x, mark->x);
         plim_axis_widen(&plot->y, mark->y);
     }
-    if (plot->x.low < plot->x.high / 10)
+    if (plot->x.scale != PLIM_SCALE_SAMPLES && plot->x.low < plot->x.high / 10)
         plim_axis_widen(&plot->x, 0);
 }
 
@@ -59,7 +81,8 @@ static struct ticks ticks_of(const struct plim_axis *axis)
     const struct ticks *unit = axis->scale == PLIM_SCALE_BYTES     ? bytes
                                : axis->scale == PLIM_SCALE_SECONDS ? times
                                                                    : counts;
-    while (unit->factor > 1 && fmax(axis->high, -axis->low) < 3 * unit->factor)
+    const double least = axis->scale == PLIM_SCALE_SECONDS ? 3 : 1;
+    while (unit->factor > 1 && fmax(axis->high, -axis->low) < least * unit->factor)
         unit++;
     const double rough = (axis->high - axis->low) / unit->factor / TICKS;
     const double power = pow(10, floor(log10(rough)));
@@ -112,8 +135,9 @@ static void draw_ticks(const struct plim_plot *plot, const struct plim_axis *axi
                 "stroke=\"#e3e8ee\"/><text x=\"-6\" y=\"%.1f\" text-anchor=\"end\">%s</text>",
                 y, y, y + 4, label.text);
         else
-            plim_markup(plot->out, "<text x=\"%.2f%%\" y=\"%d\" text-anchor=\"%s\">%s%s</text>", x,
-                        PLIM_PLOT_HEIGHT + 18, x > 94 ? "end" : "middle", label.text,
+            plim_markup(plot->out, "<text x=\"%.2f%%\" y=\"%d\" text-anchor=\"%s\">%s%s%s</text>",
+                        x, PLIM_PLOT_HEIGHT + 18, x > 94 ? "end" : "middle",
+                        i == 0 && axis->scale == PLIM_SCALE_SAMPLES ? "sample " : "", label.text,
                         i == 0 && axis->scale == PLIM_SCALE_OPS ? " ops" : "");
     }
 }

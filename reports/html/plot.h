@@ -15,6 +15,7 @@ enum plim_scale {
     PLIM_SCALE_BYTES,
     PLIM_SCALE_OPS,
     PLIM_SCALE_SECONDS,
+    PLIM_SCALE_SAMPLES,
     PLIM_SCALE_RUNS, /* has no ticks */
 };
 
@@ -47,8 +48,18 @@ enum {
 };
 
 enum plim_scale plim_scale_of(enum plim_unit unit);
-/* "operation 4,000" or "12 min" */
-struct plim_phrase plim_phrase_moment(double ops, double seconds);
+
+/* A moment of a run: by operations if they are known, else by time, else by number. */
+struct plim_moment {
+    enum plim_scale scale;
+    double at;
+};
+
+struct plim_moment plim_moment_of_point(const struct plim_series *series, size_t point);
+struct plim_moment plim_moment_of_snapshot(const struct plim_profile *profile,
+                                           const struct plim_snapshot *snapshot);
+/* "operation 4,000", "12 min" or "sample 3" */
+struct plim_phrase plim_phrase_moment(struct plim_moment moment);
 
 /* Each widens what it is given to take in the values. An axis whose ends are NAN is empty. */
 void plim_axis_widen(struct plim_axis *axis, double value);

@@ -12,6 +12,7 @@ enum {
     MAX_OPEN_CHARTS = 4,
     MAX_CHARTS = 48,
     SOURCE_REACH = 4,
+    CALLEES = 2, /* shown above a blamed frame that has no source */
 };
 
 static void write_tile(FILE *out, const char *label, const char *figure)
@@ -33,7 +34,7 @@ static void write_tiles(const struct plim_section *section)
     PLIM_VEC_EACH(const struct plim_comparison, comparison, &result->comparisons) {
         if (comparison->change == PLIM_CHANGE_WORSE && count++ < MAX_TILES / 2)
             write_tile(
-                out, plim_phrase("%s, on the baseline", comparison->figure).text,
+                out, plim_phrase("%s, against the baseline", comparison->figure).text,
                 plim_phrase_change(comparison->unit, comparison->current - comparison->baseline)
                     .text);
     }
@@ -57,13 +58,15 @@ static void write_blame(const struct plim_section *section, const struct plim_si
 {
     const struct plim_result *result = section->result;
     const char *holder = plim_holder_of(result, site);
+    const uint32_t blamed = result->recording.stacks.stacks.items[site->stack].blamed;
     fputs("<div class=\"blame\"><h3>", section->out);
     plim_html_frame(section, plim_stacks_blamed(&result->recording.stacks, site->stack));
     fputs("</h3>\n", section->out);
     if (plim_blamed_text(result, site->stack) != NULL)
         plim_html_source(section, site->stack, SOURCE_REACH);
     else
-        plim_html_stack(section, site->stack);
+        plim_html_calls(section, site->stack, blamed > CALLEES ? blamed - CALLEES : 0,
+                        2 * SOURCE_REACH + 1);
     plim_markup(section->out, "<p>%s%s%s.</p></div>\n", plim_phrase_site(result, site).text,
                 holder != NULL ? "; held by " : "", holder);
 }
@@ -164,6 +167,7 @@ void plim_html_result(const struct plim_section *section)
     plim_markup(out, "<p class=\"lead\">%s %s</p>\n", plim_reason(result),
                 plim_phrase_limit(result).text);
     write_tiles(section);
+    plim_html_cycle(section);
     if (site != NULL) {
         fputs("<div class=\"hero\">\n", out);
         write_blame(section, site);
@@ -175,15 +179,15 @@ void plim_html_result(const struct plim_section *section)
     plim_html_notes(out, &result->notes);
     write_next_steps(out, result);
 
-    plim_html_stall(section);
+    plim_html_threads(section);
     plim_html_memory_errors(section);
     plim_html_comparisons(section);
     plim_html_sites(section);
     if (site != NULL)
         plim_html_flames(section);
     write_charts(section, &charts, site != NULL);
-    plim_html_holders(section);
     plim_html_stacked_chart(section);
+    plim_html_holders(section);
     if (site == NULL)
         plim_html_flames(section);
     plim_html_locks(section);

@@ -31,10 +31,13 @@ void plim_html_notes(FILE *out, const struct plim_strings *notes);
 void plim_html_not_shown(FILE *out, size_t count, size_t shown, const char *noun);
 void plim_html_frame(const struct plim_section *section, const struct plim_frame *frame);
 void plim_html_stack(const struct plim_section *section, uint32_t stack);
+/* Up to `limit` of its frames, from `first` outwards. */
+void plim_html_calls(const struct plim_section *section, uint32_t stack, uint32_t first,
+                     uint32_t limit);
 /* The lines within `reach` of the blamed one. */
 void plim_html_source(const struct plim_section *section, uint32_t stack, uint32_t reach);
 /* What a reader should know before trusting a profile, in sentences. */
-void plim_html_caveats(FILE *out, const struct plim_profile *profile);
+void plim_html_caveats(const struct plim_section *section, const struct plim_profile *profile);
 
 /* charts.c */
 void plim_html_series_chart(const struct plim_section *section,
@@ -55,7 +58,8 @@ void plim_html_comparisons(const struct plim_section *section);
 void plim_html_locks(const struct plim_section *section);
 
 /* diagnoses.c */
-void plim_html_stall(const struct plim_section *section);
+void plim_html_cycle(const struct plim_section *section);
+void plim_html_threads(const struct plim_section *section);
 void plim_html_memory_errors(const struct plim_section *section);
 
 #endif

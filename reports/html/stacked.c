@@ -16,11 +16,11 @@ enum {
 };
 
 /* Okabe and Ito's palette, which stays distinct in every common colour blindness. */
-static const char *const colours[BANDS] = {"#d55e00", "#0072b2", "#e69f00", "#009e73",
-                                           "#cc79a7", "#56b4e9", "#9aa5b1"};
+static const char *const colours[BANDS] = {"#0072b2", "#e69f00", "#009e73", "#56b4e9",
+                                           "#cc79a7", "#d55e00", "#9aa5b1"};
 
-struct moment {
-    const struct plim_snapshot *snapshot;
+struct slice {
+    struct plim_moment moment;
     double amounts[BANDS];
 };
 
@@ -29,7 +29,7 @@ struct bands {
     const struct plim_frame *sites[MAX_SITES];
     size_t site_count;
     bool has_others;
-    PLIM_VEC(struct moment) moments;
+    PLIM_VEC(struct slice) slices;
 };
 
 static size_t band_of(const struct bands *bands, const struct plim_frame *frame)
@@ -62,7 +62,7 @@ static void choose_sites(struct bands *bands, const struct plim_result *result,
     free(sites.items);
 }
 
-static void sum_moments(struct bands *bands, const struct plim_profile *profile)
+static void sum_slices(struct bands *bands, const struct plim_profile *profile)
 {
     uint8_t *band = plim_calloc(bands->stacks->stacks.count, sizeof *band);
     for (uint32_t i = 0; i < bands->stacks->stacks.count; i++)
@@ -70,11 +70,11 @@ static void sum_moments(struct bands *bands, const struct plim_profile *profile)
     PLIM_VEC_EACH(const struct plim_snapshot, snapshot, &profile->snapshots) {
         if (snapshot->phase != PLIM_PHASE_LOAD)
             continue;
-        struct moment *moment = PLIM_VEC_PUSH(&bands->moments);
-        moment->snapshot = snapshot;
+        struct slice *slice = PLIM_VEC_PUSH(&bands->slices);
+        slice->moment = plim_moment_of_snapshot(profile, snapshot);
         PLIM_VEC_EACH(const struct plim_holding, holding, &snapshot->holdings)
-            moment->amounts[band[holding->stack]] += holding->amount;
-        bands->has_others |= moment->amounts[OTHERS] > 0;
+            slice->amounts[band[holding->stack]] += holding->amount;
+        bands->has_others |= slice->amounts[OTHERS] > 0;
     }
     free(band);
 }
@@ -88,33 +88,31 @@ static bool is_drawn(const struct bands *bands, size_t band)
 static struct plim_marks edge_of(const struct bands *bands, size_t band)
 {
     struct plim_marks marks = {0};
-    PLIM_VEC_EACH(const struct moment, moment, &bands->moments) {
-        const struct plim_snapshot *snapshot = moment->snapshot;
+    PLIM_VEC_EACH(const struct slice, slice, &bands->slices) {
         struct plim_mark *mark = PLIM_VEC_PUSH(&marks);
-        mark->x = isnan(snapshot->ops) ? snapshot->seconds : snapshot->ops;
+        mark->x = slice->moment.at;
         for (size_t i = 0; i <= band; i++)
-            mark->y += moment->amounts[i];
+            mark->y += slice->amounts[i];
     }
     return marks;
 }
 
-static void describe_moment(FILE *out, size_t mark, const void *context)
+static void describe_slice(FILE *out, size_t mark, const void *context)
 {
     const struct bands *bands = context;
-    const struct moment *moment = &bands->moments.items[mark];
-    plim_markup(out, "At %s",
-                plim_phrase_moment(moment->snapshot->ops, moment->snapshot->seconds).text);
+    const struct slice *slice = &bands->slices.items[mark];
+    plim_markup(out, "At %s", plim_phrase_moment(slice->moment).text);
     for (size_t band = 0; band < BANDS; band++) {
         if (!is_drawn(bands, band))
             continue;
         const char *name = band == OTHERS ? "others" : bands->sites[band]->function;
         plim_markup(out, "\n%zu. %s: %s", band + 1, plim_shortened(name, 40).text,
-                    plim_phrase_amount(PLIM_UNIT_BYTES, moment->amounts[band]).text);
+                    plim_phrase_amount(PLIM_UNIT_BYTES, slice->amounts[band]).text);
     }
 }
 
 /* Numbers tie the bands to the legend for a reader who cannot tell the colours apart. */
-static void number_bands(const struct plim_plot *plot, const struct moment *last)
+static void number_bands(const struct plim_plot *plot, const struct slice *last)
 {
     double below = 0;
     for (size_t band = 0; band < BANDS; band++) {
@@ -127,12 +125,12 @@ static void number_bands(const struct plim_plot *plot, const struct moment *last
     }
 }
 
-static void draw_bands(FILE *out, const struct bands *bands, const struct plim_snapshot *peak)
+static void draw_bands(FILE *out, const struct bands *bands)
 {
     struct plim_marks total = edge_of(bands, OTHERS);
     struct plim_plot plot = {
         .out = out,
-        .x = {isnan(peak->ops) ? PLIM_SCALE_SECONDS : PLIM_SCALE_OPS, NAN, NAN},
+        .x = {bands->slices.items[0].moment.scale, NAN, NAN},
         .y = {PLIM_SCALE_BYTES, 0, 0},
     };
     plim_plot_fit(&plot, &total);
@@ -144,8 +142,8 @@ static void draw_bands(FILE *out, const struct bands *bands, const struct plim_s
         plim_plot_area(&plot, &edge, plim_phrase("class=\"band\" fill=\"%s\"", colours[band]).text);
         free(edge.items);
     }
-    number_bands(&plot, &bands->moments.items[bands->moments.count - 1]);
-    plim_plot_hover(&plot, &total, describe_moment, bands);
+    number_bands(&plot, &bands->slices.items[bands->slices.count - 1]);
+    plim_plot_hover(&plot, &total, describe_slice, bands);
     plim_plot_end(&plot);
     free(total.items);
 }
@@ -181,17 +179,15 @@ void plim_html_stacked_chart(const struct plim_section *section)
         return;
     struct bands bands = {.stacks = &recording->stacks};
     choose_sites(&bands, section->result, peak);
-    sum_moments(&bands, profile);
-    if (bands.moments.count >= 2) {
+    sum_slices(&bands, profile);
+    if (bands.slices.count >= 2) {
         fputs("<figure class=\"chart stacked\"><figcaption><b>Live bytes by site</b> <small>",
               section->out);
-        if (bands.moments.items[bands.moments.count - 1].snapshot->ops < recording->ops * 0.9)
-            fputs("Stacks were followed for a part of the run.", section->out);
-        plim_html_caveats(section->out, profile);
+        plim_html_caveats(section, profile);
         fputs("</small></figcaption>\n", section->out);
-        draw_bands(section->out, &bands, peak);
+        draw_bands(section->out, &bands);
         write_legend(section, &bands);
         fputs("</figure>\n", section->out);
     }
-    free(bands.moments.items);
+    free(bands.slices.items);
 }

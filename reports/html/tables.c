@@ -36,21 +36,52 @@ static void write_site_cell(const struct plim_section *section, uint32_t stack,
     fputs("</details></td>", out);
 }
 
+/* The columns that the sites of a series have figures for. */
+struct columns {
+    enum plim_unit unit;
+    bool baseline;
+    bool rate;
+    bool blocks;
+};
+
+static struct columns begin_site_table(const struct plim_section *section,
+                                       const struct plim_site *first)
+{
+    const enum plim_unit unit = plim_unit_of(&section->result->recording, first->series);
+    const struct columns columns = {
+        .unit = unit,
+        .baseline = !isnan(first->baseline),
+        .rate = !isnan(first->per_op) || !isnan(first->per_second),
+        .blocks = unit == PLIM_UNIT_BYTES && !isnan(first->blocks_per_op),
+    };
+    const char *headings[7] = {"Site"};
+    size_t count = 1;
+    if (columns.rate)
+        headings[count++] = unit == PLIM_UNIT_BYTES ? "Bytes" : "Rate";
+    if (columns.blocks)
+        headings[count++] = "Blocks";
+    if (columns.baseline)
+        headings[count++] = "In the baseline";
+    headings[count++] = "Holds";
+    headings[count] = columns.baseline ? "Share of increase" : "Share of growth";
+    plim_table_begin(section->out, headings);
+    return columns;
+}
+
 static void write_site_row(const struct plim_section *section, const struct plim_site *site,
-                           enum plim_unit unit, bool regressed)
+                           const struct columns *columns)
 {
     FILE *out = section->out;
     write_site_cell(section, site->stack, site);
-    if (regressed) {
-        plim_table_amount(out, unit, site->baseline);
-    } else {
+    if (columns->rate)
         plim_table_number(out, isnan(site->per_op) ? site->per_second : site->per_op,
-                          plim_phrase_rate(unit, site->per_op, site->per_second).text);
-        if (unit == PLIM_UNIT_BYTES)
-            plim_table_number(out, site->blocks_per_op,
-                              plim_phrase_rate(PLIM_UNIT_COUNT, site->blocks_per_op, NAN).text);
-    }
-    plim_table_amount(out, unit, site->amount);
+                          plim_phrase_rate(columns->unit, site->per_op, site->per_second).text);
+    if (columns->blocks)
+        plim_table_number(out, site->blocks_per_op,
+                          plim_phrase_rate(PLIM_UNIT_COUNT, site->blocks_per_op, NAN).text);
+    if (columns->baseline)
+        plim_table_amount(out, columns->unit, site->baseline);
+    plim_table_amount(out, columns->unit, site->amount);
     plim_table_share(out, site->share);
     fputs("</tr>\n", out);
 }
@@ -58,12 +89,7 @@ static void write_site_row(const struct plim_section *section, const struct plim
 /* The sites of one series, of which `first` is the worst. */
 static void write_site_table(const struct plim_section *section, const struct plim_site *first)
 {
-    static const char *const of_bytes[] = {"Site", "Bytes", "Blocks", "Holds", "Share", NULL};
-    static const char *const of_count[] = {"Site", "Rate", "Holds", "Share", NULL};
-    static const char *const of_baseline[] = {"Site", "Baseline", "Now", "Share", NULL};
     const struct plim_result *result = section->result;
-    const enum plim_unit unit = plim_unit_of(&result->recording, first->series);
-    const bool regressed = !isnan(first->baseline);
     const struct plim_phrase explained =
         plim_phrase_explained(result, plim_result_judgement(result, first->series));
 
@@ -73,14 +99,13 @@ static void write_site_table(const struct plim_section *section, const struct pl
                 first->series, explained.text);
     const struct plim_profile *profile = plim_recording_closest(&result->recording, first->series);
     if (profile != NULL)
-        plim_html_caveats(section->out, profile);
+        plim_html_caveats(section, profile);
     fputs(" Open a row for its source and stack.</p>\n", section->out);
-    plim_table_begin(section->out,
-                     regressed ? of_baseline : (unit == PLIM_UNIT_BYTES ? of_bytes : of_count));
+    const struct columns columns = begin_site_table(section, first);
     size_t count = 0;
     PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
         if (strcmp(site->series, first->series) == 0 && count++ < MAX_SITES)
-            write_site_row(section, site, unit, regressed);
+            write_site_row(section, site, &columns);
     }
     plim_table_end(section->out);
     plim_html_not_shown(section->out, count, MAX_SITES, "smaller site");
@@ -96,7 +121,7 @@ void plim_html_sites(const struct plim_section *section)
     plim_intern_fini(&seen);
 }
 
-/* A site's totals. Each is NAN if the profile lacks that moment. */
+/* What a site holds at the peak and at rest. */
 struct holder {
     uint32_t stack;
     double peak;
@@ -134,7 +159,7 @@ static struct holders join_holders(const struct plim_stacks *stacks,
             const struct plim_frame *frame = plim_stacks_blamed(stacks, site->stack);
             const uint32_t row = plim_intern(&rows, &frame, sizeof frame);
             while (row >= holders.count)
-                *PLIM_VEC_PUSH(&holders) = (struct holder){site->stack, 0, 0, rest ? 0 : NAN};
+                *PLIM_VEC_PUSH(&holders) = (struct holder){site->stack, 0, 0, 0};
             if (i == 0) {
                 holders.items[row].peak = site->amount;
                 holders.items[row].blocks = site->blocks;
@@ -158,22 +183,23 @@ void plim_html_holders(const struct plim_section *section)
     if (peak == NULL || peak->holdings.count == 0)
         return;
     FILE *out = section->out;
-    struct holders holders =
-        join_holders(&recording->stacks, peak, plim_profile_last(profile, PLIM_PHASE_REST));
+    const struct plim_snapshot *rest = plim_profile_last(profile, PLIM_PHASE_REST);
+    struct holders holders = join_holders(&recording->stacks, peak, rest);
     const double total = plim_snapshot_total(peak);
     plim_markup(out, "<h3>Who holds the heap</h3>\n<p class=\"aside\">The profile peaks at %s.",
                 plim_show_bytes(total).text);
-    plim_html_caveats(out, profile);
+    plim_html_caveats(section, profile);
     fputs("</p>\n", out);
-    plim_table_begin(
-        out, (const char *[]){"Site", "At peak", "Blocks", "At rest", "Share of peak", NULL});
+    plim_table_begin(out, (const char *[]){"Site", "At peak", "Blocks", "Share",
+                                           rest != NULL ? "At rest" : NULL, NULL});
     for (size_t i = 0; i < holders.count && i < MAX_HOLDERS; i++) {
         const struct holder *holder = &holders.items[i];
         write_site_cell(section, holder->stack, NULL);
         plim_table_amount(out, PLIM_UNIT_BYTES, holder->peak);
         plim_table_amount(out, PLIM_UNIT_COUNT, round(holder->blocks));
-        plim_table_amount(out, PLIM_UNIT_BYTES, holder->rest);
         plim_table_share(out, holder->peak / total);
+        if (rest != NULL)
+            plim_table_amount(out, PLIM_UNIT_BYTES, holder->rest);
         fputs("</tr>\n", out);
     }
     plim_table_end(out);

@@ -9,11 +9,13 @@
  * @property {Frame | undefined} parent
  * @property {Frame[]} children
  * @property {string} key What a search looks in.
- * @property {string} label
+ * @property {string} name
+ * @property {string} amount
  * @property {string} description
  */
 
-const MIN_LABEL_PIXELS = 36;
+const LABEL_MARGINS = 9; // pixels
+const CHARACTER_WIDTH = 7.2;
 const FLAME_HELP = "Click a frame to zoom. Arrow keys move, Enter zooms, Escape zooms out.";
 
 /**
@@ -37,7 +39,8 @@ function readFrames(graph) {
       parent: path[depth - 1],
       children: [],
       key: depth > 0 ? `${name}\n${origin}`.toLowerCase() : "",
-      label: `${box.classList.contains("site") ? "◆ " : ""}${name} (${amount})`,
+      name: box.classList.contains("site") ? `◆ ${name}` : name,
+      amount,
       description: [name, `${amount}, ${share} of the graph`, origin].filter(Boolean).join(" · "),
     };
     if (frame.parent) {
@@ -55,6 +58,17 @@ function readFrames(graph) {
  */
 function isWithin(frame, outer) {
   return frame !== undefined && (frame === outer || isWithin(frame.parent, outer));
+}
+
+/**
+ * @param {Frame} frame
+ * @param {number} pixels
+ * @returns {string}
+ */
+function fitLabel(frame, pixels) {
+  const room = Math.floor(pixels / CHARACTER_WIDTH);
+  const whole = [`${frame.name} (${frame.amount})`, frame.name].find((text) => text.length <= room);
+  return whole || (room < 4 ? "" : `${frame.name.slice(0, room - 1)}…`);
 }
 
 class FlameGraph {
@@ -102,12 +116,10 @@ class FlameGraph {
       const left = above ? 0 : (frame.left - zoomed.left) / zoomed.width;
       frame.box.setAttribute("x", `${100 * left}%`);
       frame.box.setAttribute("width", `${100 * width}%`);
-      const fits = width * pixels >= MIN_LABEL_PIXELS;
+      const label = fitLabel(frame, width * pixels - LABEL_MARGINS);
       const text = frame.box.querySelector("text");
-      if (text && !fits) {
-        text.remove();
-      } else if (!text && fits) {
-        frame.box.appendChild(shape("text", { x: "5", y: "14" })).textContent = frame.label;
+      if (text || label) {
+        (text || frame.box.appendChild(shape("text", { x: "5", y: "14" }))).textContent = label;
       }
     }
   }
