@@ -196,7 +196,7 @@ static void write_pass(FILE *out, const struct plim_result *result)
     fputs("| ", out);
     put_span(out, result->recording.name, true);
     fprintf(out, " | %s | ", plim_phrase_extent(&result->recording).text);
-    put_text(out, plim_phrase_pass(result).text);
+    put_text(out, plim_reason(result));
     const struct plim_strings *notes[] = {&result->recording.notes, &result->notes};
     for (size_t list = 0; list < PLIM_LEN(notes); list++) {
         for (size_t i = 0; i < notes[list]->count && i < MAX_NOTES; i++)

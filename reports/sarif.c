@@ -132,7 +132,8 @@ static void add_result(const struct sarif *sarif, const struct plim_result *resu
     const struct plim_recording *recording = &result->recording;
     struct plim_text text;
     FILE *out = plim_text_begin(&text);
-    fprintf(out, "%s: %s", recording->name, plim_reason(result));
+    const char *reason = plim_reason(result);
+    fprintf(out, "%s: %s%s", recording->name, reason, plim_text_ends_with(reason, ".") ? "" : ".");
     if (detail != NULL)
         fprintf(out, " Here: %s.", detail);
     if (recording->reproduce != NULL)

@@ -38,6 +38,18 @@ struct plim_locks plim_most_awaited_first(const struct plim_recording *recording
     return locks;
 }
 
+struct plim_threads plim_cycle_first(const struct plim_recording *recording)
+{
+    struct plim_threads threads = {0};
+    for (int in_cycle = 1; in_cycle >= 0; in_cycle--) {
+        PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads) {
+            if (thread->in_cycle == in_cycle)
+                *PLIM_VEC_PUSH(&threads) = thread;
+        }
+    }
+    return threads;
+}
+
 bool plim_first_time(struct plim_intern *seen, const char *text)
 {
     const size_t count = seen->keys.count;
@@ -172,6 +184,15 @@ const struct plim_thread_state *plim_thread_of(const struct plim_recording *reco
 {
     PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads) {
         if (id != 0 && thread->id == id)
+            return thread;
+    }
+    return NULL;
+}
+
+const struct plim_thread_state *plim_cycle_start(const struct plim_recording *recording)
+{
+    PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads) {
+        if (thread->in_cycle)
             return thread;
     }
     return NULL;

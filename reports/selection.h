@@ -22,6 +22,15 @@ struct plim_locks {
 /* The caller frees `items`. */
 struct plim_locks plim_most_awaited_first(const struct plim_recording *recording);
 
+struct plim_threads {
+    const struct plim_thread_state **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* The threads of a stall. The caller frees `items`. */
+struct plim_threads plim_cycle_first(const struct plim_recording *recording);
+
 /* Notes `text` in `seen`, and tells whether it is new there. */
 bool plim_first_time(struct plim_intern *seen, const char *text);
 
@@ -62,6 +71,8 @@ const char *plim_blamed_text(const struct plim_result *result, uint32_t stack);
 
 /* The thread of a stall that has this id, or NULL. */
 const struct plim_thread_state *plim_thread_of(const struct plim_recording *recording, uint32_t id);
+/* The first thread of a stall that is in a cycle of waits, or NULL. */
+const struct plim_thread_state *plim_cycle_start(const struct plim_recording *recording);
 
 /* Who holds the heap at the end of the load, which is what the exports give; or NULL. */
 const struct plim_snapshot *plim_final_heap(const struct plim_recording *recording);

@@ -179,19 +179,25 @@ static void say_stack(const struct terminal *term, const struct plim_stacks *sta
                MAX_FRAMES);
 }
 
+static void say_source(const struct terminal *term, const struct plim_result *result,
+                       uint32_t stack)
+{
+    const char *source = stack != PLIM_NO_STACK ? plim_blamed_text(result, stack) : NULL;
+    if (source == NULL)
+        return;
+    say(term, FAINT, "    %u │ ", plim_stacks_blamed(&result->recording.stacks, stack)->line);
+    say_line(term, CYAN, "%s", plim_phrase("%s", source).text);
+}
+
 /* One blamed line, with every series that grows there. */
 static void say_blamed_line(const struct terminal *term, const struct plim_result *result,
                             const struct plim_site *site)
 {
     const struct plim_stacks *stacks = &result->recording.stacks;
-    const struct plim_frame *frame = plim_stacks_blamed(stacks, site->stack);
-    const char *source = plim_blamed_text(result, site->stack);
     end_line(term);
-    say_line(term, BOLD, "  %s", plim_phrase_frame(term->report, frame).text);
-    if (source != NULL) {
-        say(term, FAINT, "    %u │ ", frame->line);
-        say_line(term, CYAN, "%s", plim_phrase("%s", source).text);
-    }
+    say_line(term, BOLD, "  %s",
+             plim_phrase_frame(term->report, plim_stacks_blamed(stacks, site->stack)).text);
+    say_source(term, result, site->stack);
     const char *holder = plim_holder_of(result, site);
     PLIM_VEC_EACH(const struct plim_site, other, &result->sites) {
         if (plim_same_line(result, site, other))
@@ -251,21 +257,31 @@ static void say_comparisons(const struct terminal *term, const struct plim_resul
     }
 }
 
-static void say_stall(const struct terminal *term, const struct plim_recording *recording)
+/* A thread outside the cycle gets just enough of its stack to be recognized. */
+static void say_thread(const struct terminal *term, const struct plim_result *result,
+                       const struct plim_thread_state *thread)
 {
-    size_t threads = 0;
-    for (int cycle = 1; cycle >= 0; cycle--) {
-        PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads) {
-            if (thread->in_cycle != cycle || threads++ >= MAX_THREADS)
-                continue;
-            end_line(term);
-            say(term, cycle ? RED : BOLD, "  %s", plim_phrase_thread(thread).text);
-            say_line(term, PLAIN, "%s %s", cycle ? ", in the cycle," : "",
-                     plim_phrase_blockage(recording, thread).text);
-            say_stack(term, &recording->stacks, thread->stack);
-        }
+    const struct plim_stacks *stacks = &result->recording.stacks;
+    end_line(term);
+    say(term, thread->in_cycle ? RED : BOLD, "  %s", plim_phrase_thread(thread).text);
+    say_line(term, PLAIN, "%s %s", thread->in_cycle ? ", in the cycle," : "",
+             plim_phrase_blockage(&result->recording, thread).text);
+    if (thread->in_cycle || plim_cycle_start(&result->recording) == NULL) {
+        say_source(term, result, thread->stack);
+        say_stack(term, stacks, thread->stack);
+    } else if (thread->stack != PLIM_NO_STACK) {
+        say_frames(term, stacks, thread->stack, stacks->stacks.items[thread->stack].blamed,
+                   1 + MAX_CALLERS);
     }
-    say_rest(term, threads, MAX_THREADS, "more thread");
+}
+
+static void say_stall(const struct terminal *term, const struct plim_result *result)
+{
+    struct plim_threads threads = plim_cycle_first(&result->recording);
+    for (size_t i = 0; i < threads.count && i < MAX_THREADS; i++)
+        say_thread(term, result, threads.items[i]);
+    say_rest(term, threads.count, MAX_THREADS, "more thread");
+    free(threads.items);
 }
 
 static void say_locks(const struct terminal *term, const struct plim_recording *recording)
@@ -321,7 +337,7 @@ static void say_heading(const struct terminal *term, const struct plim_result *r
 static void say_pass(const struct terminal *term, const struct plim_result *result)
 {
     say_heading(term, result);
-    say_sentence(term, plim_phrase_pass(result).text);
+    say_sentence(term, plim_reason(result));
     say_comparisons(term, result);
     say_notes(term, "  Note:", &result->recording.notes);
     say_notes(term, "  Note:", &result->notes);
@@ -341,7 +357,7 @@ static void say_failure(const struct terminal *term, const struct plim_result *r
     say_sites(term, result);
     if (result->verdict == PLIM_INCONCLUSIVE)
         say_holders(term, recording);
-    say_stall(term, recording);
+    say_stall(term, result);
     say_locks(term, recording);
     say_memory_errors(term, recording);
     if (result->verdict != PLIM_ERROR)

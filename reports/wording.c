@@ -142,18 +142,6 @@ struct plim_phrase plim_phrase_extent(const struct plim_recording *recording)
     return extent;
 }
 
-struct plim_phrase plim_phrase_pass(const struct plim_result *result)
-{
-    const struct plim_judgement *judgement = plim_main_judgement(result);
-    if (result->verdict != PLIM_STEADY || judgement == NULL || !(judgement->sensitivity > 0))
-        return plim_phrase("%s", plim_reason(result));
-    const struct plim_series *series = plim_judged_series(result, judgement);
-    const double per_op = plim_counts_ops(series) ? judgement->sensitivity : NAN;
-    const struct plim_phrase rate = plim_phrase_rate(series->unit, per_op, judgement->sensitivity);
-    return plim_phrase("Growth of %s in %s would have been seen.", rate.text + strlen("+"),
-                       series->name);
-}
-
 struct plim_phrase plim_phrase_limit(const struct plim_result *result)
 {
     const struct plim_recording *recording = &result->recording;
@@ -232,7 +220,8 @@ struct plim_phrase plim_phrase_blockage(const struct plim_recording *recording,
         said = joined(&said, ", ", plim_phrase("%s'%s'", verb, thread->holds.items[i]).text);
     }
     if (thread->waits_for == NULL)
-        return said.text[0] != '\0' ? said : plim_phrase("holds and waits for no named lock");
+        return said.text[0] != '\0' ? said
+                                    : plim_phrase("neither holds nor waits for a named lock");
     said = joined(&said, " and ", plim_phrase("waits for '%s'", thread->waits_for).text);
     const struct plim_thread_state *holder = plim_thread_of(recording, thread->blocked_by);
     if (holder == NULL)
@@ -322,5 +311,7 @@ const char *plim_advice(const struct plim_result *result)
                          "another thread.",
         [PLIM_MEMORY_ERROR] = "Fix the first error first: the others often follow from it.",
     };
+    if (result->verdict == PLIM_STALLED && plim_cycle_start(&result->recording) == NULL)
+        return "Find what should have woken the waiting threads: a missed unlock, signal or done.";
     return result->verdict == PLIM_GROWING ? by_kind[result->kind] : by_verdict[result->verdict];
 }

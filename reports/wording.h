@@ -36,8 +36,6 @@ struct plim_phrase plim_phrase_frame(const struct plim_report *report,
 struct plim_phrase plim_phrase_verdict(const struct plim_result *result);
 /* "400,000 operations, 44 min of virtual time, seed 1" */
 struct plim_phrase plim_phrase_extent(const struct plim_recording *recording);
-/* "Growth of 0.002 B/op in heap_bytes would have been seen.", or failing that the reason. */
-struct plim_phrase plim_phrase_pass(const struct plim_result *result);
 /* "At this rate it reaches the limit of 2 GiB in 3 h." */
 struct plim_phrase plim_phrase_limit(const struct plim_result *result);
 /* "heap_bytes +48 B/op, 100% of the growth" */

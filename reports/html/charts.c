@@ -53,8 +53,9 @@ static void draw_warm_up(const struct plim_plot *plot, const struct plim_judgeme
                     "<rect class=\"warm-up\" width=\"%.2f%%\" height=\"%d\" fill=\"#566373\" "
                     "fill-opacity=\"0.1\"/>",
                     width, PLIM_PLOT_HEIGHT);
-    if (width >= 9)
-        fputs("<text x=\"4\" y=\"13\">warm-up</text>", plot->out);
+    if (width >= 12) /* in the corner that the line leaves free */
+        plim_markup(plot->out, "<text x=\"4\" y=\"%d\">warm-up</text>",
+                    judgement->verdict == PLIM_STEADY ? PLIM_PLOT_HEIGHT - 6 : 16);
 }
 
 static void draw_trend(const struct plim_plot *plot, const struct plim_judgement *judgement)
@@ -139,7 +140,8 @@ void plim_html_series_chart(const struct plim_section *section,
         plot_around(section->out, &marks, plim_moment_of_point(series, 0).scale, unit);
     plim_axis_widen(&plot.y, series->at_rest);
     plim_axis_widen(&plot.y, baseline != NULL ? baseline->baseline : NAN);
-    ground(&plot.y, judgement->verdict != PLIM_STEADY);
+    ground(&plot.y,
+           judgement->verdict != PLIM_STEADY && section->result->verdict <= PLIM_REGRESSED);
 
     fputs("<figure class=\"chart\">", section->out);
     write_caption(section->out, series, judgement,

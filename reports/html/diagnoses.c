@@ -4,24 +4,21 @@
 #include "reports/selection.h"
 #include "reports/wording.h"
 
+#include <stdlib.h>
+
 enum {
     MAX_CYCLE = 16,
     MAX_THREADS = 64,
     MAX_ERRORS = 50,
     OPEN_ERRORS = 3,
-    STEP_HEIGHT = 64,
-    SOURCE_REACH = 3,
+    STEP_HEIGHT = 80,
 };
 
 /* Follows the waits from the first thread in a cycle. Returns 0 unless they lead back to it. */
 static size_t trace_cycle(const struct plim_recording *recording,
                           const struct plim_thread_state *cycle[MAX_CYCLE])
 {
-    const struct plim_thread_state *at = NULL;
-    PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads) {
-        if (at == NULL && thread->in_cycle)
-            at = thread;
-    }
+    const struct plim_thread_state *at = plim_cycle_start(recording);
     for (size_t length = 0; at != NULL && length < MAX_CYCLE;) {
         cycle[length++] = at;
         at = plim_thread_of(recording, at->blocked_by);
@@ -60,14 +57,15 @@ void plim_html_cycle(const struct plim_section *section)
         fputs("<path fill=\"none\" stroke=\"#c4321f\" stroke-width=\"2\" d=\"", out);
         if (last)
             plim_markup(out,
-                        "M0,10V40q0,10 -10,10H-26q-10,0 -10,-10V%dq0,-10 10,-10H-11m-6,-5l6,5l-6,5",
+                        "M0,10V52q0,10 -10,10H-26q-10,0 -10,-10V%dq0,-10 10,-10H-11m-6,-5l6,5l-6,5",
                         10 - (int)i * STEP_HEIGHT);
         else
             plim_markup(out, "M0,10V%dm-5,-6l5,6l5,-6", STEP_HEIGHT - 11);
         plim_markup(out,
-                    "\"/><circle r=\"6\" fill=\"#c4321f\"/><text x=\"16\" y=\"5\"><tspan "
-                    "font-weight=\"bold\">%s</tspan> %s</text><text x=\"16\" y=\"35\">waits for "
-                    "<tspan font-weight=\"bold\">%s</tspan>, held by %s</text></g>\n",
+                    "\"/><circle r=\"6\" fill=\"#c4321f\"/>"
+                    "<text x=\"16\" y=\"5\" font-weight=\"bold\">%s</text>"
+                    "<text class=\"place\" x=\"16\" y=\"24\">%s</text><text x=\"16\" y=\"48\">"
+                    "waits for <tspan font-weight=\"bold\">%s</tspan>, held by %s</text></g>\n",
                     plim_phrase_thread(cycle[i]).text, whereabouts(section, cycle[i]).text,
                     plim_shortened(cycle[i]->waits_for, 80).text,
                     plim_phrase_thread(cycle[last ? 0 : i + 1]).text);
@@ -82,8 +80,7 @@ static void write_thread(const struct plim_section *section, const struct plim_t
                 open ? " open" : "", plim_phrase_thread(thread).text,
                 thread->in_cycle ? ", in the cycle," : "",
                 plim_phrase_blockage(&section->result->recording, thread).text);
-    plim_html_source(section, thread->stack, SOURCE_REACH);
-    plim_html_stack(section, thread->stack);
+    plim_html_code(section, thread->stack);
     fputs("</details>\n", section->out);
 }
 
@@ -93,14 +90,11 @@ void plim_html_threads(const struct plim_section *section)
     if (recording->stalled_threads.count == 0)
         return;
     fputs("<h3>Threads</h3>\n", section->out);
-    size_t count = 0;
-    for (int cycle = 1; cycle >= 0; cycle--) {
-        PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads) {
-            if (thread->in_cycle == cycle && count++ < MAX_THREADS)
-                write_thread(section, thread, cycle || count == 1);
-        }
-    }
-    plim_html_not_shown(section->out, count, MAX_THREADS, "more thread");
+    struct plim_threads threads = plim_cycle_first(recording);
+    for (size_t i = 0; i < threads.count && i < MAX_THREADS; i++)
+        write_thread(section, threads.items[i], i == 0 || threads.items[i]->in_cycle);
+    plim_html_not_shown(section->out, threads.count, MAX_THREADS, "more thread");
+    free(threads.items);
 }
 
 void plim_html_memory_errors(const struct plim_section *section)
@@ -115,12 +109,10 @@ void plim_html_memory_errors(const struct plim_section *section)
                     "<details class=\"panel\"%s><summary><b>%s</b> <span class=\"place\">%s</span>"
                     "</summary>\n",
                     i < OPEN_ERRORS ? " open" : "", error->what, error->kind);
-        plim_html_source(section, error->stack, SOURCE_REACH);
-        plim_html_stack(section, error->stack);
+        plim_html_code(section, error->stack);
         if (error->related != NULL)
             plim_markup(section->out, "<p>%s</p>\n", error->related);
-        plim_html_source(section, error->related_stack, SOURCE_REACH);
-        plim_html_stack(section, error->related_stack);
+        plim_html_code(section, error->related_stack);
         fputs("</details>\n", section->out);
     }
     plim_html_not_shown(section->out, recording->memory_errors.count, MAX_ERRORS, "more error");

@@ -70,7 +70,7 @@ static void write_overview_row(FILE *out, const struct plim_report *report,
     else
         plim_markup(out, "</td><th scope=\"row\">%s</th><td>", result->recording.name);
     if (result->verdict == PLIM_STEADY)
-        plim_markup(out, "<span class=\"place\">%s</span>", plim_phrase_pass(result).text);
+        plim_markup(out, "<span class=\"place\">%s</span>", plim_reason(result));
     else
         plim_markup(out, "%s", plim_reason(result));
     if (result->verdict != PLIM_STEADY && site != NULL) {

@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    MAX_FRAMES = 128
+    MAX_FRAMES = 128,
+    SOURCE_REACH = 4,
 };
 
 void plim_html_badge(FILE *out, enum plim_verdict verdict, enum plim_kind kind)
@@ -84,7 +85,7 @@ static struct plim_phrase indented(const char *line)
     return plim_phrase("%*s%s", (int)(tabs * TAB_WIDTH), "", line + tabs);
 }
 
-void plim_html_source(const struct plim_section *section, uint32_t stack, uint32_t reach)
+void plim_html_source(const struct plim_section *section, uint32_t stack)
 {
     if (stack == PLIM_NO_STACK || plim_blamed_text(section->result, stack) == NULL)
         return;
@@ -94,7 +95,7 @@ void plim_html_source(const struct plim_section *section, uint32_t stack, uint32
     fputs("<pre class=\"source\"><code>", section->out);
     for (uint32_t i = 0; i < excerpt->lines.count; i++) {
         const uint32_t line = excerpt->first_line + i;
-        if (line + reach < blamed || line > blamed + reach)
+        if (line + SOURCE_REACH < blamed || line > blamed + SOURCE_REACH)
             continue;
         const char *element = line == blamed ? "mark" : "span";
         plim_markup(section->out, "<%s><span class=\"gutter\">%s</span>%s\n</%s>", element,
@@ -102,6 +103,14 @@ void plim_html_source(const struct plim_section *section, uint32_t stack, uint32
                     indented(excerpt->lines.items[i]).text, element);
     }
     fputs("</code></pre>\n", section->out);
+}
+
+void plim_html_code(const struct plim_section *section, uint32_t stack)
+{
+    fputs("<div class=\"code\">", section->out);
+    plim_html_source(section, stack);
+    plim_html_stack(section, stack);
+    fputs("</div>\n", section->out);
 }
 
 void plim_html_caveats(const struct plim_section *section, const struct plim_profile *profile)

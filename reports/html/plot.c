@@ -18,6 +18,7 @@ struct ticks {
     double factor; /* of the unit that they are written in */
     const char *suffix;
     double step;
+    double origin; /* what they count from */
 };
 
 enum plim_scale plim_scale_of(enum plim_unit unit)
@@ -73,11 +74,12 @@ void plim_plot_fit(struct plim_plot *plot, const struct plim_marks *marks)
 /* Round steps of 1, 2 or 5 times a power of ten, in the largest unit that fits. */
 static struct ticks ticks_of(const struct plim_axis *axis)
 {
-    static const struct ticks counts[] = {{1e9, "G", 0}, {1e6, "M", 0}, {1e3, "k", 0}, {1, "", 0}};
+    static const struct ticks counts[] = {
+        {1e9, "G", 0, 0}, {1e6, "M", 0, 0}, {1e3, "k", 0, 0}, {1, "", 0, 0}};
     static const struct ticks bytes[] = {
-        {0x1p30, " GiB", 0}, {0x1p20, " MiB", 0}, {0x1p10, " KiB", 0}, {1, " B", 0}};
+        {0x1p30, " GiB", 0, 0}, {0x1p20, " MiB", 0, 0}, {0x1p10, " KiB", 0, 0}, {1, " B", 0, 0}};
     static const struct ticks times[] = {
-        {86400, " d", 0}, {3600, " h", 0}, {60, " min", 0}, {1, " s", 0}};
+        {86400, " d", 0, 0}, {3600, " h", 0, 0}, {60, " min", 0, 0}, {1, " s", 0, 0}};
     const struct ticks *unit = axis->scale == PLIM_SCALE_BYTES     ? bytes
                                : axis->scale == PLIM_SCALE_SECONDS ? times
                                                                    : counts;
@@ -92,15 +94,30 @@ static struct ticks ticks_of(const struct plim_axis *axis)
                                                : 1;
     const bool whole = axis->scale != PLIM_SCALE_SECONDS && axis->high - axis->low >= 1;
     return (struct ticks){unit->factor, unit->suffix,
-                          fmax(digit * power * unit->factor, whole ? 1 : 0)};
+                          fmax(digit * power * unit->factor, whole ? 1 : 0), 0};
 }
 
-static struct plim_phrase tick_label(const struct ticks *ticks, double value)
+/* A small range far from zero would need long labels, so its ticks count from its low end. */
+static struct ticks upward_ticks_of(const struct plim_axis *axis)
 {
+    if (axis->high - axis->low > axis->high / 20)
+        return ticks_of(axis);
+    struct ticks ticks = ticks_of(&(struct plim_axis){axis->scale, 0, axis->high - axis->low});
+    ticks.origin = axis->low;
+    return ticks;
+}
+
+static struct plim_phrase tick_label(const struct plim_axis *axis, const struct ticks *ticks,
+                                     double value)
+{
+    if (value == 0 && ticks->origin != 0)
+        return plim_phrase_amount(
+            axis->scale == PLIM_SCALE_BYTES ? PLIM_UNIT_BYTES : PLIM_UNIT_COUNT, ticks->origin);
     if (value == 0)
         return plim_phrase("0");
     const double decimals = fmin(fmax(ceil(-log10(ticks->step / ticks->factor) - 1e-9), 0), 9);
-    return plim_phrase("%.*f%s", (int)decimals, value / ticks->factor, ticks->suffix);
+    return plim_phrase("%s%.*f%s", ticks->origin != 0 ? "+" : "", (int)decimals,
+                       value / ticks->factor, ticks->suffix);
 }
 
 static double share_of(const struct plim_axis *axis, double value)
@@ -122,10 +139,12 @@ double plim_plot_y(const struct plim_plot *plot, double y)
 static void draw_ticks(const struct plim_plot *plot, const struct plim_axis *axis,
                        const struct ticks *ticks)
 {
-    const double first = ceil(axis->low / ticks->step - 1e-9);
-    for (int i = 0; i < 3 * TICKS && share_of(axis, (first + i) * ticks->step) <= 1 + 1e-9; i++) {
-        const double value = (first + i) * ticks->step;
-        const struct plim_phrase label = tick_label(ticks, value);
+    const double first = ceil((axis->low - ticks->origin) / ticks->step - 1e-9);
+    for (int i = 0; i < 3 * TICKS; i++) {
+        const double value = ticks->origin + (first + i) * ticks->step;
+        if (share_of(axis, value) > 1 + 1e-6)
+            break;
+        const struct plim_phrase label = tick_label(axis, ticks, (first + i) * ticks->step);
         const double x = plim_plot_x(plot, value);
         const double y = plim_plot_y(plot, value);
         if (axis == &plot->y)
@@ -150,9 +169,9 @@ void plim_plot_begin(struct plim_plot *plot, const char *label)
         plot->y.high = plot->y.low + 1;
     plot->y.high += (plot->y.high - plot->y.low) / 50;
     const struct ticks across = ticks_of(&plot->x);
-    const struct ticks up = ticks_of(&plot->y);
-    plot->y.low = floor(plot->y.low / up.step) * up.step;
-    plot->y.high = ceil(plot->y.high / up.step) * up.step;
+    const struct ticks up = upward_ticks_of(&plot->y);
+    plot->y.low = up.origin + floor((plot->y.low - up.origin) / up.step) * up.step;
+    plot->y.high = up.origin + ceil((plot->y.high - up.origin) / up.step) * up.step;
 
     /* The labels hang out to the left. Without the style sheet, the shift makes room for them. */
     plim_markup(plot->out,

@@ -11,8 +11,8 @@ enum {
     MAX_TILES = 4,
     MAX_OPEN_CHARTS = 4,
     MAX_CHARTS = 48,
-    SOURCE_REACH = 4,
-    CALLEES = 2, /* shown above a blamed frame that has no source */
+    MAX_CALLS = 9, /* shown in place of source that is not known */
+    CALLEES = 2,   /* of those, how many come before the blamed one */
 };
 
 static void write_tile(FILE *out, const char *label, const char *figure)
@@ -63,10 +63,9 @@ static void write_blame(const struct plim_section *section, const struct plim_si
     plim_html_frame(section, plim_stacks_blamed(&result->recording.stacks, site->stack));
     fputs("</h3>\n", section->out);
     if (plim_blamed_text(result, site->stack) != NULL)
-        plim_html_source(section, site->stack, SOURCE_REACH);
+        plim_html_source(section, site->stack);
     else
-        plim_html_calls(section, site->stack, blamed > CALLEES ? blamed - CALLEES : 0,
-                        2 * SOURCE_REACH + 1);
+        plim_html_calls(section, site->stack, blamed > CALLEES ? blamed - CALLEES : 0, MAX_CALLS);
     plim_markup(section->out, "<p>%s%s%s.</p></div>\n", plim_phrase_site(result, site).text,
                 holder != NULL ? "; held by " : "", holder);
 }
@@ -133,7 +132,8 @@ static void write_charts(const struct plim_section *section, const struct charts
                          size_t first)
 {
     FILE *out = section->out;
-    const size_t folded = first + MAX_OPEN_CHARTS;
+    const bool judged_by_series = section->result->verdict <= PLIM_REGRESSED;
+    const size_t folded = first + (judged_by_series ? MAX_OPEN_CHARTS : 0);
     if (first < charts->count) {
         fputs("<h3>Series</h3>\n<p class=\"aside\">Warm-up is shaded, and the dashed line is the "
               "trend after it.</p>\n",
@@ -141,8 +141,8 @@ static void write_charts(const struct plim_section *section, const struct charts
         write_chart_grid(section, charts, first, folded);
     }
     if (folded < charts->count) {
-        plim_markup(out, "<details class=\"more\"><summary>%zu more series</summary>\n",
-                    charts->count - folded);
+        plim_markup(out, "<details class=\"more\"><summary>%zu %sseries</summary>\n",
+                    charts->count - folded, folded > 0 ? "more " : "");
         write_chart_grid(section, charts, folded, MAX_CHARTS);
         plim_html_not_shown(out, charts->count, MAX_CHARTS, "chart");
         fputs("</details>\n", out);
@@ -182,9 +182,9 @@ void plim_html_result(const struct plim_section *section)
     plim_html_threads(section);
     plim_html_memory_errors(section);
     plim_html_comparisons(section);
-    plim_html_sites(section);
     if (site != NULL)
         plim_html_flames(section);
+    plim_html_sites(section);
     write_charts(section, &charts, site != NULL);
     plim_html_stacked_chart(section);
     plim_html_holders(section);

@@ -34,8 +34,10 @@ void plim_html_stack(const struct plim_section *section, uint32_t stack);
 /* Up to `limit` of its frames, from `first` outwards. */
 void plim_html_calls(const struct plim_section *section, uint32_t stack, uint32_t first,
                      uint32_t limit);
-/* The lines within `reach` of the blamed one. */
-void plim_html_source(const struct plim_section *section, uint32_t stack, uint32_t reach);
+/* The lines around the blamed one. */
+void plim_html_source(const struct plim_section *section, uint32_t stack);
+/* The source and the stack, side by side. */
+void plim_html_code(const struct plim_section *section, uint32_t stack);
 /* What a reader should know before trusting a profile, in sentences. */
 void plim_html_caveats(const struct plim_section *section, const struct plim_profile *profile);
 

@@ -16,7 +16,6 @@ enum {
     MAX_HOLDERS = 15,
     MAX_LOCKS = 40,
     MAX_WAITERS = 3,
-    SOURCE_REACH = 6,
 };
 
 /* Begins a row with a site, which opens to show its source and stack. `site` may be NULL. */
@@ -31,8 +30,7 @@ static void write_site_cell(const struct plim_section *section, uint32_t stack,
     if (site != NULL && site->allowed != NULL)
         plim_markup(out, " <small>allowed: %s</small>", site->allowed);
     fputs("</summary>\n", out);
-    plim_html_source(section, stack, SOURCE_REACH);
-    plim_html_stack(section, stack);
+    plim_html_code(section, stack);
     fputs("</details></td>", out);
 }
 

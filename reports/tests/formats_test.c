@@ -8,6 +8,7 @@
 #include "reports/tests/samples.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -258,6 +259,36 @@ static void folded_stacks_add_up_whatever_the_names(void **state)
     assert_string_equal(plim_test_expect(0, "awk -F';' '{ print NF }' out | uniq").out, "4\n");
 }
 
+static void a_slow_rise_on_a_large_heap_fills_its_chart(void **state)
+{
+    (void)state;
+    struct plim_report report;
+    sample_report(&report);
+    struct plim_series *heap = &sample_leak(&report, "slow")->recording.series.items[0];
+    PLIM_VEC_EACH(struct plim_point, point, &heap->points)
+        point->value = 100 * 0x1p20 + point->ops / 10;
+    heap->at_rest = NAN;
+    const char *page = saved(&report, plim_write_html);
+    assert_contains(page, ">100 MiB</text>");
+    assert_contains(page, ">+4 KiB</text>");
+}
+
+static void samples_without_a_time_are_charted_by_number(void **state)
+{
+    (void)state;
+    struct plim_report report;
+    sample_report(&report);
+    struct plim_recording *recording = &sample_leak(&report, "dumps")->recording;
+    PLIM_VEC_EACH(struct plim_point, point, &recording->series.items[0].points)
+        point->ops = point->seconds = NAN;
+    PLIM_VEC_EACH(struct plim_snapshot, snapshot, &recording->profiles.items[0].snapshots)
+        snapshot->ops = snapshot->seconds = NAN;
+    const char *page = saved(&report, plim_write_html);
+    assert_contains(page, "1.91 MiB\nat sample 41");
+    assert_contains(page, "to sample 41.");
+    assert_lacks(page, "nan%");
+}
+
 static void the_page_says_what_it_folded_away(void **state)
 {
     (void)state;
@@ -295,6 +326,8 @@ int main(void)
         cmocka_unit_test(promtool_accepts_the_metrics),
         cmocka_unit_test(pprof_agrees_on_the_totals),
         cmocka_unit_test(folded_stacks_add_up_whatever_the_names),
+        cmocka_unit_test(a_slow_rise_on_a_large_heap_fills_its_chart),
+        cmocka_unit_test(samples_without_a_time_are_charted_by_number),
         cmocka_unit_test(the_page_says_what_it_folded_away),
         cmocka_unit_test(the_page_stays_small_however_many_results),
     };

@@ -120,7 +120,8 @@ struct plim_result *sample_steady(struct plim_report *report, const char *name)
     struct plim_result *result = add_result(report, name);
     add_series(result, PLIM_HEAP_BYTES, PLIM_UNIT_BYTES, 81920, 0);
     add_heap_profile(result, 0, 0);
-    plim_result_conclude(result, PLIM_STEADY, "Nothing keeps growing.");
+    plim_result_conclude(result, PLIM_STEADY,
+                         "Nothing keeps growing; a leak of 0.002 B would have been seen.");
     return result;
 }
 

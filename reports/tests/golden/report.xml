@@ -3,7 +3,7 @@
 <testsuite name="plimsoll" tests="7" failures="5" errors="1" time="1.500">
 <testcase classname="plimsoll" name="idle" time="0.250">
 <system-out>steady  idle  40,000 operations, 6 min 40 s of virtual time, seed 1
-  Growth of 0.002 B/op in heap_bytes would have been seen.
+  Nothing keeps growing; a leak of 0.002 B would have been seen.
 </system-out>
 </testcase>
 <testcase classname="plimsoll" name="resync" time="0.250">
@@ -49,12 +49,14 @@
   Two threads wait for each other.
 
   cache lock owner (thread 101), in the cycle, holds &#39;cache lock&#39; and waits for &#39;list semaphore&#39;, held by list semaphore owner (thread 102)
+    41 │ table_insert(table, &quot;relist&quot;);
       at table_insert (libtable.so)
       by relist (src/watch.c:41)
       by serve (src/main.c:20)
       by main (src/main.c:90)
 
   list semaphore owner (thread 102), in the cycle, holds &#39;list semaphore&#39; and waits for &#39;cache lock&#39;, held by cache lock owner (thread 101)
+    41 │ table_insert(table, &quot;on_event&quot;);
       at table_insert (libtable.so)
       by on_event (src/watch.c:41)
       by serve (src/main.c:20)
