@@ -27,3 +27,5 @@ add_library(plim_pending STATIC "${CMAKE_CURRENT_BINARY_DIR}/pending.c")
 target_compile_options(plim_pending PRIVATE -w)
 add_dependencies(plimsoll plim_pending)
 set(CMAKE_C_STANDARD_LIBRARIES "${CMAKE_CURRENT_BINARY_DIR}/libplim_pending.a")
+
+plim_test(cli-test SOURCES tests/cli_test.c LINK plim_testing DEPENDS plimsoll)

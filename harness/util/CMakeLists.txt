@@ -5,3 +5,5 @@ plim_module(plim_util
 file(RELATIVE_PATH private_from_bin "${PLIM_BUILD_BINDIR}" "${PLIM_BUILD_PRIVATE_DIR}")
 target_compile_definitions(plim_util PRIVATE PLIM_PRIVATE_FROM_BIN="${private_from_bin}"
                                      PUBLIC PLIM_VERSION="${PROJECT_VERSION}")
+
+plim_test(util-test SOURCES tests/util_test.c LINK plim_testing LABELS sanitize)

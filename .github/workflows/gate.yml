@@ -1,0 +1,47 @@
+name: gate
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 15
+    permissions:
+      contents: read
+      security-events: write
+    steps:
+      # Without git, the checkout is an archive and a run cannot record its commit.
+      - run: apt-get update -qq && apt-get install -qq --no-install-recommends git ca-certificates
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: ci/gate --html report.html --junit junit.xml --sarif findings.sarif --store gate.db
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: gate
+          path: |
+            report.html
+            junit.xml
+            gate.db
+      - uses: github/codeql-action/upload-sarif@v3
+        if: ${{ !cancelled() && hashFiles('findings.sarif') != '' }}
+        continue-on-error: true # code scanning may be off, and the gate's verdict stands without it
+        with:
+          sarif_file: findings.sarif
+
+  checks:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 30
+    steps:
+      - run: apt-get update -qq && apt-get install -qq --no-install-recommends git ca-certificates
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: .ci/run

@@ -1,0 +1,42 @@
+# A gate on merge requests, and a soak in four shards on a schedule.
+# The image must hold plimsoll and a compiler. Replace it, and the line that builds the scenarios.
+
+default:
+  image: registry.example.com/team/plimsoll:latest
+  before_script:
+    - cc -shared -fPIC -g scenarios.c -o scenarios.so $(pkg-config --cflags --libs plimsoll)
+
+.reports:
+  artifacts:
+    when: always
+    paths: [report.html]
+    reports:
+      junit: junit.xml
+
+gate:
+  extends: .reports
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - plimsoll run ./scenarios.so --baseline baseline.json --junit junit.xml --html report.html
+
+soak:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  parallel: 4
+  allow_failure: true # the merge gives the verdict
+  script:
+    - plimsoll soak ./scenarios.so --for 30m --seeds 4
+      --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --store "shard-$CI_NODE_INDEX.db"
+  artifacts:
+    when: always
+    paths: [shard-*.db]
+
+merge:
+  extends: .reports
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  needs: [soak]
+  before_script: []
+  script:
+    - plimsoll merge shard-*.db --junit junit.xml --html report.html

@@ -1,0 +1,90 @@
+/* What all commands share. */
+#include "harness/testing/testing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void every_command_has_help_that_fits_a_terminal(void **state)
+{
+    (void)state;
+    char *names = plim_strdup(
+        plim_test_expect(0, "plimsoll --help | sed -n 's/^  \\([a-z]*\\)  .*/\\1/p'").out);
+    size_t count = 0;
+    for (char *rest = names, *name = NULL; *(name = strsep(&rest, "\n")) != '\0'; count++) {
+        const char *help = plim_test_expect(0, "plimsoll %s --help", name).out;
+        assert_contains(help, "Usage: plimsoll ");
+        assert_string_equal(plim_test_expect(0, "plimsoll help %s", name).out, help);
+        assert_string_equal(plim_test_expect(0, "plimsoll %s -h | awk 'length > 80'", name).out,
+                            "");
+        assert_contains(plim_test_expect(2, "plimsoll %s --no-such", name).err, "unknown option");
+    }
+    assert_int_equal(count, 13);
+    assert_string_equal(plim_test_expect(0, "ls -A").out, "");
+    free(names);
+}
+
+static void the_program_names_its_version_and_refuses_what_it_does_not_know(void **state)
+{
+    (void)state;
+    assert_string_equal(plim_test_expect(0, "plimsoll --version").out,
+                        "plimsoll " PLIM_VERSION "\n");
+    assert_contains(plim_test_expect(2, "plimsoll").err, "Usage:");
+    assert_contains(plim_test_expect(2, "plimsoll walk").err, "unknown command 'walk'");
+    assert_contains(plim_test_expect(2, "plimsoll --version >/dev/full").err, "cannot write");
+}
+
+static void list_shows_faults_and_parameters(void **state)
+{
+    (void)state;
+    const char *out = plim_test_expect(0, "plimsoll list 'workqueue/re*'").out;
+    assert_contains(out, "workqueue/resync");
+    assert_contains(out, "--fault ratelimit-first-add");
+    assert_contains(out, "--set rate=");
+    assert_lacks(out, "fifo/");
+    assert_lacks(plim_test_expect(0, "plimsoll list fifo").out, "workqueue/");
+}
+
+static void an_inconclusive_result_counts_as_it_is_told_to(void **state)
+{
+    (void)state;
+    plim_test_write("short.csv", "ops,bytes\n1,10\n2,30\n3,20\n");
+    plim_test_expect(3, "plimsoll analyze --no-store short.csv");
+    plim_test_expect(0, "plimsoll analyze --no-store short.csv --inconclusive=pass");
+    plim_test_expect(1, "plimsoll analyze --no-store short.csv --inconclusive fail");
+}
+
+static void the_step_summary_is_added_to(void **state)
+{
+    (void)state;
+    plim_test_write("summary.md", "earlier step\n");
+    plim_test_expect(0, "GITHUB_STEP_SUMMARY=summary.md plimsoll run --no-store workqueue/resync");
+    assert_contains(plim_test_read("summary.md"), "earlier step\n");
+    assert_contains(plim_test_read("summary.md"), "workqueue/resync");
+}
+
+static void the_reproducing_command_gives_the_same_result(void **state)
+{
+    (void)state;
+    const char *first =
+        plim_test_expect(1, "plimsoll run --no-store workqueue/resync --fault no-forget --seed 5 "
+                            "--set rate=500 --ops 20k --json -")
+            .out;
+    json_t *result = plim_test_find(plim_test_json(first), "results/0");
+    const char *again =
+        plim_test_expect(1, "%s --no-store --json -", plim_test_string(result, "reproduce")).out;
+    assert_true(json_equal(plim_test_find(result, "series/heap_bytes"),
+                           plim_test_find(plim_test_json(again), "results/0/series/heap_bytes")));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_command_has_help_that_fits_a_terminal),
+        cmocka_unit_test(the_program_names_its_version_and_refuses_what_it_does_not_know),
+        cmocka_unit_test(list_shows_faults_and_parameters),
+        cmocka_unit_test(an_inconclusive_result_counts_as_it_is_told_to),
+        cmocka_unit_test(the_step_summary_is_added_to),
+        cmocka_unit_test(the_reproducing_command_gives_the_same_result),
+    };
+    return cmocka_run_group_tests(tests, plim_test_enter_scratch, plim_test_leave_scratch);
+}
