@@ -1,0 +1,12 @@
+if(NOT PLIMSOLL_TESTS)
+  return()
+endif()
+
+plim_bench(workload SOURCES program.c workload.c LINK Threads::Threads)
+plim_scenario_module(workload DIRECTORY "${PROJECT_BINARY_DIR}/bench" SOURCES scenario.c workload.c)
+set_target_properties(scenario-workload PROPERTIES EXCLUDE_FROM_ALL ON)
+add_dependencies(benchmarks scenario-workload)
+foreach(target workload scenario-workload)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_compile_options(${target} PRIVATE -fno-optimize-sibling-calls)
+endforeach()
