@@ -212,7 +212,7 @@ static const struct plim_fault faults[] = {
 
 PLIM_SCENARIO("cache/churn", .setup = setup, .step = step, .drain = rest, .teardown = teardown,
               .summary = "gitops-engine's cluster cache: watches, retries and full syncs",
-              .ops = 50000, .params = params, .faults = &faults[1]);
+              .ops = 100000, .params = params, .faults = &faults[1]);
 
 PLIM_SCENARIO("cache/churn-threaded", .setup = setup_threaded, .step = step, .settle = rest,
               .drain = rest, .teardown = teardown,

@@ -87,7 +87,7 @@ static const struct plim_fault faults[] = {
 
 PLIM_SCENARIO("fifo/dispatch", .setup = setup, .step = step, .drain = drain, .teardown = teardown,
               .summary = "Gödel's dispatcher: pods are added, changed, withdrawn and sent on",
-              .ops = 100000, .faults = faults);
+              .ops = 200000, .faults = faults);
 
 static int dispatch_one(void *fifo, bool wait)
 {

@@ -1,8 +1,8 @@
 /*
- * A dispatcher with a FIFO for the present shard, which is replaced every 32 pods. What has not
+ * A dispatcher with a FIFO for the present shard, which is replaced every 8 pods. What has not
  * been sent on by then goes with the old FIFO. One operation is one pod.
  *
- * Bound: one FIFO of 24 pods.
+ * Bound: one FIFO of 6 pods.
  */
 #include "fifo/pod.h"
 #include "support/units.h"
@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 enum {
-    PODS_PER_SHARD = 32
+    PODS_PER_SHARD = 8
 };
 
 struct dispatcher {
@@ -52,4 +52,4 @@ static void teardown(struct plim_run *run, void *state)
 }
 
 PLIM_SCENARIO("fifo/shards", .setup = setup, .step = step, .teardown = teardown,
-              .summary = "FIFOs are made, and destroyed with pods in them", .ops = 100000);
+              .summary = "FIFOs are made, and destroyed with pods in them", .ops = 200000);

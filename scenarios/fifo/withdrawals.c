@@ -36,4 +36,4 @@ static const struct plim_fault faults[] = {
 
 PLIM_SCENARIO("fifo/withdrawals", .setup = setup, .step = step, .drain = pod_fifo_drain,
               .teardown = pod_fifo_teardown, .summary = "new pods are deleted while they wait",
-              .ops = 100000, .faults = faults);
+              .ops = 200000, .faults = faults);

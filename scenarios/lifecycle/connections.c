@@ -14,7 +14,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { SLOTS = 32 };
+enum {
+    SLOTS = 32
+};
 
 struct pool {
     struct plim_limiter *backoff;

@@ -73,13 +73,13 @@ static int step(struct plim_run *run, void *state, uint64_t op)
 {
     (void)state;
     plim_run_advance(run, SECOND_NS);
-    if (op % 100 == 0)
+    if (op % 200 == 0)
         return use_workqueue();
-    if (op % 100 == 50)
+    if (op % 200 == 100)
         return use_schedqueue();
     return op % 2 == 0 ? use_clock() : use_locks();
 }
 
 PLIM_SCENARIO("lifecycle/parts", .step = step,
               .summary = "clocks, locks and queues with real clocks are made and destroyed",
-              .ops = 20000);
+              .ops = 60000);

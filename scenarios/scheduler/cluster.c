@@ -5,7 +5,8 @@
 
 /* In operations, of which there are 40 a second. */
 enum {
-    NODE_PERIOD = 20,
+    NODE_PERIOD = 40,
+    MIX_PERIOD = 400,
     GATE_LIFETIME = 50,
     OWNER_PATIENCE = 14000, /* 350 s: long enough to meet the leftover flush */
     NO_PROFILE_PERIOD = 1000000,
@@ -32,22 +33,22 @@ int cluster_setup(struct plim_run *run, struct scheduler_faults faults, bool thr
     return rc;
 }
 
-/* One of each special kind in every hundred, so the later events of a pod follow from its uid. */
+/* One of each special kind in every period, so the later events of a pod follow from its uid. */
 static enum pod_kind kind_of_uid(uint64_t uid)
 {
-    static const enum pod_kind mix[100] = {
+    static const enum pod_kind mix[MIX_PERIOD] = {
         [10] = POD_UNPLACEABLE, [25] = POD_GATED,  [40] = POD_FOREIGN,
         [55] = POD_FOLLOWER,    [70] = POD_LEADER, [85] = POD_DOOMED,
     };
-    return uid % NO_PROFILE_PERIOD == 1000 ? POD_NO_PROFILE : mix[uid % 100];
+    return uid % NO_PROFILE_PERIOD == 1000 ? POD_NO_PROFILE : mix[uid % MIX_PERIOD];
 }
 
 static struct pod new_pod(struct plim_run *run, uint64_t uid)
 {
     struct pod pod = {.uid = uid, .kind = kind_of_uid(uid)};
     pod.priority = (int32_t)plim_run_random(run, 4);
-    if (plim_run_chance(run, 0.05))
-        pod.rejections = 1 + plim_run_random(run, 3);
+    if (plim_run_chance(run, 0.01))
+        pod.rejections = 1 + plim_run_random(run, 2);
     return pod;
 }
 

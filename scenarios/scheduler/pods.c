@@ -2,7 +2,7 @@
  * A scheduler under a steady stream of pods of every kind: most are bound at once, and the rest
  * back off, wait for a node, a leader or a gate, or are deleted. One operation is one pod.
  *
- * Bound: the 140 unplaceable pods of the last 350 s, and the few that are between attempts.
+ * Bound: the 35 unplaceable pods of the last 350 s, and the few that are between attempts.
  */
 #include "scheduler/cluster.h"
 
@@ -46,7 +46,7 @@ static const struct plim_fault faults[] = {
 PLIM_SCENARIO("scheduler/pods", .setup = setup, .step = step, .drain = cluster_rest,
               .teardown = cluster_teardown,
               .summary = "pods that are bound, back off, are parked, gated, skipped and deleted",
-              .ops = 60000, .faults = faults);
+              .ops = 150000, .faults = faults);
 
 PLIM_SCENARIO("scheduler/pods-threaded", .setup = setup_threaded, .step = step,
               .settle = cluster_rest, .drain = cluster_rest, .teardown = cluster_teardown,

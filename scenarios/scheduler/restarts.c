@@ -55,4 +55,4 @@ static int setup(struct plim_run *run, void **state)
 PLIM_SCENARIO("scheduler/restarts", .setup = setup, .step = step, .drain = cluster_rest,
               .teardown = cluster_teardown,
               .summary = "scheduling queues are made, and destroyed with pods in every place",
-              .ops = 60000);
+              .ops = 200000);

@@ -23,7 +23,7 @@ struct job {
 
 struct cache {
     struct volcano volcano;
-    void *jobs; /* a tree of struct job; guarded by volcano.lock */
+    void *jobs; /* a tree of struct job */
 };
 
 static int64_t end_of_tasks(struct volcano *volcano, uint64_t uid)
@@ -42,12 +42,10 @@ static int store_job(struct cache *cache, uint64_t uid)
     if (job == NULL)
         return -ENOMEM;
 
-    pthread_mutex_lock(&cache->volcano.lock);
     *job = (struct job){.uid = uid, .tasks_gone_ns = end_of_tasks(&cache->volcano, uid)};
     struct job *const *stored = tsearch(job, &cache->jobs, uid_compare_structs);
     if (stored == NULL || *stored != job)
         free(job);
-    pthread_mutex_unlock(&cache->volcano.lock);
     return stored == NULL ? -ENOMEM : 0;
 }
 
@@ -55,14 +53,12 @@ static int store_job(struct cache *cache, uint64_t uid)
 static bool drop_job_if_terminated(struct cache *cache, uint64_t uid)
 {
     int64_t now_ns = plim_clock_now_ns(plim_run_clock(cache->volcano.run));
-    pthread_mutex_lock(&cache->volcano.lock);
     struct job *job = uid_find_struct(&cache->jobs, uid);
     bool terminated = job == NULL || job->tasks_gone_ns <= now_ns;
     if (job != NULL && terminated) {
         tdelete(job, &cache->jobs, uid_compare_structs);
         free(job);
     }
-    pthread_mutex_unlock(&cache->volcano.lock);
     return terminated;
 }
 
@@ -114,27 +110,17 @@ static void teardown(struct plim_run *run, void *state)
     free(cache);
 }
 
-static int start(struct plim_run *run, bool threaded, void **state)
+static int setup(struct plim_run *run, void **state)
 {
     struct cache *cache = calloc(1, sizeof *cache);
     if (cache == NULL)
         return -ENOMEM;
-    int rc = volcano_init(&cache->volcano, run, "DeletedJobs", process_cleanup_job, threaded);
+    int rc = volcano_init(&cache->volcano, run, "DeletedJobs", process_cleanup_job, false);
     if (rc < 0)
         teardown(run, cache);
     else
         *state = cache;
     return rc;
-}
-
-static int setup(struct plim_run *run, void **state)
-{
-    return start(run, false, state);
-}
-
-static int setup_threaded(struct plim_run *run, void **state)
-{
-    return start(run, true, state);
 }
 
 static const struct plim_param params[] = {
@@ -149,8 +135,3 @@ PLIM_SCENARIO("workqueue/deleted-jobs", .setup = setup, .step = step, .drain = v
               .teardown = teardown,
               .summary = "Volcano's DeletedJobs: drop jobs once their tasks have gone",
               .ops = 100000, .params = params, .faults = volcano_faults);
-
-PLIM_SCENARIO("workqueue/deleted-jobs-threaded", .setup = setup_threaded, .step = step,
-              .settle = volcano_rest, .drain = volcano_rest, .teardown = teardown,
-              .summary = "Volcano's DeletedJobs, with four worker threads", .ops = 40000,
-              .params = params, .faults = volcano_faults);

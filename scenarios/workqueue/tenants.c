@@ -1,8 +1,8 @@
 /*
  * A controller with a workqueue for each tenant. Tenants come and go, and leave with keys ready,
- * in hand and waiting. One operation is one key; a tenant is replaced every 16.
+ * in hand and waiting. One operation is one key; a tenant is replaced every 32.
  *
- * Bound: 4 queues of 16 keys.
+ * Bound: 2 queues of 8 keys.
  */
 #include "support/keys.h"
 #include "support/units.h"
@@ -12,8 +12,9 @@
 #include <stdlib.h>
 
 enum {
-    TENANTS = 4,
-    KEYS_PER_TENANT = 16
+    TENANTS = 2,
+    KEYS_PER_TENANT = 8,
+    OPS_PER_TENANT = 32
 };
 
 struct controller {
@@ -73,15 +74,15 @@ static int give_work(struct plim_workqueue *queue, uint64_t key)
 static int step(struct plim_run *run, void *state, uint64_t op)
 {
     struct controller *controller = state;
-    struct plim_workqueue **queue = &controller->queues[op / KEYS_PER_TENANT % TENANTS];
+    struct plim_workqueue **queue = &controller->queues[op / OPS_PER_TENANT % TENANTS];
     plim_run_advance(run, MILLISECOND_NS);
-    if (op % KEYS_PER_TENANT == 0) {
+    if (op % OPS_PER_TENANT == 0) {
         dismiss_tenant(controller, queue, op);
         int rc = admit_tenant(run, controller, queue);
         if (rc < 0)
             return rc;
     }
-    return give_work(*queue, op);
+    return give_work(*queue, op % KEYS_PER_TENANT);
 }
 
 static int setup(struct plim_run *run, void **state)
@@ -110,4 +111,4 @@ static const struct plim_fault faults[] = {
 
 PLIM_SCENARIO("workqueue/tenants", .setup = setup, .step = step, .teardown = teardown,
               .summary = "a queue for each tenant, made and shut down as tenants come and go",
-              .ops = 40000, .faults = faults);
+              .ops = 160000, .faults = faults);

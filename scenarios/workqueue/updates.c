@@ -90,4 +90,4 @@ static const struct plim_fault faults[] = {
 
 PLIM_SCENARIO("workqueue/updates", .setup = setup, .step = step, .drain = drain,
               .teardown = teardown, .summary = "changes to a few objects, merged by their keys",
-              .ops = 100000, .faults = faults);
+              .ops = 150000, .faults = faults);

@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LABEL_WIDTH = 53 };
+enum {
+    LABEL_WIDTH = 53
+};
 
 struct tally {
     FILE *out;
@@ -89,7 +91,8 @@ static void check_nothing_is_missing(struct tally *tally, const struct plim_cata
                      plim_knobs_find(&entry->faults, row->fault) != NULL;
         }
         if (!found)
-            print_row(tally, false, row->scenario, row->fault, "no bundled scenario has this fault");
+            print_row(tally, false, row->scenario, row->fault,
+                      "no bundled scenario has this fault");
     }
 }
 
