@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <math.h>
 
-static double position(const struct plim_points *points, size_t i, enum plim_axis axis)
+double plim_axis_position(const struct plim_points *points, size_t i, enum plim_axis axis)
 {
     if (axis == PLIM_AXIS_SAMPLES)
         return (double)i;
@@ -18,8 +18,8 @@ static bool advances(const struct plim_points *points, enum plim_axis axis)
     };
     size_t moves = 0;
     for (size_t i = 0; i < points->count; i++) {
-        const double x = position(points, i, axis);
-        const double previous = i > 0 ? position(points, i - 1, axis) : x;
+        const double x = plim_axis_position(points, i, axis);
+        const double previous = i > 0 ? plim_axis_position(points, i - 1, axis) : x;
         if (!isfinite(x) || x < previous)
             return false;
         moves += x > previous;
@@ -41,12 +41,12 @@ void plim_curve_init(struct plim_curve *curve, const struct plim_points *points)
     curve->points = curve->count = 0;
     if (points->count == 0)
         return;
-    const double start = position(points, 0, curve->axis);
-    const double length = position(points, points->count - 1, curve->axis) - start;
+    const double start = plim_axis_position(points, 0, curve->axis);
+    const double length = plim_axis_position(points, points->count - 1, curve->axis) - start;
     double members = 0;
     double open_bin = -1;
     for (size_t i = 0; i < points->count; i++) {
-        const double x = position(points, i, curve->axis);
+        const double x = plim_axis_position(points, i, curve->axis);
         const double y = points->items[i].value;
         if (!isfinite(y))
             continue;
@@ -136,6 +136,17 @@ static double usual_range(const struct plim_curve *curve, size_t begin, size_t e
     return plim_median(ranges, windows);
 }
 
+static bool is_spread(const struct plim_track *track, double from, double to)
+{
+    for (size_t k = 0; k <= track->count; k++) {
+        const double gap =
+            (k < track->count ? track->marks[k].x : to) - (k > 0 ? track->marks[k - 1].x : from);
+        if (gap > 0.3 * (to - from))
+            return false;
+    }
+    return true;
+}
+
 struct plim_track plim_curve_teeth(const struct plim_curve *curve, size_t begin, size_t end,
                                    enum plim_edge edge)
 {
@@ -161,7 +172,9 @@ struct plim_track plim_curve_teeth(const struct plim_curve *curve, size_t begin,
             turn = mark;
         }
     }
-    return track;
+    return is_spread(&track, curve->cells[begin].x, curve->cells[end - 1].x)
+               ? track
+               : (struct plim_track){0};
 }
 
 struct plim_line plim_curve_fit(const struct plim_curve *curve, size_t begin, size_t end)
@@ -193,6 +206,24 @@ double plim_curve_jitter(const struct plim_curve *curve, size_t begin, size_t en
     for (const struct plim_cell *cell = &curve->cells[begin + 1]; cell < &curve->cells[end]; cell++)
         sizes[count++] = fabs(cell->mean - cell[-1].mean - rate * (cell->x - cell[-1].x));
     return plim_median(sizes, count);
+}
+
+void plim_track_despike(struct plim_track *track)
+{
+    if (track->count < 8)
+        return;
+    struct plim_mark *marks = track->marks;
+    double sizes[PLIM_MARK_LIMIT];
+    for (size_t k = 1; k < track->count; k++)
+        sizes[k - 1] = fabs(marks[k].y - marks[k - 1].y);
+    const double far = 8 * plim_median(sizes, track->count - 1);
+    for (size_t k = 1; k + 1 < track->count; k++) {
+        const double in = marks[k].y - marks[k - 1].y;
+        const double out = marks[k + 1].y - marks[k].y;
+        if (in * out < 0 && fmin(fabs(in), fabs(out)) > far)
+            marks[k].y -=
+                in - (in + out) * (marks[k].x - marks[k - 1].x) / (marks[k + 1].x - marks[k - 1].x);
+    }
 }
 
 struct plim_line plim_track_fit(const struct plim_track *track)

@@ -54,6 +54,8 @@ struct plim_line {
     struct plim_mark through;
 };
 
+double plim_axis_position(const struct plim_points *points, size_t i, enum plim_axis axis);
+
 void plim_curve_init(struct plim_curve *curve, const struct plim_points *points);
 
 /* The length of the run, and the first cell at or after a share of it. The curve is not empty. */
@@ -67,8 +69,8 @@ struct plim_mark plim_curve_edge(const struct plim_curve *curve, size_t begin, s
 struct plim_track plim_curve_track(const struct plim_curve *curve, size_t begin, size_t end,
                                    size_t windows, enum plim_edge edge);
 /*
- * The troughs or the peaks of a sawtooth, whatever its period. The track is empty if the cells have
- * more teeth than it has room for.
+ * The troughs or the peaks of a sawtooth, whatever its period. The track is empty if the teeth are
+ * more than it has room for, or leave a long part of the cells bare.
  */
 struct plim_track plim_curve_teeth(const struct plim_curve *curve, size_t begin, size_t end,
                                    enum plim_edge edge);
@@ -78,6 +80,9 @@ struct plim_line plim_curve_fit(const struct plim_curve *curve, size_t begin, si
 double plim_curve_pace(const struct plim_curve *curve, size_t begin, size_t end);
 /* The median distance by which a move from one cell to the next departs from `rate`. */
 double plim_curve_jitter(const struct plim_curve *curve, size_t begin, size_t end, double rate);
+
+/* Puts in line each mark that lies far off between two that agree: a lone burst, or a lull. */
+void plim_track_despike(struct plim_track *track);
 
 /* Theil and Sen's line: the median of the slopes between all pairs of marks. */
 struct plim_line plim_track_fit(const struct plim_track *track);

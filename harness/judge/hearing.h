@@ -11,9 +11,10 @@ struct plim_finding {
     const struct plim_series *series;
     struct plim_trend trend;
     struct plim_judgement judgement;
-    bool counts;     /* towards the verdict: it is judged, or has gone over a budget */
-    bool hidden;     /* its total does not show the growth that a line's own series does */
-    bool excused;    /* its growth is within a budget or allowed */
+    double sensitivity; /* per unit of the trend's axis, whichever that is */
+    bool counts;        /* towards the verdict: it is judged, or has gone over a budget */
+    bool hidden;        /* its total does not show the growth that a line's own series does */
+    bool excused;       /* its growth is within a budget or allowed */
     double released; /* the share of its worst line's holdings that the drain gave back, or NAN */
     const struct plim_budget *exceeded;
 
@@ -47,7 +48,6 @@ void plim_rules_apply(struct plim_hearing *hearing);
 void plim_verdict_reach(struct plim_hearing *hearing);
 
 /* Whether the closest profile of this series accounts for what it does. */
-bool plim_sites_settle(const struct plim_recording *recording, const struct plim_series *series,
-                       const struct plim_judgement *judgement);
+bool plim_sites_settle(const struct plim_result *result, const struct plim_judgement *judgement);
 
 #endif

@@ -24,31 +24,41 @@ static enum plim_verdict verdict_of(enum plim_course course)
                                                                             : PLIM_STEADY;
 }
 
+/*
+ * An advisory series, such as RSS, creeps as the allocator touches one more page, and the run is
+ * not made longer to see it stop. It is worth a warning from this share of its level up.
+ */
+static double least_warned_rate(const struct plim_series *series, const struct plim_trend *trend)
+{
+    return series->role == PLIM_ROLE_ADVISORY ? 0.05 * trend->level / trend->span : 0;
+}
+
 static struct plim_finding examine(const struct plim_recording *recording, uint32_t position)
 {
     const struct plim_series *series = &recording->series.items[position];
     const struct plim_caution caution = plim_caution_for(recording, series);
     const struct plim_trend trend = plim_trend_of(&series->points, caution);
-    const bool placed = trend.axis != PLIM_AXIS_SAMPLES;
-    return (struct plim_finding){
+    struct plim_finding finding = {
         .series = series,
         .trend = trend,
-        .judgement =
-            {
-                .series = position,
-                .verdict = verdict_of(trend.course),
-                .per_op = trend.per_op,
-                .per_second = trend.per_second,
-                .sensitivity = series->role != PLIM_ROLE_LEAD
-                                   ? plim_trend_sensitivity(series, caution, &trend)
-                                   : NAN,
-                .trend_from = placed ? trend.from : NAN,
-                .trend_level = placed ? trend.level : NAN,
-                .explained = NAN,
-            },
+        .judgement = {position, verdict_of(trend.course), PLIM_KIND_UNKNOWN, trend.per_op,
+                      trend.per_second, NAN, NAN, NAN, NAN},
         .counts = series->role == PLIM_ROLE_JUDGED && series->points.count > 0,
+        .sensitivity = NAN,
         .released = NAN,
     };
+    if (trend.course == PLIM_COURSE_TOO_SHORT || series->role == PLIM_ROLE_LEAD)
+        return finding;
+    finding.sensitivity =
+        fmax(plim_trend_sensitivity(series, caution, &trend), least_warned_rate(series, &trend));
+    if (series->role == PLIM_ROLE_ADVISORY && trend.rate < least_warned_rate(series, &trend))
+        finding.judgement.verdict = PLIM_STEADY;
+    if (trend.axis != PLIM_AXIS_SAMPLES) {
+        finding.judgement.sensitivity = finding.sensitivity;
+        finding.judgement.trend_from = trend.from;
+        finding.judgement.trend_level = trend.level;
+    }
+    return finding;
 }
 
 /* The heap comes first, then timers, then the rest as recorded. */
@@ -136,9 +146,8 @@ bool plim_judge_suspects(const struct plim_result *result, size_t series)
 
 bool plim_judge_explained(const struct plim_result *result)
 {
-    const struct plim_recording *recording = &result->recording;
     PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements) {
-        if (!plim_sites_settle(recording, &recording->series.items[judgement->series], judgement))
+        if (!plim_sites_settle(result, judgement))
             return false;
     }
     return true;

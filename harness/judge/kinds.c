@@ -49,11 +49,16 @@ void plim_kinds_tell(struct plim_hearing *hearing)
         bytes->judgement.kind = PLIM_KIND_BACKLOG;
 }
 
+/* Any vector keeps room for some hundreds of entries, and is right to. */
+static const double smallest_burst = 500;
+static const double smallest_retention_bytes = 64 * 1024;
+
 /* A count that rose far above its usual level, and has come back. */
 struct burst {
     double size;
     const struct plim_point *before; /* the last calm point before it, or NULL */
-    const struct plim_point *after;  /* the first calm point after its peak, or NULL */
+    const struct plim_point *peak;
+    const struct plim_point *after; /* the first calm point after its peak, or NULL */
 };
 
 static double usual_value(const struct plim_points *points)
@@ -68,10 +73,6 @@ static double usual_value(const struct plim_points *points)
 
 static bool find_burst(const struct plim_series *series, struct burst *burst)
 {
-    /* Any vector keeps room for a few hundred entries, and is right to. */
-    enum {
-        SMALLEST_BURST = 1000
-    };
     const struct plim_points *points = &series->points;
     if (series->unit != PLIM_UNIT_COUNT || series->role == PLIM_ROLE_LEAD || points->count == 0)
         return false;
@@ -79,7 +80,7 @@ static bool find_burst(const struct plim_series *series, struct burst *burst)
     const double peak = plim_points_max(points);
     *burst = (struct burst){.size = peak - usual};
     const double calm = usual + burst->size / 20;
-    if (burst->size < SMALLEST_BURST || burst->size < 3 * (usual - resting_level(series)) ||
+    if (burst->size < smallest_burst || burst->size < 3 * (usual - resting_level(series)) ||
         !(series->at_rest <= calm))
         return false;
     const struct plim_point *point = points->items;
@@ -87,6 +88,7 @@ static bool find_burst(const struct plim_series *series, struct burst *burst)
         burst->before = point;
     while (point->value != peak)
         point++;
+    burst->peak = point;
     for (; point < points->items + points->count && burst->after == NULL; point++)
         burst->after = point->value <= calm ? point : NULL;
     return true;
@@ -111,16 +113,22 @@ static double left_behind(const struct plim_series *series, const struct burst *
            value_at(series, burst->before, resting_level(series));
 }
 
+/*
+ * The entries of a burst are freed, and only the room for them stays. So it is enough that what
+ * stays is a pointer's worth for each of them, and outweighs all that the heap held before.
+ */
 static bool retains(const struct plim_series *heap, const struct plim_finding *blocks,
                     const struct burst *burst)
 {
+    const double before = value_at(heap, burst->before, resting_level(heap));
+    const double brought = value_at(heap, burst->peak, NAN) - before;
     const double kept = left_behind(heap, burst);
-    const double brought =
-        plim_points_max(&heap->points) - value_at(heap, burst->before, resting_level(heap));
-    /* Many blocks that stayed are a cache that filled meanwhile, not the room for the burst. */
-    const bool filled = blocks != NULL && left_behind(blocks->series, burst) > burst->size / 4 &&
-                        blocks->series != heap;
-    return kept >= brought / 2 && kept >= sizeof(uint32_t) * burst->size && !filled;
+    if (kept < fmax(smallest_retention_bytes, sizeof(uint32_t) * burst->size))
+        return false;
+    /* Many blocks that stay are a cache that filled meanwhile, or else a free list of them all. */
+    if (blocks != NULL && left_behind(blocks->series, burst) > burst->size / 4)
+        return burst->before != NULL && fabs(heap->at_rest - before - brought) < brought / 10;
+    return kept >= brought / 2 || (kept >= before && kept >= brought / 32);
 }
 
 void plim_retention_find(struct plim_hearing *hearing)

@@ -118,12 +118,33 @@ static bool is_fast(const struct plim_curve *curve, size_t begin, size_t windows
     return curve->count - begin >= 4 * windows && scatter.between < 0.4 * scatter.within;
 }
 
-/* Under fast noise a regression on the windows' means is sound, and sees more. */
+/* The mean squared distance of a track from the one step that fits it best. */
+static double step_scatter(const struct plim_track *track)
+{
+    const double count = (double)track->count;
+    double mean = 0;
+    for (size_t k = 0; k < track->count; k++)
+        mean += track->marks[k].y / count;
+    double total = 0;
+    double before = 0;
+    double explained = 0;
+    for (size_t k = 0; k < track->count; k++) {
+        if (k > 0)
+            explained = fmax(explained, square(before) * count / ((double)k * (count - (double)k)));
+        before += track->marks[k].y - mean;
+        total += square(track->marks[k].y - mean);
+    }
+    return (total - explained) / count;
+}
+
+/* Under fast noise a regression on the windows' means is sound, and sees more. A step is no trend.
+ */
 static struct plim_rise rise_of_levels(const struct plim_curve *curve, const struct plim_view *view)
 {
     const struct plim_track *means = &view->track;
     const struct scatter scatter = scatter_of(curve, view->begin, means);
-    if (!is_fast(curve, view->begin, means->count, scatter))
+    if (!is_fast(curve, view->begin, means->count, scatter) ||
+        step_scatter(means) < 1.5 * scatter.between)
         return (struct plim_rise){0, 0};
     const double windows = (double)means->count;
     double spread = 0;
@@ -265,8 +286,9 @@ static enum plim_outlook levelling(const struct plim_curve *curve, size_t begin,
 }
 
 /*
- * Whether the rise is one more tooth of a slow sawtooth: the series has fallen by as much before,
- * to a floor that had not kept up with `rate`, and it is not yet well above that earlier peak.
+ * Whether the rise is one more tooth of a slow sawtooth: the series has fallen by about as much
+ * before, to a floor that had not kept up with `rate`, and it is not yet well above that earlier
+ * peak.
  */
 static bool repeats(const struct plim_curve *curve, const struct plim_view *view, double rate)
 {
@@ -286,7 +308,7 @@ static bool repeats(const struct plim_curve *curve, const struct plim_view *view
         struct plim_mark trough = *peak;
         for (const struct plim_mark *mark = peak; mark < all.marks + all.count; mark++)
             trough = mark->y < trough.y ? *mark : trough;
-        const bool fell = peak->y - trough.y > height / 2;
+        const bool fell = peak->y - trough.y > height / 2 && peak->y - trough.y < 4 * height;
         const bool had_risen = peak->y - low.y > height / 4;
         if (fell && had_risen && trough.y - low.y < rate * (trough.x - low.x) / 2)
             return true;

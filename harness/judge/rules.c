@@ -50,7 +50,7 @@ static void excuse(struct plim_finding *finding)
 static void apply_budgets(struct plim_hearing *hearing, struct plim_finding *finding)
 {
     const struct plim_budget *accepting = NULL;
-    const bool growing = finding->judgement.verdict == PLIM_GROWING && finding->burst == NULL;
+    const bool growing = finding->trend.course == PLIM_COURSE_GROWING || finding->hidden;
     const bool rising = growing || finding->trend.course == PLIM_COURSE_UNCLEAR;
     PLIM_VEC_EACH(const struct plim_budget, budget, &hearing->config->budgets) {
         if (expired(hearing->config, budget->expires) ||
@@ -65,8 +65,8 @@ static void apply_budgets(struct plim_hearing *hearing, struct plim_finding *fin
     }
     if (finding->exceeded != NULL) {
         finding->counts = true;
-        if (finding->judgement.verdict != PLIM_GROWING)
-            finding->judgement.verdict = PLIM_REGRESSED;
+        finding->judgement.verdict =
+            growing || finding->burst != NULL ? PLIM_GROWING : PLIM_REGRESSED;
     } else if (accepting != NULL) {
         excuse(finding);
         plim_strings_add(&hearing->result->notes, "%s grows by %s, within its budget of %s.",

@@ -44,6 +44,21 @@ static bool covers_run(const struct plim_suspects *suspects, const struct plim_t
 }
 
 /*
+ * The share of a series' growth that the suspects account for. Rates suffer from tables that double
+ * at odd moments, and slopes over the same stretch from a noisy total, so the nearer one counts.
+ */
+static double accounted(const struct plim_suspects *suspects, const struct plim_series *series,
+                        const struct plim_trend *trend)
+{
+    if (suspects->axis != trend->axis || !(trend->rate > 0))
+        return 1;
+    const double by_rate = suspects->rate / trend->rate;
+    const double by_slope = suspects->slope / plim_slope_between(&series->points, trend->axis,
+                                                                 suspects->middle, suspects->end);
+    return by_slope > 0 && fabs(log(by_slope)) < fabs(log(by_rate)) ? by_slope : by_rate;
+}
+
+/*
  * Whether lines that grow under a steady total are a leak. Followed exactly, they must match what
  * the size classes did over the whole run. Sampled, they must not merely take over from others.
  */
@@ -62,21 +77,32 @@ static bool reveals_leak(const struct plim_recording *recording, const struct pl
            suspects->rest_rate > -suspects->rate / 2;
 }
 
-/* The growing gauge that gains entries most nearly as the site gains blocks. */
+/*
+ * How badly a gauge's entries match a site's blocks. A line that calls the queue library may make
+ * a few blocks for each entry; one that makes none per entry has a table, which any gauge may fill.
+ */
+static double misfit(const struct plim_suspect *suspect, double gauge_rate, bool queued)
+{
+    const double blocks_each = suspect->block_rate / gauge_rate;
+    if (queued && !(blocks_each > 0.01))
+        return 0.2;
+    const double whole = queued ? fmin(fmax(round(blocks_each), 1), 3) : 1;
+    return fabs(log(blocks_each / whole));
+}
+
+/* The growing gauge that fits best. A queue lists its own gauges before its limiter's. */
 static const char *holder_of(const struct plim_hearing *hearing, const struct plim_suspect *suspect)
 {
+    const double near_tie = 0.08;
     const bool queued = plim_blame_through_queues(&hearing->recording->stacks, suspect->stack);
     const char *holder = NULL;
-    /* An entry of a queue may take several blocks, or be a part of one; others must fit closely. */
-    double best = queued ? INFINITY : log(1.25);
+    double best = 0.25 + near_tie;
     PLIM_VEC_EACH(const struct plim_finding, gauge, &hearing->findings) {
         if (gauge->series->holder == NULL || gauge->trend.course != PLIM_COURSE_GROWING)
             continue;
-        const double misfit = suspect->block_rate > 0
-                                  ? fabs(log(suspect->block_rate / gauge->trend.rate))
-                                  : 1 + 1 / gauge->trend.rate;
-        if (misfit < best) {
-            best = misfit;
+        const double distance = misfit(suspect, gauge->trend.rate, queued);
+        if (distance < best - near_tie) {
+            best = distance;
             holder = gauge->series->holder;
         }
     }
@@ -156,6 +182,14 @@ static void uncover(struct plim_finding *finding, const struct plim_suspects *su
     finding->judgement.per_second = suspects->items[0].per_second * scale;
 }
 
+/* One line that is all of the growth has the rate of the whole run, which a short look only nears.
+ */
+static void adopt_rate(struct plim_site *site, const struct plim_judgement *judgement)
+{
+    site->per_op = site->share * judgement->per_op;
+    site->per_second = site->share * judgement->per_second;
+}
+
 static void blame_growth(struct plim_hearing *hearing, struct plim_finding *finding,
                          const struct plim_profile *profile)
 {
@@ -166,9 +200,12 @@ static void blame_growth(struct plim_hearing *hearing, struct plim_finding *find
         uncover(finding, &suspects);
 
     if (finding->judgement.verdict != PLIM_STEADY && suspects.count > 0) {
-        const bool comparable = suspects.axis == finding->trend.axis && finding->trend.rate > 0;
-        add_sites(hearing, finding, &suspects,
-                  comparable ? suspects.rate / finding->trend.rate : 1);
+        const double share = accounted(&suspects, finding->series, &finding->trend);
+        add_sites(hearing, finding, &suspects, share);
+        if (suspects.count == 1 && within(share, 1, 1.05) &&
+            !covers_run(&suspects, &finding->trend))
+            adopt_rate(&hearing->result->sites.items[hearing->result->sites.count - 1],
+                       &finding->judgement);
         finding->released = suspects.items[0].released;
     } else if (finding->judgement.verdict != PLIM_STEADY) {
         add_difference(hearing, finding, profile, midway(profile),
@@ -215,9 +252,30 @@ void plim_sites_find(struct plim_hearing *hearing)
     }
 }
 
-bool plim_sites_settle(const struct plim_recording *recording, const struct plim_series *series,
-                       const struct plim_judgement *judgement)
+/* Lines that gain more blocks than the whole heap later does include a cache that is warming up. */
+static bool outruns_heap(const struct plim_recording *recording,
+                         const struct plim_suspects *suspects)
 {
+    const struct plim_series *blocks = plim_recording_find(recording, PLIM_HEAP_BLOCKS);
+    if (blocks == NULL)
+        return false;
+    const struct plim_trend trend = plim_trend_of_series(recording, blocks);
+    return trend.course == PLIM_COURSE_GROWING && suspects->block_rate > 1.05 * trend.rate;
+}
+
+static bool has_allowed_site(const struct plim_result *result)
+{
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
+        if (site->allowed != NULL)
+            return true;
+    }
+    return false;
+}
+
+bool plim_sites_settle(const struct plim_result *result, const struct plim_judgement *judgement)
+{
+    const struct plim_recording *recording = &result->recording;
+    const struct plim_series *series = &recording->series.items[judgement->series];
     const struct plim_profile *profile = plim_recording_closest(recording, series->name);
     if (profile == NULL)
         return true;
@@ -225,18 +283,21 @@ bool plim_sites_settle(const struct plim_recording *recording, const struct plim
         return judgement->explained >= 0.8;
     const struct plim_trend trend = plim_trend_of_series(recording, series);
     const bool growing = trend.course == PLIM_COURSE_GROWING;
-    const double wanted = growing ? trend.rate : is_heap(series) ? growth_of_classes(recording) : 0;
-    if (wanted <= 0)
+    const double hidden = !growing && is_heap(series) ? growth_of_classes(recording) : 0;
+    if (!growing && hidden <= 0)
         return judgement->verdict != PLIM_INCONCLUSIVE;
 
     struct plim_suspects suspects = plim_suspects_by_trend(profile, &recording->stacks);
     free(suspects.items);
-    if (profile->uncertain)
-        return false;
-    if (profile->sample_period <= 0 && covers_run(&suspects, &trend) && !growing)
-        return true;
+    const bool whole = covers_run(&suspects, &trend);
     /* Only the whole run shows that no small leak hides behind growth that is allowed. */
-    if (judgement->verdict == PLIM_STEADY && !covers_run(&suspects, &trend))
+    if (profile->uncertain || (!whole && has_allowed_site(result)))
         return false;
-    return suspects.axis == trend.axis && within(suspects.rate, wanted, 1.15);
+    if (!growing)
+        return (whole && profile->sample_period <= 0) || within(suspects.rate, hidden, 1.15);
+    if (!whole && (suspects.rate < trend.rate / 1.25 || suspects.rate > trend.rate * 1.15 ||
+                   (is_heap(series) && outruns_heap(recording, &suspects))))
+        return false;
+    return suspects.count > 0 &&
+           within(accounted(&suspects, series, &trend), 1, profile->sample_period > 0 ? 1.2 : 1.05);
 }

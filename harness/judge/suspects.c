@@ -164,11 +164,20 @@ static struct plim_suspect describe(const struct plim_profile *profile, const st
     };
 }
 
-static double slope_of(const struct plim_points *points)
+double plim_slope_between(const struct plim_points *points, enum plim_axis axis, double from,
+                          double to)
 {
+    struct plim_points part = {0};
+    for (size_t i = 0; i < points->count; i++) {
+        const double x = plim_axis_position(points, i, axis);
+        if (x < from || x > to)
+            continue;
+        part.items = part.count == 0 ? &points->items[i] : part.items;
+        part.count++;
+    }
     struct plim_curve curve;
-    plim_curve_init(&curve, points);
-    return plim_curve_fit(&curve, plim_curve_at(&curve, 0.25), curve.count).slope;
+    plim_curve_init(&curve, &part);
+    return curve.count >= 3 ? plim_curve_fit(&curve, 0, curve.count).slope : NAN;
 }
 
 struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,
@@ -197,7 +206,11 @@ struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,
     const struct plim_trend together = plim_trend_of(&guilty, (struct plim_caution){0});
     suspects.axis = together.axis;
     suspects.end = together.to;
-    suspects.rest_rate = enough ? slope_of(&others) : NAN;
+    suspects.middle = together.to - together.span / 2;
+    suspects.slope = plim_slope_between(&guilty, suspects.axis, suspects.middle, suspects.end);
+    suspects.rest_rate = plim_slope_between(&others, suspects.axis, suspects.middle, suspects.end);
+    PLIM_VEC_EACH(const struct plim_suspect, suspect, &suspects)
+        suspects.block_rate += suspect->block_rate;
     if (together.course == PLIM_COURSE_GROWING) {
         suspects.rate = together.rate;
     } else {

@@ -24,8 +24,15 @@ struct plim_suspects {
     enum plim_axis axis;
     double rate;      /* of them all together */
     double rest_rate; /* of all the other lines together */
-    double end;       /* of the profile, on its axis */
+    double slope;     /* of them all, by least squares over the last half of the profile */
+    double block_rate;
+    double middle; /* these two are places in the profile, on its axis */
+    double end;
 };
+
+/* The least-squares slope of the points from `from` to `to` on the axis; NAN if there are few. */
+double plim_slope_between(const struct plim_points *points, enum plim_axis axis, double from,
+                          double to);
 
 /* The lines whose own series are growing. */
 struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,

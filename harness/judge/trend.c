@@ -85,6 +85,7 @@ static struct reading read_stretch(const struct plim_curve *curve, double from,
                     : plim_curve_track(curve, view.begin, curve->count, windows[i], view.edge);
             if (view.track.count < PLIM_VIEW_LEAST_MARKS)
                 continue;
+            plim_track_despike(&view.track);
             const struct reading reading = read_view(curve, &view, caution);
             worst = reading.course > worst.course ? reading : worst;
             votes += reading.vote;
@@ -246,7 +247,8 @@ static bool would_be_seen(const struct plim_curve *curve, struct plim_caution ca
         cell->mean += leaked;
         cell->high += leaked;
     }
-    return read_stretch(&leaking, 0.5, caution).course == PLIM_COURSE_GROWING;
+    return read_stretch(&leaking, 0.5, caution).course == PLIM_COURSE_GROWING ||
+           read_stretch(&leaking, 0.125, caution).course == PLIM_COURSE_GROWING;
 }
 
 /* The least that a series can leak at a time: one of a count, or malloc's smallest block. */
@@ -271,6 +273,18 @@ static double passed_growth(const struct plim_curve *curve)
     return late.y > early.y ? (late.y - early.y) / (late.x - early.x) : 0;
 }
 
+/* How far the last half dips below its usual level: a longer run may dip where this one did not. */
+static double dips(const struct plim_curve *curve)
+{
+    const size_t middle = plim_curve_at(curve, 0.5);
+    const size_t count = curve->count - middle;
+    double lows[PLIM_CELL_LIMIT];
+    for (size_t i = 0; i < count; i++)
+        lows[i] = curve->cells[middle + i].low;
+    const double usual = plim_median(lows, count);
+    return usual - plim_curve_edge(curve, middle, curve->count, PLIM_EDGE_FLOOR).y;
+}
+
 /*
  * Found by trial: leaks are added to the series itself until the smallest that is caught is known.
  * The margin covers other draws of the same noise, and a leak that comes in whole blocks at random.
@@ -278,8 +292,6 @@ static double passed_growth(const struct plim_curve *curve)
 double plim_trend_sensitivity(const struct plim_series *series, struct plim_caution caution,
                               const struct plim_trend *trend)
 {
-    if (trend->course == PLIM_COURSE_TOO_SHORT || trend->axis == PLIM_AXIS_SAMPLES)
-        return NAN;
     struct plim_curve curve;
     plim_curve_init(&curve, &series->points);
     const bool growing = trend->course == PLIM_COURSE_GROWING;
@@ -295,5 +307,6 @@ double plim_trend_sensitivity(const struct plim_series *series, struct plim_caut
         *(would_be_seen(&curve, caution, rate - own) ? &seen : &missed) = rate;
     }
     /* A rise that passed as a one-off may be the first step of a leak that comes in tall ones. */
-    return growing ? fmin(2 * seen, own) : 2 * seen + passed_growth(&curve);
+    return growing ? fmin(2 * seen, own)
+                   : fmax(2 * seen, dips(&curve) / trend->span) + passed_growth(&curve);
 }

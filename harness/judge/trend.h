@@ -47,7 +47,8 @@ struct plim_trend plim_trend_of(const struct plim_points *points, struct plim_ca
 struct plim_trend plim_trend_of_series(const struct plim_recording *recording,
                                        const struct plim_series *series);
 
-/* The least steady growth, per unit of the axis, that would have been called growing. */
+/* The least steady growth, per unit of the axis, that would have been called growing. The series is
+ * not too short. */
 double plim_trend_sensitivity(const struct plim_series *series, struct plim_caution caution,
                               const struct plim_trend *trend);
 

@@ -96,10 +96,9 @@ static void say_steady(FILE *out, const struct plim_hearing *hearing,
         excused = excused || other->excused;
     fputs(excused ? "Nothing grows but what the configuration accepts" : "Nothing keeps growing",
           out);
-    if (!excused && !isnan(finding->judgement.sensitivity))
+    if (!excused && !isnan(finding->sensitivity))
         fprintf(out, "; a leak of %s in %s would have been seen",
-                plim_words_rate(finding, finding->judgement.sensitivity).text,
-                finding->series->name);
+                plim_words_rate(finding, finding->sensitivity).text, finding->series->name);
 }
 
 static void say_memory_errors(FILE *out, const struct plim_recording *recording)

@@ -22,6 +22,17 @@ static void record(struct plim_result *result, const char *name, const struct pl
     }
 }
 
+static void write_worst_series(FILE *out, const struct plim_result *result)
+{
+    const struct plim_judgement *worst = result->judgements.items;
+    PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements)
+        worst = judgement->verdict > worst->verdict ? judgement : worst;
+    fputs("ops,bytes\n", out);
+    PLIM_VEC_EACH(const struct plim_point, point,
+                  &result->recording.series.items[worst->series].points)
+        fprintf(out, "%.0f,%.0f\n", point->ops, point->value);
+}
+
 /* Returns the sensitivity of the first series, in bytes per nominal run. */
 static double judge(struct plim_trial *trial, const struct plim_points *drawn, size_t count,
                     FILE *dump)
@@ -41,11 +52,8 @@ static double judge(struct plim_trial *trial, const struct plim_points *drawn, s
         plim_judge(&result, &no_rules);
     } while (trial->length < longest && plim_judge_wants_longer(&result));
 
-    if (dump != NULL) {
-        fputs("ops,bytes\n", dump);
-        PLIM_VEC_EACH(const struct plim_point, point, &result.recording.series.items->points)
-            fprintf(dump, "%.0f,%.0f\n", point->ops, point->value);
-    }
+    if (dump != NULL)
+        write_worst_series(dump, &result);
     trial->verdict = result.verdict;
     const double sensitivity = result.judgements.items[0].sensitivity * nominal_ops;
     plim_result_fini(&result);
@@ -82,12 +90,13 @@ struct plim_trial plim_trial_leak(uint64_t seed, bool extended, FILE *dump)
     trial.leak = plim_random_below(&canvas.random, plim_leak_shape_count);
     trial.excess = plim_canvas_scale(&canvas, 1, 100);
     plim_leak_shapes[trial.leak].draw(&canvas, trial.excess * sensitivity);
-    judge(&trial, &points, 1, dump);
+    const double stated = judge(&trial, &points, 1, dump);
+    trial.disclosed = trial.verdict == PLIM_STEADY && stated >= trial.excess * sensitivity;
     free(points.items);
     return trial;
 }
 
-struct plim_trial plim_trial_run(uint64_t seed)
+struct plim_trial plim_trial_run(uint64_t seed, FILE *dump)
 {
     struct plim_random random = {seed};
     const size_t count = 20 + plim_random_below(&random, 61);
@@ -97,7 +106,7 @@ struct plim_trial plim_trial_run(uint64_t seed)
         draw_sound(&canvas, true);
     }
     struct plim_trial trial = {0};
-    judge(&trial, drawn, count, NULL);
+    judge(&trial, drawn, count, dump);
     for (size_t i = 0; i < count; i++)
         free(drawn[i].items);
     free(drawn);
@@ -110,5 +119,6 @@ void plim_tally_add(struct plim_tally *tally, const struct plim_trial *trial)
     tally->steady += trial->verdict == PLIM_STEADY;
     tally->inconclusive += trial->verdict == PLIM_INCONCLUSIVE;
     tally->growing += trial->verdict == PLIM_GROWING;
+    tally->disclosed += trial->disclosed;
     tally->lengthened += trial->length > 1;
 }
