@@ -60,7 +60,7 @@ static void put_points(FILE *out, const struct plim_history *history, bool steps
     fputc(']', out);
 }
 
-static void put_creep(FILE *out, const struct plim_track *track)
+static void put_creep(FILE *out, const struct plim_history_track *track)
 {
     if (!track->creep.found) {
         fputs("null", out);
@@ -75,10 +75,10 @@ static void put_creep(FILE *out, const struct plim_track *track)
     fputc('}', out);
 }
 
-void plim_history_write_json(FILE *out, const struct plim_tracks *tracks)
+void plim_history_write_json(FILE *out, const struct plim_history_tracks *tracks)
 {
     fputs("{\"format\":1,\"history\":[", out);
-    PLIM_VEC_EACH(const struct plim_track, track, tracks) {
+    PLIM_VEC_EACH(const struct plim_history_track, track, tracks) {
         fputs(track == tracks->items ? "\n{" : ",\n{", out);
         put_text(out, "name", track->name);
         fputc(',', out);

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-void plim_history_write_text(FILE *out, const struct plim_tracks *tracks);
-void plim_history_write_json(FILE *out, const struct plim_tracks *tracks);
+void plim_history_write_text(FILE *out, const struct plim_history_tracks *tracks);
+void plim_history_write_json(FILE *out, const struct plim_history_tracks *tracks);
 
 #endif

@@ -77,9 +77,9 @@ static void write_creep(FILE *out, const struct plim_history *history, struct pl
             phrase_point(from).text, phrase_point(&history->points.items[creep.to]).text);
 }
 
-void plim_history_write_text(FILE *out, const struct plim_tracks *tracks)
+void plim_history_write_text(FILE *out, const struct plim_history_tracks *tracks)
 {
-    PLIM_VEC_EACH(const struct plim_track, track, tracks) {
+    PLIM_VEC_EACH(const struct plim_history_track, track, tracks) {
         const bool first = track == tracks->items;
         if (first || strcmp(track->name, track[-1].name) != 0 ||
             strcmp(track->terms, track[-1].terms) != 0)

@@ -2,8 +2,8 @@
 
 #include "harness/baseline/compare.h"
 #include "harness/cli/progress.h"
-#include "harness/judge/judge.h"
 #include "harness/soak/journal.h"
+#include "harness/soak/so_far.h"
 #include "harness/store/history.h"
 #include "harness/symbols/symbols.h"
 #include "harness/util/interrupt.h"
@@ -117,7 +117,7 @@ int plim_records_recall(const struct plim_cli *cli, const char *name, struct pli
     plim_store_close(&store);
 
     for (size_t i = 0; rc == 0 && !origin.finished && i < stored.results.count; i++) {
-        plim_judge(&stored.results.items[i], &cli->config);
+        plim_judge_so_far(&stored.results.items[i], &cli->config);
         plim_excerpts_attach(&stored.results.items[i]);
     }
     plim_origin_fini(&origin);
@@ -158,6 +158,15 @@ static const char *selection_of(const struct plim_result *result)
                                                                      : NULL;
 }
 
+/* Such a command ends with the options of the comparison, which `baseline` does not take. */
+static size_t length_before_baseline(const char *selection)
+{
+    size_t length = strlen(selection);
+    for (const char *at = selection; (at = strstr(at, " --baseline ")) != NULL; at++)
+        length = (size_t)(at - selection);
+    return length;
+}
+
 static void put_option(FILE *out, const char *option, const char *value)
 {
     if (value == NULL)
@@ -172,10 +181,11 @@ static char *accept_command(const struct plim_cli *cli, const struct plim_result
     FILE *out = plim_text_begin(&text);
     fputs("plimsoll baseline", out);
     put_option(out, "-o", cli->baseline_path);
-    put_option(out, "--config", cli->config_path);
-    if (selection_of(result) != NULL) {
-        fprintf(out, " %s", selection_of(result));
+    const char *selection = selection_of(result);
+    if (selection != NULL) {
+        fprintf(out, " %.*s", (int)length_before_baseline(selection), selection);
     } else {
+        put_option(out, "--config", cli->config_path);
         put_option(out, "--store", cli->store_path);
         fprintf(out, " --from %lld", (long long)cli->report.run);
         put_option(out, "--", result->recording.name);

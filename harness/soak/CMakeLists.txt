@@ -1,2 +1,2 @@
-plim_module(plim_soak SOURCES journal.c outlook.c
-            LINK plim_store plim_reports plim_judge Threads::Threads)
+plim_module(plim_soak SOURCES journal.c phases.c so_far.c soak.c standing.c
+            LINK plim_store plim_scenario plim_judge plim_reports Threads::Threads)

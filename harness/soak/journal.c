@@ -1,7 +1,7 @@
 #include "harness/soak/journal.h"
 
-#include "harness/judge/judge.h"
-#include "harness/soak/outlook.h"
+#include "harness/soak/so_far.h"
+#include "harness/soak/standing.h"
 #include "harness/store/draft.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/outfile.h"
@@ -27,7 +27,7 @@ struct plim_journal {
 
     pthread_mutex_t lock; /* guards the store, and all below */
     PLIM_VEC(struct slot *) slots;
-    struct plim_outlook outlook;
+    struct plim_standing standing;
     double metrics_due;
     int failure;
     struct plim_error error;
@@ -48,7 +48,7 @@ int plim_journal_create(const struct plim_journal_options *options, struct plim_
     struct plim_journal *journal = plim_calloc(1, sizeof *journal);
     journal->options = *options;
     pthread_mutex_init(&journal->lock, NULL);
-    plim_outlook_init(&journal->outlook, report);
+    plim_standing_init(&journal->standing, report);
     *out = journal;
     return 0;
 }
@@ -58,7 +58,7 @@ static struct slot *slot_at(struct plim_journal *journal, size_t position)
     pthread_mutex_lock(&journal->lock);
     while (journal->slots.count <= position) {
         struct slot *slot = plim_calloc(1, sizeof *slot);
-        slot->draft.run = journal->outlook.report.run;
+        slot->draft.run = journal->standing.report.run;
         slot->draft.result = (int64_t)journal->slots.count;
         *PLIM_VEC_PUSH(&journal->slots) = slot;
     }
@@ -73,7 +73,7 @@ static void judge_if_due(struct slot *slot, struct plim_result *result,
     const double began = plim_now();
     if (began < slot->judgement_due && !last)
         return;
-    plim_judge(result, config);
+    plim_judge_so_far(result, config);
     slot->judgement_due = plim_now() + rest_factor * (plim_now() - began);
 }
 
@@ -82,7 +82,7 @@ static void note_verdict_before_failure(struct plim_result *result,
                                         const struct plim_config *config)
 {
     result->recording.ending = PLIM_ENDING_CUT_SHORT;
-    plim_judge(result, config);
+    plim_judge_so_far(result, config);
     result->recording.ending = PLIM_ENDING_FAILED;
     if (result->verdict != PLIM_ERROR)
         plim_recording_note(&result->recording, "Up to then it was %s: %s",
@@ -108,14 +108,14 @@ static void commit(struct plim_journal *journal, struct slot *slot,
 static void announce(struct plim_journal *journal, bool last)
 {
     if (journal->options.show_progress != NULL) {
-        char *line = plim_outlook_line(&journal->outlook);
+        char *line = plim_standing_line(&journal->standing);
         journal->options.show_progress(line);
         free(line);
     }
     if (journal->options.metrics_path != NULL && (last || plim_now() >= journal->metrics_due)) {
         /* A folder that is away for a moment must not end a long run. The last write reports. */
         struct plim_error ignored;
-        plim_metrics_write(journal->options.metrics_path, &journal->outlook.report, &ignored);
+        plim_metrics_write(journal->options.metrics_path, &journal->standing.report, &ignored);
         journal->metrics_due = plim_now() + metrics_interval_seconds;
     }
 }
@@ -137,7 +137,7 @@ int plim_journal_record(struct plim_journal *journal, size_t position, struct pl
     if (due)
         commit(journal, slot, result);
     if (due && journal->failure == 0) {
-        plim_outlook_update(&journal->outlook, position, result, seconds_left);
+        plim_standing_update(&journal->standing, position, result, seconds_left);
         announce(journal, last);
     }
     const int rc = journal->failure;
@@ -167,7 +167,7 @@ void plim_journal_destroy(struct plim_journal *journal)
         free(journal->slots.items[i]);
     }
     free(journal->slots.items);
-    plim_outlook_fini(&journal->outlook);
+    plim_standing_fini(&journal->standing);
     pthread_mutex_destroy(&journal->lock);
     free(journal);
 }

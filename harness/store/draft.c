@@ -209,5 +209,6 @@ void plim_draft_fini(struct plim_draft *draft)
 {
     free(draft->series.items);
     free(draft->snapshots.items);
-    *draft = (struct plim_draft){.run = draft->run, .result = draft->result};
+    const struct plim_draft empty = {.run = draft->run, .result = draft->result};
+    *draft = empty;
 }

@@ -102,28 +102,27 @@ static struct plim_creep read_track(const struct reading *reading, int64_t track
     return plim_drift_find(history, figure, noise / (double)levels.count, reading->tolerance);
 }
 
-static bool matches_any(const struct plim_strings *patterns, const char *text)
+bool plim_history_selects(const struct plim_strings *patterns, const char *text)
 {
     for (size_t i = 0; i < patterns->count; i++) {
         if (strcmp(patterns->items[i], text) == 0 || fnmatch(patterns->items[i], text, 0) == 0)
             return true;
     }
-    return false;
+    return patterns->count == 0;
 }
 
 static bool is_wanted(const struct plim_history_query *query, const char *name, const char *figure,
                       bool has_heap)
 {
-    if (name == NULL || figure == NULL ||
-        (query->names->count > 0 && !matches_any(query->names, name)))
+    if (name == NULL || figure == NULL || !plim_history_selects(query->names, name))
         return false;
     if (query->figures->count > 0)
-        return matches_any(query->figures, figure);
+        return plim_history_selects(query->figures, figure);
     return !has_heap || strcmp(plim_figure_label(figure), figure) != 0;
 }
 
 int plim_history_read(struct plim_store *store, const struct plim_history_query *query,
-                      struct plim_tracks *tracks, struct plim_error *err)
+                      struct plim_history_tracks *tracks, struct plim_error *err)
 {
     static const char tracks_sql[] =
         "WITH t AS MATERIALIZED (SELECT *,"
@@ -156,16 +155,16 @@ int plim_history_read(struct plim_store *store, const struct plim_history_query 
             read_track(&reading, sqlite3_column_int64(rows, 0), figure, &history);
         if (history.points.count > 0)
             *PLIM_VEC_PUSH(tracks) =
-                (struct plim_track){plim_strdup(name), plim_strdup(plim_database_text(rows, 2)),
+                (struct plim_history_track){plim_strdup(name), plim_strdup(plim_database_text(rows, 2)),
                                     plim_strdup(figure), history, creep};
     }
     forget_runs(&reading);
     return plim_database_end(reading.db, err);
 }
 
-void plim_tracks_fini(struct plim_tracks *tracks)
+void plim_history_tracks_fini(struct plim_history_tracks *tracks)
 {
-    PLIM_VEC_EACH(struct plim_track, track, tracks) {
+    PLIM_VEC_EACH(struct plim_history_track, track, tracks) {
         PLIM_VEC_EACH(struct plim_history_point, point, &track->history.points)
             free(point->commit);
         free(track->history.points.items);
@@ -175,7 +174,7 @@ void plim_tracks_fini(struct plim_tracks *tracks)
         free(track->figure);
     }
     free(tracks->items);
-    *tracks = (struct plim_tracks){0};
+    *tracks = (struct plim_history_tracks){0};
 }
 
 /* The figure that regressed, if one did. */

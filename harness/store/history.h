@@ -6,7 +6,7 @@
 #include "harness/store/store.h"
 
 /* One figure of one workload, in the order of its commits. It owns all that it points to. */
-struct plim_track {
+struct plim_history_track {
     char *name;
     char *terms;  /* as plim_summary_terms() gives them */
     char *figure; /* its name in a summary */
@@ -14,11 +14,14 @@ struct plim_track {
     struct plim_creep creep;
 };
 
-struct plim_tracks {
-    struct plim_track *items;
+struct plim_history_tracks {
+    struct plim_history_track *items;
     size_t count;
     size_t capacity;
 };
+
+/* Whether `text` is one of the names or matches one of the globs. No patterns select all. */
+bool plim_history_selects(const struct plim_strings *patterns, const char *text);
 
 struct plim_history_query {
     const struct plim_strings *names;   /* patterns; none matches all */
@@ -33,8 +36,8 @@ struct plim_history_query {
  * caller releases `tracks` after a failure too.
  */
 int plim_history_read(struct plim_store *store, const struct plim_history_query *query,
-                      struct plim_tracks *tracks, struct plim_error *err);
-void plim_tracks_fini(struct plim_tracks *tracks);
+                      struct plim_history_tracks *tracks, struct plim_error *err);
+void plim_history_tracks_fini(struct plim_history_tracks *tracks);
 
 /* Gives each result of a stored report the recent history of its chief figure, up to that run. */
 int plim_history_attach(struct plim_store *store, struct plim_report *report, double tolerance,

@@ -1,7 +1,7 @@
 #include "harness/baseline/compare.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
-#include "harness/judge/judge.h"
+#include "harness/soak/so_far.h"
 #include "harness/symbols/symbols.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@ static void judge_afresh(struct plim_result *result, const struct plim_config *c
 {
     const struct plim_history history = result->history;
     result->history = (struct plim_history){0};
-    plim_judge(result, config);
+    plim_judge_so_far(result, config);
     result->history = history;
 }
 

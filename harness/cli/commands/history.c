@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-static int write_json(const char *path, const struct plim_tracks *tracks, struct plim_error *err)
+static int write_json(const char *path, const struct plim_history_tracks *tracks, struct plim_error *err)
 {
     struct plim_outfile file;
     const int rc = plim_outfile_open(&file, path, err);
@@ -17,7 +17,7 @@ static int write_json(const char *path, const struct plim_tracks *tracks, struct
 }
 
 static int read_tracks(const struct plim_cli *cli, const struct plim_history_query *query,
-                       struct plim_tracks *tracks, struct plim_error *err)
+                       struct plim_history_tracks *tracks, struct plim_error *err)
 {
     struct plim_store store;
     int64_t latest = 0;
@@ -40,13 +40,13 @@ static int show(struct plim_cli *cli, struct plim_history_query *query)
     query->tolerance = plim_records_tolerance(cli);
     const char *json = cli->outputs.paths[PLIM_FORMAT_JSON];
     struct plim_error err;
-    struct plim_tracks tracks = {0};
+    struct plim_history_tracks tracks = {0};
     int rc = read_tracks(cli, query, &tracks, &err);
     if (rc == 0 && json != NULL)
         rc = write_json(json, &tracks, &err);
     if (rc == 0)
         plim_history_write_text(plim_outputs_take_stdout(&cli->outputs) ? stderr : stdout, &tracks);
-    plim_tracks_fini(&tracks);
+    plim_history_tracks_fini(&tracks);
     return rc < 0 ? plim_cli_fail(cli, "%s", err.message) : 0;
 }
 

@@ -1,4 +1,4 @@
-#include "harness/soak/outlook.h"
+#include "harness/soak/standing.h"
 
 #include "harness/util/interrupt.h"
 #include "harness/util/outfile.h"
@@ -10,28 +10,28 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void add_unjudged(struct plim_outlook *outlook, const char *name)
+static void add_unjudged(struct plim_standing *standing, const char *name)
 {
-    plim_report_add(&outlook->report, name)->verdict = PLIM_INCONCLUSIVE;
-    *PLIM_VEC_PUSH(&outlook->ends) = NAN;
+    plim_report_add(&standing->report, name)->verdict = PLIM_INCONCLUSIVE;
+    *PLIM_VEC_PUSH(&standing->ends) = NAN;
 }
 
-void plim_outlook_init(struct plim_outlook *outlook, const struct plim_report *report)
+void plim_standing_init(struct plim_standing *standing, const struct plim_report *report)
 {
-    *outlook = (struct plim_outlook){
+    *standing = (struct plim_standing){
         .report = {.run = report->run,
                    .started = report->started,
                    .inconclusive_status = report->inconclusive_status},
         .began = plim_now(),
     };
     PLIM_VEC_EACH(const struct plim_result, result, &report->results)
-        add_unjudged(outlook, result->recording.name);
+        add_unjudged(standing, result->recording.name);
 }
 
-void plim_outlook_fini(struct plim_outlook *outlook)
+void plim_standing_fini(struct plim_standing *standing)
 {
-    plim_report_fini(&outlook->report);
-    free(outlook->ends.items);
+    plim_report_fini(&standing->report);
+    free(standing->ends.items);
 }
 
 static void copy_in_brief(struct plim_result *copy, const struct plim_result *result)
@@ -55,29 +55,29 @@ static void copy_in_brief(struct plim_result *copy, const struct plim_result *re
     }
 }
 
-void plim_outlook_update(struct plim_outlook *outlook, size_t position,
+void plim_standing_update(struct plim_standing *standing, size_t position,
                          const struct plim_result *result, double seconds_left)
 {
-    while (outlook->ends.count <= position)
-        add_unjudged(outlook, "");
-    plim_result_fini(&outlook->report.results.items[position]);
-    copy_in_brief(&outlook->report.results.items[position], result);
-    outlook->ends.items[position] = plim_now() + seconds_left;
+    while (standing->ends.count <= position)
+        add_unjudged(standing, "");
+    plim_result_fini(&standing->report.results.items[position]);
+    copy_in_brief(&standing->report.results.items[position], result);
+    standing->ends.items[position] = plim_now() + seconds_left;
 }
 
-char *plim_outlook_line(const struct plim_outlook *outlook)
+char *plim_standing_line(const struct plim_standing *standing)
 {
     double end = NAN;
     double ops = 0;
     const struct plim_result *finding = NULL;
-    for (size_t i = 0; i < outlook->ends.count; i++) {
-        const struct plim_result *result = &outlook->report.results.items[i];
-        end = fmax(end, outlook->ends.items[i]);
+    for (size_t i = 0; i < standing->ends.count; i++) {
+        const struct plim_result *result = &standing->report.results.items[i];
+        end = fmax(end, standing->ends.items[i]);
         ops += fmax(result->recording.ops, 0);
         if (finding == NULL && plim_verdict_status(result->verdict) == PLIM_STATUS_FINDING)
             finding = result;
     }
-    const double spent = plim_now() - outlook->began;
+    const double spent = plim_now() - standing->began;
     const double left = fmax(0, end - plim_now());
 
     struct plim_text text;
@@ -89,8 +89,8 @@ char *plim_outlook_line(const struct plim_outlook *outlook)
                 plim_show_duration(ceil(left)).text);
     if (ops > 0)
         fprintf(out, ", %s operations", plim_show_number(ops).text);
-    fprintf(out, "; so far %s", plim_phrase_tally(&outlook->report).text);
-    if (finding != NULL && outlook->ends.count > 1)
+    fprintf(out, "; so far %s", plim_phrase_tally(&standing->report).text);
+    if (finding != NULL && standing->ends.count > 1)
         fprintf(out, " (%s)", finding->recording.name);
     return plim_text_end(&text);
 }
