@@ -111,10 +111,9 @@ static void add_comparisons(const struct pair *pair, struct plim_result *result)
         const struct plim_figure *then = plim_summary_figure(pair->then, now->name);
         if (then == NULL)
             continue;
-        const char *series = plim_figure_series(now->name);
         *PLIM_VEC_PUSH(&result->comparisons) = (struct plim_comparison){
             .figure = plim_strdup(plim_figure_label(now->name)),
-            .series = strcmp(now->name, PLIM_FIGURE_ALLOCATIONS) != 0 ? plim_strdup(series) : NULL,
+            .series = plim_strdup(plim_figure_series(now->name)),
             .unit = now->unit,
             .baseline = then->value,
             .current = now->value,
@@ -172,7 +171,7 @@ static void conclude_regressed(const struct pair *pair, const char *against,
     result->kind = PLIM_KIND_UNKNOWN;
     plim_result_conclude(result, PLIM_REGRESSED, "It is bounded, but %s.", change);
     free(change);
-    if (added == 0 && strcmp(worst->name, PLIM_FIGURE_ALLOCATIONS) != 0)
+    if (added == 0 && plim_figure_series(worst->name) != NULL)
         plim_strings_add(&result->notes,
                          "No site can be named: that takes a profile of both runs which is fine "
                          "enough to show the difference.");

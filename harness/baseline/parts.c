@@ -61,37 +61,47 @@ static struct plim_points totals_of(const struct plim_profile *profile,
     return totals;
 }
 
-/* The most finely sampled of the whole profiles that reach into the second half of the run. */
+/* It reaches into the second half of the run, or the level had been reached where it ends. */
+static bool can_speak_for(const struct plim_profile *profile, const struct plim_figure *figure,
+                          double nominal_ops)
+{
+    const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
+    if (last == NULL || profile->coverage != PLIM_COVERAGE_ALL ||
+        strcmp(profile->series, plim_figure_series(figure->name)) != 0)
+        return false;
+    return !(last->ops <= nominal_ops / 2) ||
+           fabs(plim_snapshot_total(last) - figure->value) <= 0.05 * figure->value;
+}
+
+/* The most finely sampled, and of those the last. */
 static const struct plim_profile *best_profile(const struct plim_recording *recording,
-                                               const char *series)
+                                               const struct plim_figure *figure)
 {
     const struct plim_profile *best = NULL;
     PLIM_VEC_EACH(const struct plim_profile, profile, &recording->profiles) {
-        const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
-        if (strcmp(profile->series, series) == 0 && profile->coverage == PLIM_COVERAGE_ALL &&
-            last != NULL && !(last->ops <= recording->nominal_ops / 2) &&
+        if (can_speak_for(profile, figure, recording->nominal_ops) &&
             (best == NULL || profile->sample_period <= best->sample_period))
             best = profile;
     }
     return best;
 }
 
-/* The weighted sum of some snapshots. The caller frees its holdings. */
-static struct plim_snapshot sum_of(const struct plim_snapshot *snapshots, struct plim_window window,
-                                   double weight, size_t stack_count)
+/* The mean of some snapshots. The caller frees its holdings. */
+static struct plim_snapshot mean_of(const struct plim_snapshot *snapshots, struct plim_window window,
+                                   size_t stack_count)
 {
     double *amounts = plim_calloc(stack_count, sizeof *amounts);
     for (size_t i = window.begin; i < window.end; i++) {
         PLIM_VEC_EACH(const struct plim_holding, holding, &snapshots[i].holdings)
-            amounts[holding->stack] += holding->amount * weight;
+            amounts[holding->stack] += holding->amount / (double)(window.end - window.begin);
     }
-    struct plim_snapshot sum = {0};
+    struct plim_snapshot mean = {0};
     for (uint32_t stack = 0; stack < stack_count; stack++) {
         if (amounts[stack] > 0)
-            *PLIM_VEC_PUSH(&sum.holdings) = (struct plim_holding){stack, amounts[stack], NAN};
+            *PLIM_VEC_PUSH(&mean.holdings) = (struct plim_holding){stack, amounts[stack], NAN};
     }
     free(amounts);
-    return sum;
+    return mean;
 }
 
 static int by_function_and_line(const void *left, const void *right, void *stacks)
@@ -125,34 +135,28 @@ static void add_parts(struct plim_figure *figure, const struct plim_snapshot *sn
                 by_function_and_line, &stacks);
 }
 
-static struct plim_window narrowed(struct plim_window window, const struct plim_points *totals,
-                                   enum plim_parts_moment moment)
+static struct plim_window highest_before(const struct plim_points *totals, size_t end)
 {
-    if (moment == PLIM_PARTS_STEADY)
-        return window;
-    size_t chosen = window.end - 1;
-    for (size_t i = 0; moment == PLIM_PARTS_PEAK && i < window.end; i++)
-        chosen = totals->items[i].value > totals->items[chosen].value ? i : chosen;
-    return (struct plim_window){chosen, chosen + 1};
+    size_t highest = 0;
+    for (size_t i = 1; i < end; i++)
+        highest = totals->items[i].value > totals->items[highest].value ? i : highest;
+    return (struct plim_window){highest, highest + 1};
 }
 
-void plim_parts_locate(struct plim_figure *figure, const struct plim_recording *recording,
-                       enum plim_parts_moment moment)
+void plim_parts_locate(struct plim_figure *figure, const struct plim_recording *recording)
 {
-    const struct plim_profile *profile = best_profile(recording, plim_figure_series(figure->name));
+    const struct plim_profile *profile = best_profile(recording, figure);
     if (profile == NULL)
         return;
     const struct plim_snapshot *first = NULL;
     struct plim_points totals = totals_of(profile, &first);
     struct plim_window window = plim_window_of(&totals, recording->nominal_ops);
     if (window.end > 0) {
-        window = narrowed(window, &totals, moment);
-        const double divisor = moment == PLIM_PARTS_PER_OP ? first[window.begin].ops
-                                                           : (double)(window.end - window.begin);
-        struct plim_snapshot sum =
-            sum_of(first, window, divisor > 0 ? 1 / divisor : 0, recording->stacks.stacks.count);
-        add_parts(figure, &sum, recording->stacks);
-        free(sum.holdings.items);
+        if (strcmp(figure->name, PLIM_FIGURE_PEAK_HEAP) == 0)
+            window = highest_before(&totals, window.end);
+        struct plim_snapshot held = mean_of(first, window, recording->stacks.stacks.count);
+        add_parts(figure, &held, recording->stacks);
+        free(held.holdings.items);
         figure->located = true;
         figure->sample_period = profile->sample_period;
     }

@@ -16,15 +16,8 @@ struct plim_window plim_window_of(const struct plim_points *points, double nomin
 /* To the digits that a baseline keeps, so that a figure equals itself when it is read back. */
 double plim_rounded(double value, enum plim_unit unit);
 
-enum plim_parts_moment {
-    PLIM_PARTS_STEADY,
-    PLIM_PARTS_PEAK,
-    PLIM_PARTS_PER_OP, /* of a profile that counts up */
-};
-
 /* Fills in the figure's parts, if a profile of its series covers the nominal run. */
-void plim_parts_locate(struct plim_figure *figure, const struct plim_recording *recording,
-                       enum plim_parts_moment moment);
+void plim_parts_locate(struct plim_figure *figure, const struct plim_recording *recording);
 
 /*
  * What stays of a frame's function from build to build: no ".isra.0" of a compiler's clone, and

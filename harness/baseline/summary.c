@@ -30,7 +30,7 @@ static const struct {
     {PLIM_HEAP_BYTES, "steady heap", PLIM_HEAP_BYTES},
     {PLIM_FIGURE_PEAK_HEAP, "peak heap", PLIM_HEAP_BYTES},
     {PLIM_TIMERS, "pending timers", PLIM_TIMERS},
-    {PLIM_FIGURE_ALLOCATIONS, "allocations per operation", "allocations"},
+    {PLIM_FIGURE_ALLOCATIONS, "allocations per operation", NULL},
 };
 
 const char *plim_figure_label(const char *name)
@@ -131,7 +131,7 @@ static void add_level(struct plim_summary *summary, const struct plim_recording 
     struct plim_figure *level =
         add_figure(summary, series->name, series->unit, mean(late, count), noise);
     if (scope == PLIM_SUMMARY_GATED)
-        plim_parts_locate(level, recording, PLIM_PARTS_STEADY);
+        plim_parts_locate(level, recording);
 
     if (strcmp(series->name, PLIM_HEAP_BYTES) != 0 || recording->threaded)
         return;
@@ -142,11 +142,10 @@ static void add_level(struct plim_summary *summary, const struct plim_recording 
     struct plim_figure *peak =
         add_figure(summary, PLIM_FIGURE_PEAK_HEAP, series->unit, highest, hypot(noise, missed));
     if (scope == PLIM_SUMMARY_GATED)
-        plim_parts_locate(peak, recording, PLIM_PARTS_PEAK);
+        plim_parts_locate(peak, recording);
 }
 
-static void add_allocations(struct plim_summary *summary, const struct plim_recording *recording,
-                            enum plim_summary_scope scope)
+static void add_allocations(struct plim_summary *summary, const struct plim_recording *recording)
 {
     const double ops = isnan(recording->nominal_ops) ? recording->ops : recording->nominal_ops;
     const double each = recording->allocations / ops;
@@ -154,8 +153,6 @@ static void add_allocations(struct plim_summary *summary, const struct plim_reco
         return;
     struct plim_figure *figure = add_figure(summary, PLIM_FIGURE_ALLOCATIONS, PLIM_UNIT_COUNT, each,
                                             repeats(recording) ? 0 : hidden_count_noise * each);
-    if (scope == PLIM_SUMMARY_GATED)
-        plim_parts_locate(figure, recording, PLIM_PARTS_PER_OP);
 }
 
 struct plim_summary plim_summarize(const struct plim_recording *recording,
@@ -176,7 +173,7 @@ struct plim_summary plim_summarize(const struct plim_recording *recording,
     const struct plim_series *heap = plim_recording_find(recording, PLIM_HEAP_BYTES);
     add_level(&summary, recording, heap, scope);
     add_level(&summary, recording, plim_recording_find(recording, PLIM_TIMERS), scope);
-    add_allocations(&summary, recording, scope);
+    add_allocations(&summary, recording);
     PLIM_VEC_EACH(const struct plim_series, series, &recording->series) {
         /* A table's columns, say, have names of their own, and are all there is to gate. */
         const bool gated = heap == NULL && series->role == PLIM_ROLE_JUDGED;

@@ -70,7 +70,7 @@ char *plim_summary_mismatch(const struct plim_summary *summary, const struct pli
 
 /* For people: "steady heap". */
 const char *plim_figure_label(const char *name);
-/* The series whose profile says who holds it. */
+/* The series that it is a level of; NULL for the allocations. */
 const char *plim_figure_series(const char *name);
 
 /*
