@@ -151,7 +151,7 @@ static void add_allocations(struct plim_summary *summary, const struct plim_reco
     const double each = recording->allocations / ops;
     if (!isfinite(each))
         return;
-    struct plim_figure *figure = add_figure(summary, PLIM_FIGURE_ALLOCATIONS, PLIM_UNIT_COUNT, each,
+    add_figure(summary, PLIM_FIGURE_ALLOCATIONS, PLIM_UNIT_COUNT, each,
                                             repeats(recording) ? 0 : hidden_count_noise * each);
 }
 

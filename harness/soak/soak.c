@@ -7,6 +7,7 @@
 #include "harness/util/units.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
