@@ -253,13 +253,13 @@ void plim_soak_run(struct plim_soak *soak, struct plim_result *result)
     if (plim_session_open(&run.session, soak->job, &limits, recording) == 0)
         run_scenario(&run);
     plim_session_conclude(&run.session);
-    if (recording->ending == PLIM_ENDING_COMPLETE && recording->ops < recording->nominal_ops) {
+    if (recording->ending == PLIM_ENDING_COMPLETE && !run.stopped &&
+        recording->ops < recording->nominal_ops)
         plim_recording_note(recording,
-                            "It did fewer than the %s operations that `plimsoll run` gives it, "
-                            "so warm-up may look like growth.",
+                            "It did fewer operations than the %s of `plimsoll run`; soak it longer.",
                             plim_show_number(recording->nominal_ops).text);
+    if (recording->ending != PLIM_ENDING_CUT_SHORT)
         recording->nominal_ops = NAN;
-    }
     commit_the_end(soak, result);
     soak->suspects = plim_link_suspects(&run.session.link, result);
     plim_session_close(&run.session);

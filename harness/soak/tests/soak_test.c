@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -75,6 +76,7 @@ static struct plim_process start_soak(const char *words, double ops)
     return process;
 }
 
+/* Signal 0 leaves it to end by itself. */
 static int end_soak(struct plim_process *process, int signal_number)
 {
     kill(process->pid, signal_number);
@@ -126,6 +128,15 @@ static void idle_phases_do_not_hide_a_backlog(void **state)
     json_t *result = result_of(plim_test_expect(1, SOAK "backlog --for 2m --virtual --json -"));
     assert_string_equal(plim_test_string(result, "kind"), "backlog");
     assert_near(plim_test_number(result, "series/heap_bytes/per_op"), 24, 0.24);
+}
+
+static void growth_up_to_the_memory_cap_is_a_finding_with_its_line(void **state)
+{
+    (void)state;
+    json_t *result = result_of(plim_test_expect(
+        1, SOAK "phases --set phase=0 --ops 100M --for 1h --max-memory 16MiB --json -"));
+    assert_contains(plim_test_string(result, "reason"), "memory cap");
+    assert_near(plim_test_number(result, "sites/0/line"), line_of("/. PHASE"), 0);
 }
 
 static void a_leak_of_bursts_or_of_idling_alone_is_found_at_its_line(void **state)
@@ -187,13 +198,12 @@ static void kills_lose_nothing_that_was_committed(void **state)
 static void a_full_disk_ends_it_and_what_was_recorded_is_judged(void **state)
 {
     (void)state;
-    plim_test_expect(0, SOAK "sound --for 10s --virtual");
-    /* The limit, in blocks of 512 bytes, leaves room for a few more pages. */
-    const struct plim_test_run run = plim_test_expect(
-        2, "ulimit -f $(($(wc -c < .plimsoll/runs.db) / 512 + 40)) && exec " SOAK
-           "sound --fault leak --for 1000h --virtual");
-    assert_contains(run.err, "runs.db");
-    assert_contains(run.out, "growing");
+    struct plim_process soak = start_soak("sound --fault leak", 20000);
+    const struct rlimit no_room = {32768, 32768}; /* for the log, but not for the store */
+    assert_int_equal(prlimit(soak.pid, RLIMIT_FSIZE, &no_room, NULL), 0);
+    assert_int_equal(end_soak(&soak, 0), 2);
+    assert_contains(plim_test_read("log"), "runs.db");
+    assert_contains(plim_test_read("log"), "1 growing");
     expect_sound_store();
     json_t *result = result_of(plim_test_expect(1, "plimsoll report --json -"));
     assert_near(plim_test_number(result, "series/heap_bytes/per_op"), 0.48, 0.01);
@@ -233,6 +243,7 @@ int main(int argc, char **argv)
         IN_SCRATCH(virtual_time_passes_at_the_nominal_rate_and_repeats),
         IN_SCRATCH(wall_time_is_shared_by_the_turns_and_metrics_are_valid),
         IN_SCRATCH(idle_phases_do_not_hide_a_backlog),
+        IN_SCRATCH(growth_up_to_the_memory_cap_is_a_finding_with_its_line),
         IN_SCRATCH(a_leak_of_bursts_or_of_idling_alone_is_found_at_its_line),
         IN_SCRATCH(a_signal_ends_it_with_a_verdict_and_a_line),
         IN_SCRATCH(warm_up_that_is_cut_short_is_no_finding),
