@@ -146,6 +146,8 @@ bool plim_batch_run(const struct plim_batch *batch, const struct plim_selection 
     const size_t first = report->results.count;
     PLIM_VEC_EACH(const struct plim_job, job, &selection->jobs)
         plim_report_add(report, job->scenario->name);
+    if (batch->begin != NULL && !batch->begin(batch))
+        return false;
     jobs_done = 0;
     jobs_in_all = selection->jobs.count;
 

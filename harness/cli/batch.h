@@ -8,6 +8,8 @@
 struct plim_batch {
     struct plim_cli *cli;
     struct plim_measure_options options;
+    /* Called once the results are added, before any is measured; may be NULL. False ends it. */
+    bool (*begin)(const struct plim_batch *batch);
     /* Fills in and judges one result. It is called on up to cli->jobs threads at once. */
     void (*measure)(const struct plim_batch *batch, const struct plim_job *job,
                     struct plim_result *result);

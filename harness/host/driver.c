@@ -79,12 +79,13 @@ static const char *take_turn(struct plim_driver *driver, bool *more)
     return rc < 0 ? explain(driver, "drain", rc) : settle(driver);
 }
 
+/* Not a drain, which would empty the ready queue and so turn a backlog into a sawtooth. */
 const char *plim_driver_idle(struct plim_driver *driver, int64_t length_ns)
 {
     const char *failure = NULL;
-    for (bool more = false; length_ns > 0 && failure == NULL; length_ns -= SECOND) {
+    for (; length_ns > 0 && failure == NULL; length_ns -= SECOND) {
         plim_clock_advance(driver->run.clock, length_ns < SECOND ? length_ns : SECOND);
-        failure = take_turn(driver, &more);
+        failure = settle(driver);
     }
     return failure;
 }

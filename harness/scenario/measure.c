@@ -44,16 +44,15 @@ static double latest(const struct plim_recording *recording, const char *name)
                : NAN;
 }
 
-static bool grows_past_a_ceiling(struct detection *run)
+bool plim_scenario_past_ceiling(struct plim_result *result, const struct plim_config *config)
 {
-    struct plim_recording *recording = &run->result->recording;
+    struct plim_recording *recording = &result->recording;
     for (size_t i = 0; i < PLIM_LEN(ceilings); i++) {
         const double count = latest(recording, ceilings[i].series);
         if (!(count > ceilings[i].count))
             continue;
-        plim_judge(run->result, run->options->config);
-        const struct plim_judgement *judged =
-            plim_result_judgement(run->result, ceilings[i].series);
+        plim_judge(result, config);
+        const struct plim_judgement *judged = plim_result_judgement(result, ceilings[i].series);
         if (judged != NULL && judged->verdict == PLIM_GROWING) {
             plim_recording_note(recording, "The run was ended early, at %s %s.",
                                 plim_show_number(count).text, ceilings[i].series);
@@ -79,7 +78,8 @@ static int run_stretch(struct detection *run, uint64_t to, unsigned rounds)
         recording->seconds = session->seconds;
         if (rc < 0)
             return rc;
-        run->stopped = plim_session_over_cap(session) || grows_past_a_ceiling(run);
+        run->stopped = plim_session_over_cap(session) ||
+                       plim_scenario_past_ceiling(run->result, run->options->config);
         if (run->options->progress != NULL)
             run->options->progress(recording->name, "measuring", end, to);
     }

@@ -9,6 +9,8 @@
 #include "harness/link/link.h"
 #include "harness/scenario/job.h"
 
+struct plim_session;
+
 /* How much is to be learnt of who holds the heap, when nothing grows. */
 enum plim_profiling {
     PLIM_PROFILE_NONE,
@@ -24,6 +26,8 @@ struct plim_measure_options {
     enum plim_profiling profiling;
     /* Called after each round, on the measuring thread; may be NULL. */
     void (*progress)(const char *name, const char *doing, uint64_t ops, uint64_t target);
+    /* Runs the next `ops` operations of a replay; NULL for a steady pace. */
+    int (*load)(struct plim_session *session, const struct plim_job *job, uint64_t ops);
 };
 
 /* Records and judges into a new result. After a signal it returns early. Any thread may call. */
@@ -34,6 +38,9 @@ void plim_scenario_measure(const struct plim_job *job, const struct plim_measure
  */
 void plim_scenario_blame(const struct plim_job *job, const struct plim_measure_options *options,
                          struct plim_suspects suspects, uint64_t ops, struct plim_result *result);
+
+/* Whether descriptors, threads or mappings grow so high that the load must end. Adds a note. */
+bool plim_scenario_past_ceiling(struct plim_result *result, const struct plim_config *config);
 
 #define PLIM_PROFILED_RESOURCES \
     (PLIM_RESOURCE_BIT(PLIM_RESOURCE_HEAP) | PLIM_RESOURCE_BIT(PLIM_RESOURCE_TIMERS))

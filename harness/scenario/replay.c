@@ -37,7 +37,9 @@ static int run_stretch(const struct replay *replay, struct plim_session *session
         const uint64_t end = plim_round_end(random, from, to, round, rounds);
         if (end <= session->ops)
             continue;
-        rc = plim_session_run(session, end - session->ops, 1);
+        rc = replay->options->load != NULL
+                 ? replay->options->load(session, replay->job, end - session->ops)
+                 : plim_session_run(session, end - session->ops, 1);
         if (rc == 0)
             rc = plim_session_snapshot(session, PLIM_PHASE_LOAD);
         if (replay->options->progress != NULL)
