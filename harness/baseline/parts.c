@@ -87,8 +87,8 @@ static const struct plim_profile *best_profile(const struct plim_recording *reco
 }
 
 /* The mean of some snapshots. The caller frees its holdings. */
-static struct plim_snapshot mean_of(const struct plim_snapshot *snapshots, struct plim_window window,
-                                   size_t stack_count)
+static struct plim_snapshot mean_of(const struct plim_snapshot *snapshots,
+                                    struct plim_window window, size_t stack_count)
 {
     double *amounts = plim_calloc(stack_count, sizeof *amounts);
     for (size_t i = window.begin; i < window.end; i++) {

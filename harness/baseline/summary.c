@@ -152,7 +152,7 @@ static void add_allocations(struct plim_summary *summary, const struct plim_reco
     if (!isfinite(each))
         return;
     add_figure(summary, PLIM_FIGURE_ALLOCATIONS, PLIM_UNIT_COUNT, each,
-                                            repeats(recording) ? 0 : hidden_count_noise * each);
+               repeats(recording) ? 0 : hidden_count_noise * each);
 }
 
 struct plim_summary plim_summarize(const struct plim_recording *recording,

@@ -255,9 +255,9 @@ void plim_soak_run(struct plim_soak *soak, struct plim_result *result)
     plim_session_conclude(&run.session);
     if (recording->ending == PLIM_ENDING_COMPLETE && !run.stopped &&
         recording->ops < recording->nominal_ops)
-        plim_recording_note(recording,
-                            "It did fewer operations than the %s of `plimsoll run`; soak it longer.",
-                            plim_show_number(recording->nominal_ops).text);
+        plim_recording_note(
+            recording, "It did fewer operations than the %s of `plimsoll run`; soak it longer.",
+            plim_show_number(recording->nominal_ops).text);
     if (recording->ending != PLIM_ENDING_CUT_SHORT)
         recording->nominal_ops = NAN;
     commit_the_end(soak, result);
@@ -288,7 +288,8 @@ void plim_soak_blame(struct plim_soak *soak, struct plim_result *result)
     options.load = plim_phases_run;
     options.progress = NULL;
     plim_scenario_blame(soak->job, &options, soak->suspects, (uint64_t)recording->ops, result);
-    while (best_explained(result) < sampled_share / 2 && recording->profiles.count > sampled_profiles)
+    while (best_explained(result) < sampled_share / 2 &&
+           recording->profiles.count > sampled_profiles)
         plim_profile_fini(&recording->profiles.items[--recording->profiles.count]);
     if (plim_interrupted() == 0)
         soak->suspects.resources = 0;

@@ -56,7 +56,7 @@ static void copy_in_brief(struct plim_result *copy, const struct plim_result *re
 }
 
 void plim_standing_update(struct plim_standing *standing, size_t position,
-                         const struct plim_result *result, double seconds_left)
+                          const struct plim_result *result, double seconds_left)
 {
     while (standing->ends.count <= position)
         add_unjudged(standing, "");

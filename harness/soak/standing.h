@@ -16,7 +16,7 @@ void plim_standing_fini(struct plim_standing *standing);
 
 /* `result` has been judged. */
 void plim_standing_update(struct plim_standing *standing, size_t position,
-                         const struct plim_result *result, double seconds_left);
+                          const struct plim_result *result, double seconds_left);
 
 /* "25% done, 6 h left, 1,200,000 operations; so far 3 steady". The caller frees it. */
 char *plim_standing_line(const struct plim_standing *standing);

@@ -154,9 +154,9 @@ int plim_history_read(struct plim_store *store, const struct plim_history_query 
         const struct plim_creep creep =
             read_track(&reading, sqlite3_column_int64(rows, 0), figure, &history);
         if (history.points.count > 0)
-            *PLIM_VEC_PUSH(tracks) =
-                (struct plim_history_track){plim_strdup(name), plim_strdup(plim_database_text(rows, 2)),
-                                    plim_strdup(figure), history, creep};
+            *PLIM_VEC_PUSH(tracks) = (struct plim_history_track){
+                plim_strdup(name), plim_strdup(plim_database_text(rows, 2)), plim_strdup(figure),
+                history, creep};
     }
     forget_runs(&reading);
     return plim_database_end(reading.db, err);

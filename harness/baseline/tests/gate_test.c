@@ -1,4 +1,5 @@
-/* The gate against a baseline, through the real program and probe.    Usage: baseline-gate-test [RUNS] */
+/* The gate against a baseline, through the real program and probe.    Usage: baseline-gate-test
+ * [RUNS] */
 #include "harness/testing/testing.h"
 
 #include <stdlib.h>
@@ -43,7 +44,8 @@ static void a_larger_entry_is_regressed_at_its_line_until_it_is_accepted(void **
     build("cc", "-O2 -DENTRY_BYTES=96");
     json_t *json = plim_test_json(plim_test_expect(1, GATE " --tolerance 3%% --json -").out);
     expect_regressed_at_the_entry(json);
-    expect_regressed_at_the_entry(plim_test_json(plim_test_expect(1, "plimsoll compare 1 2 --json -").out));
+    expect_regressed_at_the_entry(
+        plim_test_json(plim_test_expect(1, "plimsoll compare 1 2 --json -").out));
     plim_test_expect(0, GATE " --tolerance 15%%");
     expect_baseline_unchanged();
 
@@ -89,8 +91,10 @@ static void nothing_is_written_from_a_growing_run_or_over_another_file(void **st
 {
     (void)state;
     plim_test_expect(0, "head -c 90 before > cut.json && cp cut.json cut");
-    assert_contains(plim_test_expect(2, "plimsoll baseline ./cache.so -o cut.json").err, "truncated");
-    assert_contains(plim_test_expect(2, "plimsoll run ./cache.so --baseline cut.json").err, "truncated");
+    assert_contains(plim_test_expect(2, "plimsoll baseline ./cache.so -o cut.json").err,
+                    "truncated");
+    assert_contains(plim_test_expect(2, "plimsoll run ./cache.so --baseline cut.json").err,
+                    "truncated");
     plim_test_expect(0, "cmp cut cut.json");
 
     build("cc", "-O2 -DLEAK");
@@ -107,8 +111,8 @@ static void a_series_from_elsewhere_is_gated_and_accepted_from_the_store(void **
     plim_test_expect(0, table, 64000);
     plim_test_expect(0, "plimsoll analyze s.csv && plimsoll baseline --from latest -o b.json");
     plim_test_expect(0, table, 96000);
-    json_t *json =
-        plim_test_json(plim_test_expect(1, "plimsoll analyze s.csv --baseline b.json --json -").out);
+    json_t *json = plim_test_json(
+        plim_test_expect(1, "plimsoll analyze s.csv --baseline b.json --json -").out);
     plim_test_expect(0, "%s", plim_test_string(json, "results/0/accept"));
     plim_test_expect(0, "plimsoll analyze s.csv --baseline b.json");
 }
@@ -121,13 +125,16 @@ static void git_bisect_finds_the_commit_that_leaks(void **state)
     plim_test_write("bisect.sh", "cc " FLAGS " cache.c || exit 125\n"
                                  "plimsoll run ./cache.so\n"
                                  "case $? in 0) exit 0 ;; 1) exit 1 ;; *) exit 125 ;; esac\n");
-    plim_test_expect(0, "git init -q && git config user.name t && git config user.email t@example.org");
+    plim_test_expect(
+        0, "git init -q && git config user.name t && git config user.email t@example.org");
     for (int commit = 1; commit <= 8; commit++)
         plim_test_expect(0,
                          "{ echo '%s /* %d */'; cat '%s'; } > cache.c && git add cache.c && "
                          "GIT_COMMITTER_DATE='@170000000%d +0000' git commit -qm 'change %d'",
-                         commit == 4 ? "#error broken" : commit >= 6 ? "#define LEAK" : "", commit,
-                         SOURCE, commit, commit);
+                         commit == 4   ? "#error broken"
+                         : commit >= 6 ? "#define LEAK"
+                                       : "",
+                         commit, SOURCE, commit, commit);
     plim_test_expect(0, "git bisect start HEAD HEAD~7 && git bisect run sh bisect.sh");
     assert_string_equal(plim_test_sh("git log -1 --format=%%s refs/bisect/bad").out, "change 6\n");
     assert_lacks(plim_test_sh("git status --short").out, ".plimsoll");
@@ -137,7 +144,8 @@ static void git_bisect_finds_the_commit_that_leaks(void **state)
                     plim_test_string(history, "history/0/steps/0/commit"));
 }
 
-#define WITH_BASELINE(test) cmocka_unit_test_setup_teardown(test, with_baseline, plim_test_leave_scratch)
+#define WITH_BASELINE(test) \
+    cmocka_unit_test_setup_teardown(test, with_baseline, plim_test_leave_scratch)
 #define IN_SCRATCH(test) \
     cmocka_unit_test_setup_teardown(test, plim_test_enter_scratch, plim_test_leave_scratch)
 

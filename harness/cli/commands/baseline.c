@@ -23,8 +23,8 @@ static int read_earlier(struct request *request, struct plim_error *err)
 {
     int rc = plim_outfile_check(request->path, err);
     struct stat status;
-    if (rc == 0 && !plim_text_starts_with(request->path, "/dev/") && stat(request->path, &status) == 0 &&
-        S_ISREG(status.st_mode) && status.st_size > 0) {
+    if (rc == 0 && !plim_text_starts_with(request->path, "/dev/") &&
+        stat(request->path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
         rc = plim_baseline_read(request->path, &request->baseline, err);
         if (rc < 0)
             plim_error_prefix(err, "will not overwrite what it cannot update");
@@ -126,7 +126,8 @@ static int serve(struct plim_cli *cli, struct request *request)
     const struct plim_selection *selection = &request->selection;
     const struct plim_option options[] = {
         {"output", "FILE", "the baseline to write or update", 'o', .text = &request->path},
-        {"from", "RUN", "take the figures of a stored run, and run nothing", .text = &request->from},
+        {"from", "RUN", "take the figures of a stored run, and run nothing",
+         .text = &request->from},
         PLIM_SETTING_OPTIONS(&request->selection),
         PLIM_OPS_OPTION(&request->selection),
         {"seeds", "N", "run each scenario with N seeds, from S up",

@@ -6,7 +6,8 @@
 
 #include <errno.h>
 
-static int write_json(const char *path, const struct plim_history_tracks *tracks, struct plim_error *err)
+static int write_json(const char *path, const struct plim_history_tracks *tracks,
+                      struct plim_error *err)
 {
     struct plim_outfile file;
     const int rc = plim_outfile_open(&file, path, err);

@@ -44,7 +44,8 @@ static void record_long_run(struct plim_store *store, double leak, double (*nois
     struct plim_random random = {1};
     const double size_before = size_of_store();
     for (int i = 1; i <= SAMPLES; i++) {
-        const double value = i == SPIKE_AT ? 9e6 : 1e6 + leak * i + noise(plim_random_unit(&random));
+        const double value =
+            i == SPIKE_AT ? 9e6 : 1e6 + leak * i + noise(plim_random_unit(&random));
         *PLIM_VEC_PUSH(&heap->points) = (struct plim_point){i, i, round(value)};
         const double left = i % SAMPLES_PER_COMMIT == 0 ? 0 : 3600;
         assert_int_equal(plim_journal_record(journal, 0, result, left, &err), 0);

@@ -216,7 +216,8 @@ static void a_crash_is_an_error_that_keeps_the_samples_and_spares_the_others(voi
     const struct plim_test_run report = plim_test_expect(2, "plimsoll report --json -");
     json_t *json = plim_test_json(report.out);
     assert_contains(plim_test_string(json, "results/sound/reason"), "SIGABRT");
-    assert_string_equal(plim_test_string(json, "results/sound/series/heap_bytes/verdict"), "growing");
+    assert_string_equal(plim_test_string(json, "results/sound/series/heap_bytes/verdict"),
+                        "growing");
     assert_contains(report.err, "Up to then it was growing");
     assert_string_equal(plim_test_string(json, "results/timeless/verdict"), "steady");
 }
@@ -225,7 +226,8 @@ static void shards_of_a_soak_merge_into_one_verdict(void **state)
 {
     (void)state;
     for (int shard = 1; shard <= 3; shard++)
-        plim_test_sh(SOAK "sound backlog --for 1m --virtual --shard %d/3 --store %d.db", shard, shard);
+        plim_test_sh(SOAK "sound backlog --for 1m --virtual --shard %d/3 --store %d.db", shard,
+                     shard);
     assert_contains(plim_test_expect(2, "plimsoll merge 1.db 2.db").err, "shard 3 of 3 is missing");
     assert_contains(plim_test_expect(1, "plimsoll merge ?.db").out, "1 growing, 1 steady");
 }
