@@ -1,0 +1,1 @@
+plim_fuzz(memcheck SOURCES memcheck_fuzz.c LINK plim_valgrind CORPUS corpus)
