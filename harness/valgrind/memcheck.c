@@ -1,5 +1,6 @@
 #include "harness/valgrind/memcheck.h"
 
+#include "harness/symbols/names.h"
 #include "harness/util/text.h"
 #include "harness/util/units.h"
 
@@ -134,21 +135,23 @@ static void add_frame(struct reader *reader)
     char *const *texts = reader->texts;
     const char *address = texts[ADDRESS] != NULL ? texts[ADDRESS] : "?";
     const char *module = texts[OBJECT] != NULL ? plim_text_basename(texts[OBJECT]) : NULL;
-    char *nameless = plim_format("%s at %s", module != NULL ? module : "code", address);
-    char *path = texts[FOLDER] != NULL && texts[FILE_NAME] != NULL && texts[FILE_NAME][0] != '/'
-                     ? plim_format("%s/%s", texts[FOLDER], texts[FILE_NAME])
-                     : plim_strdup(texts[FILE_NAME]);
+    char *function = texts[FUNCTION] != NULL
+                         ? plim_function_name(texts[FUNCTION])
+                         : plim_format("%s at %s", module != NULL ? module : "code", address);
+    char *path =
+        texts[FILE_NAME] != NULL ? plim_source_path(texts[FOLDER], texts[FILE_NAME]) : NULL;
     const struct plim_frame frame = {
-        .function = texts[FUNCTION] != NULL ? texts[FUNCTION] : nameless,
+        .function = function,
         .file = path,
         .module = module,
         .line = texts[LINE] != NULL ? (uint32_t)strtoul(texts[LINE], NULL, 10) : 0,
     };
     if (reader->frame_count < PLIM_MEMCHECK_DEPTH_LIMIT) {
-        reader->frames[reader->frame_count++] = plim_stacks_add_frame(&reader->recording->stacks, &frame);
+        reader->frames[reader->frame_count++] =
+            plim_stacks_add_frame(&reader->recording->stacks, &frame);
         reader->key[reader->frame_count] = strtoull(address, NULL, 16);
     }
-    free(nameless);
+    free(function);
     free(path);
     for (enum element part = ADDRESS; part < ELEMENT_COUNT; part++)
         free(take_text(reader, part));
@@ -305,7 +308,8 @@ static bool feed(XML_Parser parser, const char *xml, size_t size)
         const size_t length = size - done < CHUNK_SIZE ? size - done : CHUNK_SIZE;
         char *chunk = plim_allocated(XML_GetBuffer(parser, (int)length));
         for (size_t i = 0; i < length; i++, done++)
-            chunk[i] = (char)((unsigned char)xml[done] < ' ' && xml[done] != '\n' ? ' ' : xml[done]);
+            chunk[i] =
+                (char)((unsigned char)xml[done] < ' ' && xml[done] != '\n' ? ' ' : xml[done]);
         if (XML_ParseBuffer(parser, (int)length, XML_FALSE) != XML_STATUS_OK)
             return false;
     }
@@ -325,7 +329,8 @@ static int parse(struct reader *reader, const char *xml, size_t size)
     if (reader->rc < 0)
         return reader->rc;
     if (!sound)
-        return plim_error_set(reader->err, -EINVAL, "line %lu: %s", XML_GetCurrentLineNumber(parser),
+        return plim_error_set(reader->err, -EINVAL, "line %lu: %s",
+                              XML_GetCurrentLineNumber(parser),
                               XML_ErrorString(XML_GetErrorCode(parser)));
     if (too_large)
         return plim_error_set(reader->err, -EFBIG, "it is over the limit of %s",
@@ -342,8 +347,11 @@ static int compare_leaks(const void *left, const void *right)
     const struct plim_memory_error *a = left;
     const struct plim_memory_error *b = right;
     const int by_kind = strcmp(a->kind, b->kind); /* definite before indirect */
-    const int by_size = (fmax(a->bytes, 0) < fmax(b->bytes, 0)) - (fmax(a->bytes, 0) > fmax(b->bytes, 0));
-    return by_kind != 0 ? by_kind : by_size != 0 ? by_size : (a->stack > b->stack) - (a->stack < b->stack);
+    const int by_size =
+        (fmax(a->bytes, 0) < fmax(b->bytes, 0)) - (fmax(a->bytes, 0) > fmax(b->bytes, 0));
+    return by_kind != 0   ? by_kind
+           : by_size != 0 ? by_size
+                          : (a->stack > b->stack) - (a->stack < b->stack);
 }
 
 int plim_memcheck_read(const char *xml, size_t size, struct plim_recording *recording,
@@ -363,7 +371,8 @@ int plim_memcheck_read(const char *xml, size_t size, struct plim_recording *reco
     PLIM_VEC_EACH(struct plim_memory_error, leak, &reader.leaks)
         keep_error(&reader, leak);
     if (reader.left_out > 0)
-        plim_recording_note(recording, "%zu more findings of Memcheck are left out.", reader.left_out);
+        plim_recording_note(recording, "%zu more findings of Memcheck are left out.",
+                            reader.left_out);
     *fatal_stack = reader.fatal_stack;
 
     XML_ParserFree(reader.parser);

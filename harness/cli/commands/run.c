@@ -1,8 +1,6 @@
 #include "harness/cli/batch.h"
 #include "harness/cli/commands.h"
-
-void plim_valgrind_measure(const struct plim_job *job, const struct plim_measure_options *options,
-                           struct plim_result *result);
+#include "harness/valgrind/valgrind.h"
 
 static void measure_under_valgrind(const struct plim_batch *batch, const struct plim_job *job,
                                    struct plim_result *result)
@@ -30,6 +28,8 @@ static int run_selection(struct plim_cli *cli, struct plim_selection *selection)
     struct plim_batch batch = plim_batch_for(cli);
     if (valgrind)
         batch.measure = measure_under_valgrind;
+    for (size_t i = 0; valgrind && selection->ops == 0 && i < selection->jobs.count; i++)
+        selection->jobs.items[i].ops = plim_valgrind_length(selection->jobs.items[i].ops);
     return plim_batch_run(&batch, selection) ? plim_cli_finish(cli) : cli->status;
 }
 

@@ -15,7 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     assert(fatal_stack == PLIM_NO_STACK || fatal_stack < stacks);
     PLIM_VEC_EACH(const struct plim_memory_error, error, &recording.memory_errors) {
         assert(error->kind != NULL && error->what != NULL && error->stack < stacks);
-        assert(error->related_stack == PLIM_NO_STACK || (error->related != NULL && error->related_stack < stacks));
+        assert(error->related_stack == PLIM_NO_STACK ||
+               (error->related != NULL && error->related_stack < stacks));
     }
     plim_recording_fini(&recording);
     return 0;

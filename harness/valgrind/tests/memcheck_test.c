@@ -9,15 +9,19 @@
 
 #define PUBLIC_FORMATS PLIM_SOURCE_DIR "/../shared/data/public-formats/"
 
-#define HEAD(version, tool)                                                 \
-    "<?xml version=\"1.0\"?>\n<valgrindoutput><protocolversion>" version "</protocolversion><protocoltool>" tool "</protocoltool>"
+#define HEAD(version, tool)                                              \
+    "<?xml version=\"1.0\"?>\n<valgrindoutput><protocolversion>" version \
+    "</protocolversion><protocoltool>" tool "</protocoltool>"
 #define TAIL "<status><state>FINISHED</state></status></valgrindoutput>"
 #define STACK(address) "<stack><frame><ip>" address "</ip><obj>/lib/s.so</obj></frame></stack>"
-#define LEAK(kind, bytes, address)                                                       \
-    "<error><kind>Leak_" kind "</kind><xwhat><text>" bytes " bytes in loss record 1 of 2</text><leakedbytes>" bytes "</leakedbytes></xwhat>" STACK(address) "</error>"
-#define BAD_READ                                                                                  \
+#define LEAK(kind, bytes, address)                           \
+    "<error><kind>Leak_" kind "</kind><xwhat><text>" bytes   \
+    " bytes in loss record 1 of 2</text><leakedbytes>" bytes \
+    "</leakedbytes></xwhat>" STACK(address) "</error>"
+#define BAD_READ                                                                                   \
     "<error><kind>InvalidRead</kind><what>Invalid read of size 8</what><stack><frame><ip>0x1</ip>" \
-    "<obj>/lib/s.so</obj><fn>get&lt;T&gt;</fn><dir>/caf\xe9/\xc3\xa9\x01</dir><file>s.c</file><line>41</line></frame></stack>" \
+    "<obj>/lib/s.so</obj><fn>get&lt;T&gt;</fn><dir>/caf\xe9/\xc3\xa9\x01</dir><file>s.c</"         \
+    "file><line>41</line></frame></stack>"                                                         \
     "<auxwhat>free'd</auxwhat>" STACK("0x2") "<auxwhat>alloc'd</auxwhat>" STACK("0x3") "</error>"
 
 static struct plim_recording recording;
@@ -49,16 +53,21 @@ static void an_error_keeps_its_frames_byte_for_byte_and_its_first_related_stack(
     assert_string_equal(frame->module, "s.so");
     assert_int_equal(frame->line, 41);
     assert_string_equal(error->related, "free'd");
-    assert_string_equal(plim_stacks_frame(&recording.stacks, error->related_stack, 0)->function, "s.so at 0x2");
+    assert_string_equal(plim_stacks_frame(&recording.stacks, error->related_stack, 0)->function,
+                        "s.so at 0x2");
 }
 
 static void a_leak_counts_once_and_only_if_it_is_certain(void **state)
 {
-    static const char *const want[] = {"Invalid read of size 8", "32 bytes", "16 bytes", "64 bytes"};
+    static const char *const want[] = {"Invalid read of size 8", "32 bytes", "16 bytes",
+                                       "64 bytes"};
     (void)state;
-    assert_int_equal(read_xml(HEAD("4", "memcheck") LEAK("IndirectlyLost", "64", "0x7") LEAK("DefinitelyLost", "8", "0x7")
-                              BAD_READ LEAK("PossiblyLost", "9", "0x9") LEAK("StillReachable", "9", "0x9")
-                              LEAK("DefinitelyLost", "16", "0x7") LEAK("DefinitelyLost", "32", "0x8") TAIL), 0);
+    assert_int_equal(
+        read_xml(HEAD("4", "memcheck") LEAK("IndirectlyLost", "64", "0x7")
+                     LEAK("DefinitelyLost", "8", "0x7") BAD_READ LEAK("PossiblyLost", "9", "0x9")
+                         LEAK("StillReachable", "9", "0x9") LEAK("DefinitelyLost", "16", "0x7")
+                             LEAK("DefinitelyLost", "32", "0x8") TAIL),
+        0);
     assert_int_equal(recording.memory_errors.count, PLIM_LEN(want));
     for (size_t i = 0; i < PLIM_LEN(want); i++)
         assert_string_equal(recording.memory_errors.items[i].what, want[i]);

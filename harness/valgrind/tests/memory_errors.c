@@ -17,7 +17,7 @@ __attribute__((noinline)) static int replace_latest(struct plim_run *run, uint64
     if (node == NULL)
         return -ENOMEM;
     *node = (struct node){NULL, op};
-    if (op != 5 || !plim_run_fault(run, "lost-block"))
+    if (op != 7 || !plim_run_fault(run, "lost-block"))
         free(latest);
     latest = node;
     return 0;

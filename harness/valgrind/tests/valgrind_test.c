@@ -5,9 +5,11 @@
 
 static json_t *check(int status, const char *environment, const char *arguments)
 {
-    const struct plim_test_run run = plim_test_expect(
-        status, "mkdir -p tmp && TMPDIR=$PWD/tmp %s \"$(command -v plimsoll)\" run --valgrind --no-store --json - %s",
-        environment, arguments);
+    const struct plim_test_run run =
+        plim_test_expect(status,
+                         "mkdir -p tmp && TMPDIR=$PWD/tmp %s \"$(command -v plimsoll)\" run "
+                         "--valgrind --no-store --json - %s",
+                         environment, arguments);
     plim_test_expect(0, "rmdir tmp");
     return plim_test_find(plim_test_json(run.out), "results/0");
 }
@@ -26,7 +28,8 @@ static void a_use_after_free_and_a_lost_block_are_blamed_on_their_functions(void
 {
     (void)state;
     plim_test_need("valgrind");
-    json_t *result = check(1, "", SCENARIO " --fault use-after-free --fault lost-block --ops 20000");
+    json_t *result =
+        check(1, "", SCENARIO " --fault use-after-free --fault lost-block --ops 20000");
     assert_string_equal(plim_test_string(result, "verdict"), "memory-error");
     assert_near(plim_test_number(result, "ops"), 20000, 0);
     assert_int_equal(json_array_size(plim_test_find(result, "memory_errors")), 2);
@@ -52,8 +55,10 @@ static void a_valgrind_that_is_missing_or_does_not_check_is_an_error(void **stat
     static const struct {
         const char *script, *want;
     } cases[] = {
-        {"shift $(($# - 6)); exec \"$@\"", "cannot read Valgrind's output"},
-        {"for a; do case $a in --log-file=*) echo '### unhandled dwarf2 abbrev form code 0x25' >\"${a#*=}\"; esac; done",
+        {"while [ \"${1#--}\" != \"$1\" ]; do shift; done; exec \"$@\"",
+         "cannot read Valgrind's output"},
+        {"for a; do case $a in --log-file=*) echo '### unhandled dwarf2 abbrev form code 0x25' "
+         ">\"${a#*=}\"; esac; done",
          "-gdwarf-4"},
     };
     (void)state;
