@@ -24,11 +24,15 @@ static int fail_at(struct plim_document *document, size_t line, const char *prob
     return plim_error_set(document->err, -EINVAL, "%s:%zu: %s", document->path, line + 1, problem);
 }
 
-static const char *syntax_advice(const yaml_parser_t *parser, const char *line)
+static const char *syntax_advice(const yaml_parser_t *parser, const char *text, const char *line)
 {
     const size_t indent = strspn(line, " \t");
     if (memchr(line, '\t', indent) != NULL)
         return "; indent with spaces, not tabs";
+    if (strncmp(line, "```", 3) == 0)
+        return "; remove the Markdown fence";
+    if (strstr(text, ":\xc2\xa0") != NULL)
+        return "; a colon in this file is followed by a no-break space, not a plain one";
     if (strstr(parser->problem, "alias") != NULL ||
         (parser->context != NULL && strstr(parser->context, "alias") != NULL))
         return "; put a pattern that starts with * in quotes";
@@ -54,7 +58,7 @@ static int fail_syntax(struct plim_document *document, const yaml_parser_t *pars
                                             : plim_format(" %s from line %zu", parser->context,
                                                           parser->context_mark.line + 1);
     char *problem =
-        plim_format("not YAML: %s%s%s", parser->problem, context, syntax_advice(parser, start));
+        plim_format("not YAML: %s%s%s", parser->problem, context, syntax_advice(parser, text, start));
     const int rc = fail_at(document, line, problem);
     free(problem);
     free(context);

@@ -112,8 +112,6 @@ static void name_columns(struct plim_csv_layout *layout, const struct plim_csv_r
             column->says.meaning = PLIM_CSV_MEANS_NOTHING;
         char *name =
             *text != '\0' ? plim_strdup(text) : plim_format("column %zu", column->position + 1);
-        for (char *at = name; (at = strchr(at, '\n')) != NULL;)
-            *at = ' ';
         column->name = plim_text_printable(name);
         free(name);
     }

@@ -1,8 +1,6 @@
 /* The clock, its zone and any names are picked out wherever they stand; what is left is a date. */
 #include "harness/csv/moment.h"
 
-#include "harness/csv/number.h"
-
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -143,7 +141,6 @@ static bool read_word(const char **at, struct parts *parts)
 
 static bool read_part(const char **at, struct parts *parts)
 {
-    const unsigned space = plim_csv_space_length(*at);
     const bool whole_date = parts->count + (parts->month != 0) == 3;
     if (isalpha((unsigned char)**at))
         return read_word(at, parts);
@@ -152,9 +149,7 @@ static bool read_part(const char **at, struct parts *parts)
                                                        : read_date_number(at, parts);
     if (!isnan(parts->clock) && (**at == '+' || (**at == '-' && whole_date)))
         return read_offset(at, parts);
-    const bool punctuation = strchr("-/.,_@", **at) != NULL;
-    *at += space > 0 ? space : 1;
-    return space > 0 || punctuation;
+    return strchr(" -/.,_@", *(*at)++) != NULL;
 }
 
 /* Two digits of a year stand for 1970 to 2069. */

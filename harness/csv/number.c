@@ -16,19 +16,6 @@ enum {
     LONGEST = 80
 };
 
-unsigned plim_csv_space_length(const char *text)
-{
-    if (*text == ' ' || *text == '\t')
-        return 1;
-    if ((unsigned char)*text < 0x80)
-        return 0;
-    if (plim_text_starts_with(text, "\xc2\xa0")) /* no-break */
-        return 2;
-    const bool narrow =
-        plim_text_starts_with(text, "\xe2\x80\xaf") || plim_text_starts_with(text, "\xe2\x80\x89");
-    return narrow ? 3 : 0;
-}
-
 struct plim_csv_unit plim_csv_unit_parse(const char *word)
 {
     /* Case matters here: "5m" is minutes. The long ones are those of Grafana's "short" format. */
@@ -55,7 +42,7 @@ static const char *copy_mantissa(const char *at, char *mantissa)
 {
     size_t length = 0;
     while (length < LONGEST) {
-        size_t mark = *at == '\'' || *at == '_' ? 1 : plim_csv_space_length(at);
+        size_t mark = *at == '\'' || *at == '_' || *at == ' ';
         if (*at == CURLY_APOSTROPHE[0] && plim_text_starts_with(at, CURLY_APOSTROPHE))
             mark = strlen(CURLY_APOSTROPHE);
         if (mark > 0 && isdigit((unsigned char)at[mark])) {
@@ -149,8 +136,8 @@ bool plim_csv_number_parse(const char *text, struct plim_csv_number *number)
     if (isnan(number->readings[0]) && isnan(number->readings[1]))
         return false;
     const char *end = exponent + exponent_length(exponent);
-    const unsigned space = plim_csv_space_length(end);
-    number->suffix = end + space;
+    const bool spaced = *end == ' ';
+    number->suffix = end + spaced;
     number->unit = plim_csv_unit_parse(number->suffix);
-    return number->unit.dimension != PLIM_CSV_OTHER || is_plausible_unit(number->suffix, space > 0);
+    return number->unit.dimension != PLIM_CSV_OTHER || is_plausible_unit(number->suffix, spaced);
 }

@@ -28,7 +28,4 @@ bool plim_csv_number_parse(const char *text, struct plim_csv_number *number);
 /* A word that names no known unit is PLIM_CSV_OTHER. */
 struct plim_csv_unit plim_csv_unit_parse(const char *word);
 
-/* The length of the space, of any width, that starts `text`; or 0. */
-unsigned plim_csv_space_length(const char *text);
-
 #endif

@@ -204,6 +204,16 @@ static int order_source(const struct plim_csv_table *table, const struct plim_cs
     return 0;
 }
 
+/* The judge holds the first series to be the vital one, so a short-lived source must not lead. */
+static int by_length(const void *left, const void *right)
+{
+    const struct plim_csv_source *a = left;
+    const struct plim_csv_source *b = right;
+    if (a->samples.count != b->samples.count)
+        return a->samples.count > b->samples.count ? -1 : 1;
+    return strcmp(a->label, b->label);
+}
+
 int plim_csv_sources_init(struct plim_csv_sources *sources, struct plim_csv_layout *layout,
                           const struct plim_csv_axes *axes)
 {
@@ -218,6 +228,8 @@ int plim_csv_sources_init(struct plim_csv_sources *sources, struct plim_csv_layo
     }
     gather(sources, layout, axes, &columns);
     free(columns.items);
+    if (sources->count > 1)
+        qsort(sources->items, sources->count, sizeof *sources->items, by_length);
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < sources->count; i++)
         rc = order_source(layout->table, axes, &sources->items[i]);

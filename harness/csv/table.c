@@ -54,17 +54,32 @@ static enum plim_csv_kind classify(const char *text)
     return plim_csv_means_no_value(text) ? PLIM_CSV_BLANK : PLIM_CSV_TEXT;
 }
 
-static char *trim(char *text)
+/* The length of the blank that starts `text`, be it a no-break or a narrow space; or 0. */
+static size_t blank_length(const char *text)
 {
-    while (plim_csv_space_length(text) > 0)
-        text += plim_csv_space_length(text);
-    char *end = text;
-    for (char *at = text; *at != '\0';) {
-        const unsigned space = plim_csv_space_length(at);
-        at += space > 0 ? space : 1;
-        end = space > 0 ? end : at;
+    if ((unsigned char)*text < 0x80)
+        return *text == ' ' || *text == '\t' || *text == '\n';
+    if (plim_text_starts_with(text, "\xc2\xa0"))
+        return 2;
+    const bool narrow =
+        plim_text_starts_with(text, "\xe2\x80\xaf") || plim_text_starts_with(text, "\xe2\x80\x89");
+    return narrow ? 3 : 0;
+}
+
+/* Drops the blanks at both ends, and turns each run of them into one plain space. */
+static char *tidy_blanks(char *text)
+{
+    char *out = text;
+    for (const char *at = text; *at != '\0';) {
+        const size_t blank = blank_length(at);
+        if (blank == 0)
+            *out++ = *at;
+        else if (out > text && out[-1] != ' ')
+            *out++ = ' ';
+        at += blank > 0 ? blank : 1;
     }
-    *end = '\0';
+    out -= out > text && out[-1] == ' ';
+    *out = '\0';
     return text;
 }
 
@@ -109,7 +124,7 @@ static char *cut_cell(struct cursor *cursor, char *ending)
     cursor->at += *ending != '\0';
     cursor->line += *ending == '\n';
     *out = '\0';
-    return trim(text);
+    return tidy_blanks(text);
 }
 
 static int cut_row(struct plim_csv_table *table, struct cursor *cursor)

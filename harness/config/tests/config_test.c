@@ -139,6 +139,8 @@ static void a_mistake_is_named_with_its_line(void **state)
         {"allowances:\n- function: *_init", "put a pattern that starts with * in quotes"},
         {"allowances:\n- file: *.c", "put a pattern that starts with * in quotes"},
         {"budgets:\n- reason: see: this", "put text that holds ': ' in quotes"},
+        {"```yaml\nwrappers: a\n```", "remove the Markdown fence"},
+        {"tolerance:\xc2\xa0+2%\nwrappers: a", "followed by a no-break space"},
         {"wrappers: a\n\x01", "c:2: not YAML"},
         {"wrappers: a\n---\nwrappers: b", "c:3: a second document"},
         {"&a [*a]", "c:1: the file must consist of keys and values"},

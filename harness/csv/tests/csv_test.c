@@ -165,7 +165,8 @@ static void columns_become_series_in_their_own_units(void **state)
         {"t,requests\n0,5\n1,7\n2,9\n", "requests: 0s=5 1s=7 2s=9"},
         {"t,pod,v\n0,a,1\n1,a,2\n0,b,8\n1,b,9\n", "v{a}: 0s=1 1s=2 | v{b}: 0s=8 1s=9"},
         {"t,kind,v\n0,used,1\n0,total,8\n1,used,2\n1,total,9\n",
-         "v{used}: 0s=1 1s=2 | v{total}: 0s=8 1s=9"},
+         "v{total}: 0s=8 1s=9 | v{used}: 0s=1 1s=2"},
+        {"t,pod,v\n0,a,1\n1,b\xc2\xa0x,2\n2,b x,3\n", "v{b x}: 1s=2 2s=3 | v{a}: 0s=1"},
         {"t,phase,v\n0,warm,1\n1,warm,2\n2,load,3\n3,load,4\n", "v: 0s=1 1s=2 2s=3 3s=4"},
     };
     (void)state;

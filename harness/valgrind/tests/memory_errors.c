@@ -23,7 +23,7 @@ __attribute__((noinline)) static int replace_latest(struct plim_run *run, uint64
     return 0;
 }
 
-__attribute__((noinline)) static void add_up(const struct node *node)
+__attribute__((noinline)) static void add_up(const volatile struct node *node)
 {
     sum += node->op;
 }
