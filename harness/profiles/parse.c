@@ -58,11 +58,19 @@ static int parse_plain(struct plim_scan all, bool skim, struct plim_dump *dump,
     return plim_error_set(err, -ENOMSG, "it is text, but not a profile");
 }
 
-/* PowerShell's ">" saves text as UTF-16. */
+/* UTF-16, as PowerShell's ">" saves text, or lines that end in "\r" alone. */
+static bool needs_decoding(struct plim_scan all)
+{
+    const struct plim_scan start = start_of(all);
+    return begins(start, "\xff\xfe") || begins(start, "\xfe\xff") ||
+           (!is_binary(start) && plim_scan_find(start, "\r") != NULL &&
+            plim_scan_find(start, "\n") == NULL);
+}
+
 static int parse_unpacked(struct plim_scan all, bool skim, struct plim_dump *dump,
                           struct plim_error *err)
 {
-    if (!begins(all, "\xff\xfe") && !begins(all, "\xfe\xff"))
+    if (!needs_decoding(all))
         return parse_plain(all, skim, dump, err);
     char *text = NULL;
     int rc = plim_infile_decode(all.at, plim_scan_size(all), &text, err);

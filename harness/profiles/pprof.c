@@ -5,6 +5,7 @@
 #include "harness/util/text.h"
 #include "harness/util/units.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <profile.pb-c.h>
@@ -247,6 +248,7 @@ static int read_location(struct reader *reader, size_t position, struct plim_err
         const int rc = find_id(&reader->function_ids, line->function_id, "function", &found, err);
         if (rc < 0)
             return rc;
+        assert(found < reader->functions.count && reader->functions.items != NULL);
         struct plim_frame *frame = PLIM_VEC_PUSH(&dump->frames);
         *frame = reader->functions.items[found];
         frame->module = module;

@@ -6,9 +6,14 @@
 #include <errno.h>
 #include <string.h>
 
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
 static void skip_blanks(struct plim_scan *scan)
 {
-    while (scan->at < scan->end && (*scan->at == ' ' || *scan->at == '\t'))
+    while (scan->at < scan->end && is_blank(*scan->at))
         scan->at++;
 }
 
@@ -88,10 +93,10 @@ int plim_lines_next(struct plim_lines *lines, struct plim_scan *line, struct pli
     *line = plim_scan_until(&lines->rest, '\n');
     if (lines->rest.at < lines->rest.end)
         lines->rest.at++;
-    if (line->end > line->at && line->end[-1] == '\r')
-        line->end--;
     if (plim_scan_size(*line) > PLIM_DUMP_LINE_LIMIT)
         return plim_error_set(err, -EFBIG, "longer than the limit of %s",
                               plim_show_bytes(PLIM_DUMP_LINE_LIMIT).text);
+    while (line->end > line->at && (is_blank(line->end[-1]) || line->end[-1] == '\r'))
+        line->end--;
     return 1;
 }

@@ -32,7 +32,7 @@ struct plim_lines {
     size_t number; /* of the line last taken */
 };
 
-/* Takes a line without its "\n" or "\r\n". Returns 1, 0 at the end, or -EFBIG. */
+/* Takes a line without its ending or the blanks around it. Returns 1, 0 at the end, or -EFBIG. */
 int plim_lines_next(struct plim_lines *lines, struct plim_scan *line, struct plim_error *err);
 
 #endif

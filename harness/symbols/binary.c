@@ -75,8 +75,7 @@ static void try_file(struct plim_binary *binary, const char *path, const uint64_
     uint64_t bias = binary->bias;
     const char *why = objection(binary, file, returns, count, &bias);
     if (why != NULL) {
-        plim_strings_add(complaints, "%s does not match the %s that was loaded (%s)", path,
-                         plim_text_basename(binary->mapping.path), why);
+        plim_strings_add(complaints, "%s does not match what the process loaded (%s)", path, why);
         plim_elf_close(file);
         return;
     }

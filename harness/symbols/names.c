@@ -2,12 +2,17 @@
 
 #include "harness/util/memory.h"
 
+#include <setjmp.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
 #include <libiberty/demangle.h>
+
+enum {
+    DEMANGLED_LIMIT = 4096 /* back-references let a short symbol spell out gigabytes */
+};
 
 /* Whether compilers mark a copy of a function with the word at `text`. */
 static bool is_clone_mark(const char *text)
@@ -38,15 +43,43 @@ static void cut_clone_suffix(char *name)
         *suffix = '\0';
 }
 
+struct demangling {
+    jmp_buf full;
+    size_t length;
+    char text[DEMANGLED_LIMIT];
+};
+
+static void append(const char *part, size_t length, void *context)
+{
+    struct demangling *into = context;
+    const size_t room = sizeof into->text - into->length;
+    memcpy(into->text + into->length, part, length < room ? length : room);
+    into->length += length < room ? length : room;
+    if (length > room)
+        longjmp(into->full, 1); /* libiberty has no other way to stop */
+}
+
+/* Rust goes first, as its older names are valid C++ ones too. */
+static bool demangle(const char *name, struct demangling *into)
+{
+    if (setjmp(into->full) != 0)
+        return true;
+    into->length = 0;
+    if (rust_demangle_callback(name, DMGL_ANSI, append, into))
+        return true;
+    into->length = 0;
+    return cplus_demangle_v3_callback(name, DMGL_ANSI, append, into) != 0;
+}
+
 char *plim_function_name(const char *symbol)
 {
     char *name = plim_memdup(symbol, strcspn(symbol, "@"));
     cut_clone_suffix(name);
-    char *demangled = name[0] == '_' ? cplus_demangle(name, DMGL_AUTO | DMGL_ANSI) : NULL;
-    if (demangled == NULL)
+    struct demangling demangled;
+    if (name[0] != '_' || !demangle(name, &demangled))
         return name;
     free(name);
-    return demangled;
+    return plim_memdup(demangled.text, demangled.length);
 }
 
 /* Rewrites an absolute path in place. */

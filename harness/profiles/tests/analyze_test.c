@@ -147,6 +147,7 @@ static void fresh_jemalloc_dumps_are_blamed_on_the_line(void **state)
     run_under_jemalloc("sound", "");
     analyze(0, "sound");
     run_under_jemalloc("leak", ",prof_accum:true,prof_final:true");
+    plim_test_expect(0, "sed -i 's/$/ \\r/' leak/*.m1*"); /* as pasted into an editor */
     expect_the_leak(analyze(1, "leak --ops-per-round 4000"), 64);
     assert_contains(report, "written at exit");
 

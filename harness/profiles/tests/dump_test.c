@@ -66,6 +66,7 @@ static void each_format_is_scaled_as_it_asks(void **state)
         {"heap profile: 2: 2048 [2: 2048] @ heap/2\n2: 2048 [2: 2048] @ 0x1\n", 2048},
         {"heap profile: 2: 2048 [0: 0] @ heap_v2/1024\n2: 2048 [0: 0] @ 0x1\n", scaled},
         {"heap profile:  2: 2048 [ 2: 2048] @ heapprofile\n  2: 2048 [ 2: 2048] @ 0x1\n", 2048},
+        {"goroutine profile: total 5\r3 @ 0x1 \r2 @ 0x2\r", 5},
         {"goroutine profile: total 5\n3 @ 0x1\n# labels: {}\n\n2 @ 0x2\n", 5},
     };
     (void)state;

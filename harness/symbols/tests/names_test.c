@@ -2,7 +2,9 @@
 
 #include "harness/testing/testing.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void functions_have_the_names_that_were_written(void **state)
 {
@@ -34,6 +36,24 @@ static void functions_have_the_names_that_were_written(void **state)
     }
 }
 
+static void a_name_that_doubles_forty_times_is_cut(void **state)
+{
+    (void)state;
+    char symbol[1024] = "_Z1fI1PIiiE";
+    for (int i = 1; i < 40; i++) { /* P<the last type, the last type> */
+        const char *digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+        char last[8];
+        snprintf(last, sizeof last, "S%.*s%c_", i / 36, "1", digits[i % 36]);
+        const size_t length = strlen(symbol);
+        snprintf(symbol + length, sizeof symbol - length, "S0_I%s%sE%s", last, last,
+                 i == 39 ? "Evv" : "");
+    }
+    char *name = plim_function_name(symbol);
+    assert_contains(name, "f<P<int, int>, P<P<int, int>, P<int, int> >");
+    assert_int_equal(strlen(name), 4096);
+    free(name);
+}
+
 static void source_paths_are_absolute_where_they_can_be(void **state)
 {
     static const char *const cases[][3] = {
@@ -55,6 +75,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(functions_have_the_names_that_were_written),
+        cmocka_unit_test(a_name_that_doubles_forty_times_is_cut),
         cmocka_unit_test(source_paths_are_absolute_where_they_can_be),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
