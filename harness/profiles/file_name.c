@@ -8,7 +8,7 @@
 #define DIGITS "0123456789"
 
 enum {
-    LONGEST_LABEL = 3 /* digits: "worker12" is a label, and "heap20240131" holds a date */
+    UNIX_TIME_DIGITS = 10
 };
 
 static bool is_digit(char c)
@@ -73,23 +73,39 @@ static bool read_allocator_name(const char *path, enum plim_dump_format format,
     return true;
 }
 
-/* The last number in `name`, with the others that make one date or time with it. */
+/* Whether a number of `length` digits, before one of `next_length`, opens a date or a Unix time. */
+static bool opens_date(const char *digits, size_t length, size_t next_length)
+{
+    const bool is_year = length >= 4 && digits[0] == '2' && digits[1] == '0';
+    return length >= UNIX_TIME_DIGITS ||
+           (is_year && (length == 8 || (length == 4 && next_length == 2)));
+}
+
+/*
+ * The last number in `name`, with those that make one date or time of day with it. Any other
+ * number before it, such as a pid or a replica's, belongs to the family.
+ */
 static struct plim_scan find_counter(struct plim_scan name)
 {
     while (name.end > name.at && !is_digit(name.end[-1]))
         name.end--;
     const char *end = name.end;
-    take_digits(&name);
-    for (struct plim_scan before = name;
-         plim_scan_size(before) > 1 && strchr("-_.:+TZ ", *--before.end) != NULL; name = before) {
-        const size_t length = take_digits(&before);
-        const bool after_letter = before.end > before.at && is_letter(before.end[-1]);
-        const bool after_date =
-            plim_scan_size(before) > 1 && before.end[-1] == 'T' && is_digit(before.end[-2]);
-        if (length == 0 || (length <= LONGEST_LABEL && after_letter && !after_date))
+    size_t next_length = take_digits(&name);
+    const char *start = name.end;
+    bool in_pairs = next_length == 2;
+    while (plim_scan_size(name) > 1 && strchr("-_.:+TZ ", *--name.end) != NULL) {
+        const size_t length = take_digits(&name);
+        if (length == 0)
             break;
+        if (opens_date(name.end, length, next_length))
+            return (struct plim_scan){name.end, end};
+        const bool is_label = name.end > name.at && is_letter(name.end[-1]);
+        in_pairs &= length == 2 && !is_label;
+        if (in_pairs)
+            start = name.end;
+        next_length = length;
     }
-    return (struct plim_scan){name.end, end};
+    return (struct plim_scan){start, end};
 }
 
 struct plim_file_name plim_file_name_read(const char *path, enum plim_dump_format format)

@@ -171,6 +171,24 @@ static void fresh_tcmalloc_profiles_are_exact(void **state)
     expect_the_leak(analyze(1, "t --ops-per-round 4000"), 0.01);
 }
 
+static void a_pprof_profile_without_names_is_symbolized(void **state)
+{
+    (void)state;
+    plim_test_need("go");
+    build_service("");
+    run_under_jemalloc("leak", "");
+    /* pprof reads jemalloc's dumps once they are in the older layout. */
+    plim_test_expect(0, "sed -e '1,/^@/{/^@/!d}' -e '/^ *t[0-9]/d' leak/*.m11.heap | "
+                        "sed -e '1i heap profile: 0: 0 [0: 0] @ heap_v2/8192' "
+                        "-e '/^@/{N;s/\\(.*\\)\\n *t\\*: \\(.*\\)/\\2 \\1/}' >old.heap && "
+                        "go tool pprof -proto -symbolize=none old.heap >bare.pb.gz");
+    const double total =
+        plim_test_number(analyze(3, "leak/*.m11.heap"), "0/series/heap_bytes/last");
+    json_t *results = analyze(3, "bare.pb.gz");
+    assert_near(plim_test_number(results, "0/series/heap_bytes/last"), total, total * 1e-4);
+    assert_string_equal(plim_test_string(results, "0/sites/0/function"), "remember");
+}
+
 static void fresh_go_profiles_agree_in_both_forms(void **state)
 {
     (void)state;
@@ -213,6 +231,7 @@ int main(void)
         TEST(other_text_is_read_as_csv),
         TEST(fresh_jemalloc_dumps_are_blamed_on_the_line),
         TEST(fresh_tcmalloc_profiles_are_exact),
+        TEST(a_pprof_profile_without_names_is_symbolized),
         TEST(fresh_go_profiles_agree_in_both_forms),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,6 +14,11 @@ static void a_family_is_the_name_without_its_counter(void **state)
         {"pod-0.heap.003.pprof", "pod-0.heap..pprof"},
         {"heap-2024-01-31T10:00:59Z.pprof", "heap-Z.pprof"},
         {"heap20240131_100059.pprof", "heap.pprof"},
+        {"heap.4242.17.prof", "heap.4242..prof"},
+        {"heap.4242.20240131-100059", "heap.4242."},
+        {"heap.4242.1700000000.25", "heap.4242."},
+        {"etcd-0-03", "etcd-0-"},
+        {"heap-23-59-01.pb", "heap-.pb"},
         {"jeprof.heap", "jeprof.heap"},
         {"", ""},
     };
