@@ -105,7 +105,7 @@ const struct plim_judgement *plim_main_judgement(const struct plim_result *resul
 bool plim_judgement_tells(const struct plim_result *result, const struct plim_judgement *judgement)
 {
     if (judgement->verdict == PLIM_STEADY ||
-        plim_judged_series(result, judgement)->points.count == 0)
+        plim_judged_series(result, judgement)->points.count < 2)
         return false;
     return judgement->verdict == result->verdict ||
            plim_verdict_status(judgement->verdict) == PLIM_STATUS_FINDING;
@@ -117,10 +117,16 @@ bool plim_site_retains(const struct plim_result *result, const struct plim_site 
     return judgement != NULL && judgement->kind == PLIM_KIND_RETENTION && !isnan(site->amount);
 }
 
+bool plim_site_only_holds(const struct plim_result *result, const struct plim_site *site)
+{
+    const struct plim_series *series = plim_recording_find(&result->recording, site->series);
+    return series != NULL && series->points.count == 1 && isnan(site->baseline);
+}
+
 const struct plim_site *plim_main_site(const struct plim_result *result)
 {
     PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
-        if (site->allowed == NULL)
+        if (site->allowed == NULL && !plim_site_only_holds(result, site))
             return site;
     }
     return NULL;

@@ -53,7 +53,9 @@ bool plim_judgement_tells(const struct plim_result *result, const struct plim_ju
 
 /* Whether its `amount` is what stayed at rest. */
 bool plim_site_retains(const struct plim_result *result, const struct plim_site *site);
-/* The worst site that no allowance covers, or NULL. */
+/* Whether it only holds a share of a series that was seen once, and so cannot be said to grow. */
+bool plim_site_only_holds(const struct plim_result *result, const struct plim_site *site);
+/* The worst site that no allowance covers and that does more than hold; or NULL. */
 const struct plim_site *plim_main_site(const struct plim_result *result);
 /* Whether two sites of a result, of different series perhaps, blame one line. */
 bool plim_same_line(const struct plim_result *result, const struct plim_site *a,

@@ -21,6 +21,7 @@ struct plim_phrase plim_sparkline(const struct plim_series *series)
 {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const struct plim_points *points = &series->points;
+    const size_t last_bar = PLIM_LEN(bars) - 1;
     const double low = plim_points_min(points);
     const double range = plim_points_max(points) - low;
     struct plim_phrase line = {""};
@@ -34,7 +35,7 @@ struct plim_phrase plim_sparkline(const struct plim_series *series)
         if (isnan(highest) && next > 0)
             highest = points->items[next - 1].value;
         const double height = (highest - low) / range;
-        end = stpcpy(end, bars[isfinite(height) ? lround(height * (PLIM_LEN(bars) - 1)) : 0]);
+        end = stpcpy(end, bars[isfinite(height) ? lround(height * (double)last_bar) : 0]);
     }
     return line;
 }

@@ -216,6 +216,8 @@ static void say_sites(const struct terminal *term, const struct plim_result *res
     size_t lines = 0;
     size_t shown = 0;
     PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
+        if (plim_site_only_holds(result, site))
+            continue;
         lines += plim_site_leads(result, site);
         if (shown < MAX_LINES && plim_site_matters(result, site)) {
             say_blamed_line(term, result, site);
@@ -355,7 +357,8 @@ static void say_failure(const struct terminal *term, const struct plim_result *r
     say_comparisons(term, result);
     say_unsteady_series(term, result);
     say_sites(term, result);
-    if (result->verdict == PLIM_INCONCLUSIVE)
+    if (result->verdict == PLIM_INCONCLUSIVE ||
+        (result->sites.count > 0 && plim_site_only_holds(result, result->sites.items)))
         say_holders(term, recording);
     say_stall(term, result);
     say_locks(term, recording);

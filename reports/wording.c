@@ -168,6 +168,9 @@ struct plim_phrase plim_phrase_site(const struct plim_result *result, const stru
     } else if (plim_site_retains(result, site)) {
         size = plim_phrase("%s kept at rest", amount.text);
         whole = "what stays";
+    } else if (plim_site_only_holds(result, site)) {
+        size = amount;
+        whole = "the total";
     } else if (size.text[0] == '\0') {
         size = plim_phrase("%s held", amount.text);
     }
@@ -307,8 +310,7 @@ const char *plim_advice(const struct plim_result *result)
     static const char *const by_verdict[PLIM_ERROR + 1] = {
         [PLIM_INCONCLUSIVE] = "Measure for longer, or under a steadier load.",
         [PLIM_REGRESSED] = "Undo the increase, or accept it into the baseline if it is intended.",
-        [PLIM_STALLED] = "Take locks in one order everywhere, and hold none while waiting for "
-                         "another thread.",
+        [PLIM_STALLED] = "Take locks in one order everywhere, and hold none while waiting.",
         [PLIM_MEMORY_ERROR] = "Fix the first error first: the others often follow from it.",
     };
     if (result->verdict == PLIM_STALLED && plim_cycle_start(&result->recording) == NULL)

@@ -66,7 +66,7 @@ static void write_view(const struct plim_section *section, const char *title, co
     if (profile != NULL)
         plim_html_caveats(section, profile);
     if (section->result->sites.count > 0)
-        fputs(" ◆ marks a site to blame.", section->out);
+        fputs(" ◆ marks a site.", section->out);
     fputs("</p>\n", section->out);
     plim_html_flame(section, flame);
     fputs("</div>\n", section->out);
@@ -92,7 +92,7 @@ static void write_change(const struct plim_section *section, const char *series)
     const bool grows = judgement != NULL && judgement->verdict == PLIM_GROWING;
     if (changes.count > 0)
         write_view(section, plim_phrase("%s of %s", grows ? "Growth" : "Change", series).text,
-                   plim_phrase("From %s to %s. Width is the size of the change, up or down.",
+                   plim_phrase("From %s to %s. Width is the size of the change.",
                                moment_of(profile, from).text, moment_of(profile, to).text)
                        .text,
                    profile, &(struct plim_flame){plim_unit_of(recording, series), true, &changes});

@@ -83,15 +83,33 @@ static void write_overview_row(FILE *out, const struct plim_report *report,
     fputs("</td></tr>\n", out);
 }
 
+static void write_overview_rows(FILE *out, const struct plim_report *report,
+                                const struct plim_results *results, size_t begin, size_t end,
+                                size_t sections)
+{
+    fputs("<table class=\"overview\" rules=\"rows\" cellpadding=\"6\"><tbody>\n", out);
+    for (size_t i = begin; i < end; i++)
+        write_overview_row(out, report, results->items[i], i, i < sections);
+    fputs("</tbody></table>\n", out);
+}
+
+/* Beside failures the passes are folded, so that they do not push the first finding out of sight.
+ */
 static void write_overview(FILE *out, const struct plim_report *report,
                            const struct plim_results *results, size_t sections)
 {
-    fputs("<nav class=\"card\" aria-label=\"Results\"><table class=\"overview\" rules=\"rows\" "
-          "cellpadding=\"6\"><tbody>\n",
-          out);
-    for (size_t i = 0; i < results->count; i++)
-        write_overview_row(out, report, results->items[i], i, i < sections);
-    fputs("</tbody></table>\n", out);
+    size_t shown = 0;
+    while (shown < results->count && results->items[shown]->verdict != PLIM_STEADY)
+        shown++;
+    shown = shown > 0 ? shown : results->count;
+    fputs("<nav class=\"card\" aria-label=\"Results\">", out);
+    write_overview_rows(out, report, results, 0, shown, sections);
+    if (shown < results->count) {
+        plim_markup(out, "<details class=\"more\"><summary>%zu steady</summary>\n",
+                    results->count - shown);
+        write_overview_rows(out, report, results, shown, results->count, sections);
+        fputs("</details>\n", out);
+    }
     if (sections < results->count)
         plim_markup(
             out,

@@ -113,7 +113,7 @@ void plim_html_sites(const struct plim_section *section)
 {
     struct plim_intern seen = {0};
     PLIM_VEC_EACH(const struct plim_site, site, &section->result->sites) {
-        if (plim_first_time(&seen, site->series))
+        if (!plim_site_only_holds(section->result, site) && plim_first_time(&seen, site->series))
             write_site_table(section, site);
     }
     plim_intern_fini(&seen);

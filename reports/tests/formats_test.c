@@ -289,6 +289,23 @@ static void samples_without_a_time_are_charted_by_number(void **state)
     assert_lacks(page, "nan%");
 }
 
+static void one_profile_shows_holders_and_no_growth(void **state)
+{
+    (void)state;
+    writer *const writers[] = {plim_write_terminal, plim_write_markdown, plim_write_html};
+    for (size_t i = 0; i < PLIM_LEN(writers); i++) {
+        struct plim_report report;
+        sample_report(&report);
+        struct plim_result *result = sample_leak(&report, "once");
+        result->verdict = PLIM_INCONCLUSIVE;
+        PLIM_VEC_EACH(struct plim_series, series, &result->recording.series)
+            series->points.count = 1;
+        const char *text = saved(&report, writers[i]);
+        assert_contains(text, "1.83 MiB");
+        assert_lacks(text, "of the growth");
+    }
+}
+
 static void the_page_says_what_it_folded_away(void **state)
 {
     (void)state;
@@ -328,6 +345,7 @@ int main(void)
         cmocka_unit_test(folded_stacks_add_up_whatever_the_names),
         cmocka_unit_test(a_slow_rise_on_a_large_heap_fills_its_chart),
         cmocka_unit_test(samples_without_a_time_are_charted_by_number),
+        cmocka_unit_test(one_profile_shows_holders_and_no_growth),
         cmocka_unit_test(the_page_says_what_it_folded_away),
         cmocka_unit_test(the_page_stays_small_however_many_results),
     };

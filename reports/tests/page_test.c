@@ -111,7 +111,8 @@ static void failures_come_first_and_a_link_opens_a_pass(void **state)
     assert_string_equal(browser_ask("$$('nav a').map((link) => link.textContent)"),
                         "resync,cache,locks,memcheck,crash,dumps,idle");
     assert_string_equal(browser_ask("$('#result-7').open"), "false");
-    browser_click("nav tr:last-child a");
+    browser_click("nav summary");
+    browser_click("nav details a");
     assert_string_equal(browser_ask("$('#result-7').open"), "true");
     assert_string_equal(browser_ask("performance.getEntriesByType('resource').length"), "0");
     assert_quiet_console();
