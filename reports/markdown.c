@@ -117,7 +117,7 @@ static void write_series(FILE *out, const struct plim_result *result)
         fputs("| ", out);
         put_span(out, series->name, true);
         fprintf(out, " | %s | %s | %s | %s | %s |\n", plim_sparkline(series).text,
-                plim_phrase_rate(series->unit, judgement->per_op, judgement->per_second).text,
+                plim_phrase_trend(series, judgement).text,
                 plim_phrase_amount(series->unit, plim_first_value(series)).text,
                 plim_phrase_amount(series->unit, plim_last_value(series)).text,
                 plim_phrase_amount(series->unit, series->at_rest).text);

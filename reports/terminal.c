@@ -125,8 +125,7 @@ static void say_series(const struct terminal *term, const struct plim_result *re
     const enum plim_unit unit = series->unit;
     say(term, PLAIN, "  %-*s  ", name_width, series->name);
     say(term, CYAN, "%s", plim_sparkline(series).text);
-    const struct plim_phrase rate =
-        plim_phrase_rate(unit, judgement->per_op, judgement->per_second);
+    const struct plim_phrase rate = plim_phrase_trend(series, judgement);
     if (rate.text[0] != '\0')
         say(term, BOLD, "  %-12s", rate.text);
     say(term, PLAIN, "  %s → %s", plim_phrase_amount(unit, plim_first_value(series)).text,

@@ -92,6 +92,14 @@ struct plim_phrase plim_phrase_rate(enum plim_unit unit, double per_op, double p
     return plim_phrase("%s/h", plim_phrase_change(unit, per_second * 3600).text);
 }
 
+struct plim_phrase plim_phrase_trend(const struct plim_series *series,
+                                     const struct plim_judgement *judgement)
+{
+    if (judgement->kind == PLIM_KIND_RETENTION)
+        return nothing;
+    return plim_phrase_rate(series->unit, judgement->per_op, judgement->per_second);
+}
+
 struct plim_phrase plim_phrase_place(const struct plim_report *report,
                                      const struct plim_frame *frame)
 {

@@ -24,6 +24,9 @@ struct plim_phrase plim_phrase_percent(double share);                      /* "9
 struct plim_phrase plim_phrase_count(double count, const char *noun);      /* "2 threads" */
 /* "+48 B/op", or by time where operations are not counted: "+1.2 KiB/min". */
 struct plim_phrase plim_phrase_rate(enum plim_unit unit, double per_op, double per_second);
+/* The rate of a series, unless it is retained: that is a level, and its rate would mislead. */
+struct plim_phrase plim_phrase_trend(const struct plim_series *series,
+                                     const struct plim_judgement *judgement);
 
 /* "resync.c:41", or failing that the module. */
 struct plim_phrase plim_phrase_place(const struct plim_report *report,

@@ -117,8 +117,7 @@ static void write_caption(FILE *out, const struct plim_series *series,
         plim_html_badge(out, PLIM_REGRESSED, PLIM_KIND_UNKNOWN);
     else
         plim_html_badge(out, judgement->verdict, judgement->kind);
-    plim_markup(out, " <span class=\"rate\">%s%s</span>",
-                plim_phrase_rate(series->unit, judgement->per_op, judgement->per_second).text,
+    plim_markup(out, " <span class=\"rate\">%s%s</span>", plim_phrase_trend(series, judgement).text,
                 series->sample_period > 0 ? " (sampled)" : "");
     if (series->role == PLIM_ROLE_ADVISORY && judgement->verdict != PLIM_STEADY)
         fputs(" <small>a warning, unless it has a budget</small>", out);

@@ -66,7 +66,7 @@ static void write_view(const struct plim_section *section, const char *title, co
     if (profile != NULL)
         plim_html_caveats(section, profile);
     if (section->result->sites.count > 0)
-        fputs(" ◆ marks a site.", section->out);
+        fputs(" ◆ marks a site to blame.", section->out);
     fputs("</p>\n", section->out);
     plim_html_flame(section, flame);
     fputs("</div>\n", section->out);

@@ -75,7 +75,9 @@ static void write_overview_row(FILE *out, const struct plim_report *report,
         plim_markup(out, "%s", plim_reason(result));
     if (result->verdict != PLIM_STEADY && site != NULL) {
         const struct plim_frame *frame = plim_stacks_blamed(&result->recording.stacks, site->stack);
-        plim_markup(out, " <code class=\"place\">%s</code>", plim_phrase_place(report, frame).text);
+        if (strstr(plim_reason(result), frame->function) == NULL)
+            plim_markup(out, " <code class=\"place\">%s</code>",
+                        plim_phrase_frame(report, frame).text);
     }
     fputs("</td><td>", out);
     if (judgement != NULL && position < MAX_SPARKLINES)

@@ -25,8 +25,8 @@ static void write_tile(FILE *out, const char *label, const char *figure)
 static void write_tiles(const struct plim_section *section)
 {
     const struct plim_result *result = section->result;
-    const struct plim_judgement *main = plim_main_judgement(result);
-    if (main == NULL || result->verdict > PLIM_REGRESSED)
+    const struct plim_judgement *leading = plim_main_judgement(result);
+    if (leading == NULL || result->verdict > PLIM_REGRESSED)
         return;
     FILE *out = section->out;
     size_t count = 0;
@@ -42,11 +42,9 @@ static void write_tiles(const struct plim_section *section)
         const struct plim_series *series = plim_judged_series(result, judgement);
         if (judgement->verdict == PLIM_GROWING && judgement->kind != PLIM_KIND_RETENTION &&
             count++ < MAX_TILES - 1)
-            write_tile(
-                out, series->name,
-                plim_phrase_rate(series->unit, judgement->per_op, judgement->per_second).text);
+            write_tile(out, series->name, plim_phrase_trend(series, judgement).text);
     }
-    const struct plim_series *series = plim_judged_series(result, main);
+    const struct plim_series *series = plim_judged_series(result, leading);
     write_tile(out, plim_phrase("%s at peak", series->name).text,
                plim_phrase_amount(series->unit, plim_points_max(&series->points)).text);
     write_tile(out, plim_phrase("%s at rest", series->name).text,

@@ -67,7 +67,7 @@
   Lock &#39;cache lock&#39;: 100 of 4,000 acquisitions waited, 500 ms in all (longest 20 ms); held 2 s (longest 125 ms)
       most of all in relist (src/watch.c:41)
 
-  Next: Take locks in one order everywhere, and hold none while waiting for another thread.
+  Next: Take locks in one order everywhere, and hold none while waiting.
   Reproduce: plimsoll run locks --seed 1
 </failure>
 </testcase>
