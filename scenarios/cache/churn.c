@@ -62,8 +62,9 @@ static int sync_while_watches_list(struct controller *controller)
 {
     unsigned permits = controller->cache.options.permits;
     int rc = crew_rest(&controller->crew);
-    if (rc == 0)
-        rc = source_hold_lists(&controller->source, permits);
+    if (rc < 0)
+        return rc;
+    source_hold_lists(&controller->source);
     for (unsigned kind = 0; kind < permits && rc == 0; kind++)
         rc = watch_restart(&controller->watches[kind]);
     if (rc < 0)
@@ -135,7 +136,7 @@ static int create_cache(struct controller *controller, struct plim_run *run, boo
         .faults.stale_index = plim_run_fault(run, "stale-index"),
         .faults.empty_buckets = plim_run_fault(run, "empty-buckets"),
     };
-    source_init(&controller->source);
+    source_init(&controller->source, options.permits);
     return cache_init(&controller->cache, &controller->source, &options);
 }
 

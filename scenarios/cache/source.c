@@ -12,9 +12,10 @@ static struct object new_object(struct source *source)
     return (struct object){.uid = uid, .namespace = uid / OBJECTS_PER_NAMESPACE};
 }
 
-void source_init(struct source *source)
+void source_init(struct source *source, unsigned held_lists)
 {
-    *source = (struct source){0};
+    *source = (struct source){.held_lists = held_lists};
+    pthread_barrier_init(&source->hold, NULL, held_lists + 1);
     pthread_mutex_init(&source->lock, NULL);
     for (unsigned i = 0; i < OBJECTS_PER_KIND; i++) {
         for (unsigned kind = 0; kind < KINDS; kind++)
@@ -24,6 +25,7 @@ void source_init(struct source *source)
 
 void source_fini(struct source *source)
 {
+    pthread_barrier_destroy(&source->hold);
     pthread_mutex_destroy(&source->lock);
 }
 
@@ -71,15 +73,11 @@ int source_watch(struct source *source, unsigned kind, uint64_t version, struct 
     return behind > EVENTS_KEPT ? -ESTALE : 0;
 }
 
-int source_hold_lists(struct source *source, unsigned count)
+void source_hold_lists(struct source *source)
 {
-    int rc = pthread_barrier_init(&source->hold, NULL, count + 1);
-    if (rc != 0)
-        return -rc;
     pthread_mutex_lock(&source->lock);
-    source->lists_to_hold = count;
+    source->lists_to_hold = source->held_lists;
     pthread_mutex_unlock(&source->lock);
-    return 0;
 }
 
 void source_await_lists(struct source *source)
@@ -90,5 +88,4 @@ void source_await_lists(struct source *source)
 void source_release_lists(struct source *source)
 {
     pthread_barrier_wait(&source->hold);
-    pthread_barrier_destroy(&source->hold);
 }

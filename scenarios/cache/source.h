@@ -32,11 +32,13 @@ struct source {
     uint64_t next_uid;
     struct list lists[KINDS];
     struct event events[KINDS][EVENTS_KEPT]; /* rings, by version */
+    unsigned held_lists;
     unsigned lists_to_hold;
     pthread_barrier_t hold;
 };
 
-void source_init(struct source *source);
+/* `held_lists` is for source_hold_lists. */
+void source_init(struct source *source, unsigned held_lists);
 void source_fini(struct source *source);
 
 /*
@@ -51,10 +53,10 @@ void source_list(struct source *source, unsigned kind, struct list *list);
 int source_watch(struct source *source, unsigned kind, uint64_t version, struct event *event);
 
 /*
- * Makes the server slow, to force an order of events. The next `count` lists stop halfway; await
- * returns once they all have, and release lets them finish. Call the three in turn.
+ * Makes the server slow, to force an order of events. The next `held_lists` lists stop halfway;
+ * await returns once they all have, and release lets them finish. Call the three in turn.
  */
-int source_hold_lists(struct source *source, unsigned count);
+void source_hold_lists(struct source *source);
 void source_await_lists(struct source *source);
 void source_release_lists(struct source *source);
 
