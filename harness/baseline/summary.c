@@ -21,6 +21,8 @@ enum {
 /* What scheduling may move a level by without showing in the scatter of one run. */
 static const double hidden_level_noise = 0.01;
 static const double hidden_count_noise = 0.03;
+/* And the lengths of the paths and variables that a program keeps. */
+static const double hidden_noise_bytes = 128;
 
 static const struct {
     const char *name;
@@ -51,15 +53,12 @@ const char *plim_figure_series(const char *name)
     return name;
 }
 
-/*
- * The change that means nothing however small the figure: one timer, or the length of the paths
- * that the dynamic linker keeps in the heap.
- */
+/* The change that means nothing however small the figure: one timer, or one small block. */
 static double granularity(const char *name, enum plim_unit unit)
 {
     if (strcmp(name, PLIM_FIGURE_ALLOCATIONS) == 0)
         return 0.005;
-    return unit == PLIM_UNIT_BYTES ? 512 : 1;
+    return unit == PLIM_UNIT_BYTES ? 64 : 1;
 }
 
 double plim_figure_margin(const char *name, enum plim_unit unit, double from, double noise,
@@ -102,7 +101,9 @@ static double noise_of(const struct plim_recording *recording, const struct plim
     const double level = fabs(mean(points, count));
     /* Samples are Poisson, and a long-lived block is in all of them, so averaging does not help. */
     const double sampling = sqrt(fmax(level, series->sample_period) * series->sample_period);
-    return hypot(hypot(scatter(points, count), sampling), hidden_level_noise * level);
+    const double hidden =
+        fmax(hidden_level_noise * level, series->unit == PLIM_UNIT_BYTES ? hidden_noise_bytes : 0);
+    return hypot(hypot(scatter(points, count), sampling), hidden);
 }
 
 static struct plim_figure *add_figure(struct plim_summary *summary, const char *name,

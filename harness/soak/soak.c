@@ -13,8 +13,7 @@
 
 enum {
     ROUNDS = 512,         /* aimed at over the whole, where the bounds on a round allow */
-    FIRST_ROUNDS = 128,   /* in the nominal length, as in the gate */
-    ROUND_GROWTH = 32,    /* a round is at most this share of the run so far */
+    ROUND_GROWTH = 24,    /* a round is at most about this part of the run so far */
     DUMPS = 64,           /* over the whole */
     LONGEST_OVERTIME = 8, /* nominal lengths, as in the gate */
 };
@@ -87,14 +86,12 @@ static uint64_t next_round(struct run *run)
 {
     const struct plim_soak *soak = run->soak;
     const double done = (double)run->session.ops;
-    double ops = fmax((double)soak->job->ops / FIRST_ROUNDS, done / ROUND_GROWTH);
+    double ops = done / ROUND_GROWTH;
     double until_end = INFINITY;
     if (soak->clock == PLIM_CLOCK_WALL) {
         const double seconds = fmin(fmax(soak->seconds / ROUNDS, shortest_round), longest_round);
         ops = fmin(ops, run->ops_per_second * seconds);
-    } else if (share_done(run) == 0) {
-        ops = fmin(ops, fmax(1, done));
-    } else if (share_done(run) < 1) {
+    } else if (share_done(run) > 0 && share_done(run) < 1) {
         const double whole = done / share_done(run);
         ops = fmin(ops, whole / ROUNDS);
         until_end = ceil(whole - done);
