@@ -1,22 +1,29 @@
 # Language, warnings and layout, for every target of the project.
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+option(PLIMSOLL_INSTALL "Install Plimsoll with the project that includes it" OFF)
+get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT multi_config)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+  include("${CMAKE_CURRENT_LIST_DIR}/Subproject.cmake")
 endif()
-# Assertions guard invariants that a verdict rests on, so they stay in the default build.
-set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(
   -g -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wcast-qual -Wundef -Wvla
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wwrite-strings>"
+  # Assertions guard invariants that a verdict rests on, so they stay in every build type.
+  -UNDEBUG
   # Fused multiply-add would make delays and verdicts differ between processors.
   -ffp-contract=off)
 if(PLIMSOLL_WERROR)
@@ -31,10 +38,19 @@ endif()
 # The build tree has the shape of an installed one and every path between its parts is relative,
 # so the program runs from either, and either can be moved.
 include(GNUInstallDirs)
+foreach(kind BINDIR LIBDIR INCLUDEDIR)
+  if(IS_ABSOLUTE "${CMAKE_INSTALL_${kind}}")
+    cmake_path(RELATIVE_PATH CMAKE_INSTALL_${kind} BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
+  endif()
+endforeach()
+set(tree "${PROJECT_BINARY_DIR}")
+if(multi_config)
+  string(APPEND tree "/$<CONFIG>")
+endif()
 set(PLIM_PRIVATE_DIR "${CMAKE_INSTALL_LIBDIR}/plimsoll")
-set(PLIM_BUILD_BINDIR "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}")
-set(PLIM_BUILD_PRIVATE_DIR "${PROJECT_BINARY_DIR}/${PLIM_PRIVATE_DIR}")
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}")
+set(PLIM_BUILD_BINDIR "${tree}/${CMAKE_INSTALL_BINDIR}")
+set(PLIM_BUILD_PRIVATE_DIR "${tree}/${PLIM_PRIVATE_DIR}")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${tree}/${CMAKE_INSTALL_LIBDIR}")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 if(PLIMSOLL_TESTS)

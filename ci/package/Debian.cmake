@@ -1,0 +1,24 @@
+# `cpack` in the build folder makes plimsoll_VERSION_ARCH.deb.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME plimsoll)
+set(CPACK_PACKAGE_CONTACT "The Plimsoll maintainers" CACHE STRING "The package's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Plimsoll runs a workload under jemalloc's profiler and fails if its heap or its
+pending timers keep growing, even where all is still reachable. The package
+holds the program, its libraries and their headers.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# These two are loaded at run time, so dpkg-shlibdeps does not see them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libjemalloc2 (>= 5.3.0), libunwind8")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcmocka-dev, pkgconf, valgrind")
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+# The bundled scenarios need their debug information to be blamed by line.
+set(CPACK_STRIP_FILES OFF)
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)
