@@ -130,26 +130,26 @@ struct plim_holdings plim_snapshot_by_site(const struct plim_snapshot *snapshot,
                                            const struct plim_stacks *stacks)
 {
     struct group {
-        size_t position; /* in `sites`, plus 1 */
+        struct plim_holding sum;
         double largest;
+        bool seen;
     } *groups = plim_calloc(stacks->frames.count, sizeof *groups);
 
-    struct plim_holdings sites = {0};
     PLIM_VEC_EACH(const struct plim_holding, holding, &snapshot->holdings) {
         const struct plim_stack *stack = &stacks->stacks.items[holding->stack];
         struct group *group = &groups[stack->frames[stack->blamed]];
-        if (group->position == 0) {
-            *PLIM_VEC_PUSH(&sites) = *holding;
-            *group = (struct group){sites.count, holding->amount};
-            continue;
-        }
-        struct plim_holding *site = &sites.items[group->position - 1];
-        site->amount += holding->amount;
-        site->blocks += holding->blocks;
-        if (holding->amount > group->largest) {
-            site->stack = holding->stack;
+        if (!group->seen || holding->amount > group->largest) {
+            group->sum.stack = holding->stack;
             group->largest = holding->amount;
         }
+        group->sum.amount += holding->amount;
+        group->sum.blocks += holding->blocks;
+        group->seen = true;
+    }
+    struct plim_holdings sites = {0};
+    for (size_t i = 0; i < stacks->frames.count; i++) {
+        if (groups[i].seen)
+            *PLIM_VEC_PUSH(&sites) = groups[i].sum;
     }
     free(groups);
     if (sites.count > 0)
