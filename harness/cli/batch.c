@@ -44,7 +44,7 @@ static void measure_for_gate(const struct plim_batch *batch, const struct plim_j
     /* The sites of a regression are found by comparing whole profiles. */
     if (options.profiling != PLIM_PROFILE_EXACT && plim_interrupted() == 0 &&
         plim_records_regressed(batch->cli, result))
-        plim_scenario_profile(job, &options, job->ops, result);
+        plim_scenario_profile(job, &options, (struct plim_suspects){0}, job->ops, result);
 }
 
 struct plim_batch plim_batch_for(struct plim_cli *cli)

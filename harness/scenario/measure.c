@@ -195,8 +195,8 @@ static void profile_cheaply(const struct plim_job *job, const struct plim_measur
     const struct plim_recording *recording = &result->recording;
     const double share = fmin(CHEAP_ALLOCATIONS / recording->allocations, CHEAP_SECONDS / seconds);
     if (plim_recording_whole(recording, PLIM_HEAP_BYTES) == NULL)
-        plim_scenario_profile(job, options, (uint64_t)ceil(fmin(share, 1) * (double)job->ops),
-                              result);
+        plim_scenario_profile(job, options, (struct plim_suspects){0},
+                              (uint64_t)ceil(fmin(share, 1) * (double)job->ops), result);
 }
 
 static bool is_measured(const struct plim_result *result)
@@ -218,17 +218,13 @@ void plim_scenario_measure(const struct plim_job *job, const struct plim_measure
     const double seconds = plim_now() - started;
     const uint64_t length = safe_length(&result->recording);
 
-    /* The closest look comes last. A profile that already explains the growth is one. */
-    bool explained = suspects.resources == 0;
-    if (is_measured(result) && options->profiling == PLIM_PROFILE_EXACT) {
-        plim_scenario_profile(job, options, job->ops < length ? job->ops : length, result);
-        explained |= result->verdict == PLIM_GROWING && result->kind != PLIM_KIND_RETENTION &&
-                     (suspects.resources & ~PLIM_PROFILED_RESOURCES) == 0 &&
-                     plim_judge_explained(result);
-    } else if (is_measured(result) && options->profiling == PLIM_PROFILE_CHEAP && explained) {
-        profile_cheaply(job, options, seconds, result);
+    if (is_measured(result)) {
+        if (options->profiling == PLIM_PROFILE_EXACT)
+            plim_scenario_profile(job, options, suspects, length, result);
+        else if (suspects.resources != 0)
+            plim_scenario_blame(job, options, suspects, length, result);
+        else if (options->profiling == PLIM_PROFILE_CHEAP)
+            profile_cheaply(job, options, seconds, result);
     }
-    if (is_measured(result) && !explained)
-        plim_scenario_blame(job, options, suspects, length, result);
     result->recording.wall_seconds = plim_now() - started;
 }

@@ -15,7 +15,7 @@ struct plim_session;
 enum plim_profiling {
     PLIM_PROFILE_NONE,
     PLIM_PROFILE_CHEAP, /* samples of a large heap, or a short replay of a small one */
-    PLIM_PROFILE_EXACT, /* a replay of the nominal length, with every stack */
+    PLIM_PROFILE_EXACT, /* a replay of the whole run, with every stack */
 };
 
 struct plim_measure_options {
@@ -39,14 +39,11 @@ void plim_scenario_measure(const struct plim_job *job, const struct plim_measure
 void plim_scenario_blame(const struct plim_job *job, const struct plim_measure_options *options,
                          struct plim_suspects suspects, uint64_t ops, struct plim_result *result);
 
+/* The same, for all of the heap and the timers besides `suspects`, and for all of `ops`. */
+void plim_scenario_profile(const struct plim_job *job, const struct plim_measure_options *options,
+                           struct plim_suspects suspects, uint64_t ops, struct plim_result *result);
+
 /* Whether descriptors, threads or mappings grow so high that the load must end. Adds a note. */
 bool plim_scenario_past_ceiling(struct plim_result *result, const struct plim_config *config);
-
-#define PLIM_PROFILED_RESOURCES \
-    (PLIM_RESOURCE_BIT(PLIM_RESOURCE_HEAP) | PLIM_RESOURCE_BIT(PLIM_RESOURCE_TIMERS))
-
-/* Adds every stack of those two over the first `ops` operations, and judges. */
-void plim_scenario_profile(const struct plim_job *job, const struct plim_measure_options *options,
-                           uint64_t ops, struct plim_result *result);
 
 #endif

@@ -23,8 +23,10 @@ struct replay {
     const struct plim_job *job;
     const struct plim_measure_options *options;
     struct plim_suspects suspects;
-    uint64_t first_ops; /* doubled until the growth is explained ... */
-    uint64_t most_ops;  /* ... or this is reached */
+    uint64_t first_ops; /* doubled up to most_ops ... */
+    uint64_t most_ops;
+    bool until_explained; /* ... or only until the sites account for the growth */
+    bool decides;         /* something is suspect, so there can be no pass without it */
 };
 
 static int run_stretch(const struct replay *replay, struct plim_session *session,
@@ -48,6 +50,14 @@ static int run_stretch(const struct replay *replay, struct plim_session *session
     return rc;
 }
 
+static bool is_enough(const struct replay *replay, struct plim_result *result)
+{
+    if (!replay->until_explained)
+        return false;
+    plim_judge(result, replay->options->config);
+    return plim_judge_explained(result);
+}
+
 static int run_scenario(const struct replay *replay, struct plim_session *session,
                         struct plim_result *result)
 {
@@ -59,10 +69,7 @@ static int run_scenario(const struct replay *replay, struct plim_session *sessio
         rc = plim_session_snapshot(session, PLIM_PHASE_BEFORE);
     for (uint64_t to = replay->first_ops; rc == 0;) {
         rc = run_stretch(replay, session, &random, to);
-        if (rc < 0 || to == replay->most_ops)
-            break;
-        plim_judge(result, replay->options->config);
-        if (plim_judge_explained(result))
+        if (rc < 0 || to == replay->most_ops || is_enough(replay, result))
             break;
         to = to < replay->most_ops / 2 ? to * 2 : replay->most_ops;
     }
@@ -97,12 +104,22 @@ static void run_replay(const struct replay *replay, struct plim_result *result)
     if (null >= 0)
         close(null);
     plim_judge(result, replay->options->config);
+    if (replay->decides && session.ending != PLIM_ENDING_COMPLETE && result->verdict == PLIM_STEADY)
+        plim_result_conclude(result, PLIM_INCONCLUSIVE,
+                             "A part of the heap may be growing under a steady total, and the "
+                             "replay that would tell ended early.");
 }
 
 void plim_scenario_blame(const struct plim_job *job, const struct plim_measure_options *options,
                          struct plim_suspects suspects, uint64_t ops, struct plim_result *result)
 {
-    struct replay replay = {job, options, suspects, job->ops / FIRST_SHARE, ops};
+    struct replay replay = {job,
+                            options,
+                            suspects,
+                            job->ops / FIRST_SHARE,
+                            ops,
+                            .until_explained = true,
+                            .decides = suspects.resources != 0};
     if (replay.first_ops < SHORTEST_LOOK)
         replay.first_ops = SHORTEST_LOOK;
     /* What is retained shows only at rest after the burst, wherever in the run that came. */
@@ -119,8 +136,17 @@ void plim_scenario_blame(const struct plim_job *job, const struct plim_measure_o
 }
 
 void plim_scenario_profile(const struct plim_job *job, const struct plim_measure_options *options,
-                           uint64_t ops, struct plim_result *result)
+                           struct plim_suspects suspects, uint64_t ops, struct plim_result *result)
 {
-    const struct plim_suspects all = {PLIM_PROFILED_RESOURCES, PLIM_ALL_CLASSES};
-    run_replay(&(struct replay){job, options, all, ops, ops}, result);
+    const struct replay replay = {
+        .job = job,
+        .options = options,
+        .suspects = {suspects.resources | PLIM_RESOURCE_BIT(PLIM_RESOURCE_HEAP) |
+                         PLIM_RESOURCE_BIT(PLIM_RESOURCE_TIMERS),
+                     PLIM_ALL_CLASSES},
+        .first_ops = job->ops < ops ? job->ops : ops, /* a baseline's figures are taken there */
+        .most_ops = ops,
+        .decides = suspects.resources != 0,
+    };
+    run_replay(&replay, result);
 }
