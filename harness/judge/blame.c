@@ -22,7 +22,7 @@ enum {
 /* Each list holds fnmatch() patterns and ends at NULL. */
 /* clang-format off */
 static const char *const runtime_modules[] = {
-    "libjemalloc*", "libtcmalloc*", "probe.so", "plimsoll", "plimsoll-*", "libplimsoll.so*",
+    "libjemalloc*", "libtcmalloc*", "probe.so", "plimsoll", "plimsoll-host", "libplimsoll.so*",
     "vgpreload_*", "libc.so*", "libc-[0-9]*", "libpthread[.-]*", "libdl[.-]*", "libstdc++*",
     "libc++*", "libgcc_s*", "ld-*.so*", "ld.so*", "linux-vdso*", NULL,
 };
@@ -100,6 +100,16 @@ bool plim_path_matches(const char *pattern, const char *path)
     return false;
 }
 
+/* GCC names its copies of a function "xmalloc.part.0", "xmalloc.cold" and so on. */
+static void drop_copy_suffix(char *name)
+{
+    static const char *const suffixes[] = {".cold",        ".cold.*",     ".part.*", ".isra.*",
+                                           ".constprop.*", ".lto_priv.*", NULL};
+    char *dot = strchr(name, '.');
+    if (dot != NULL && listed(suffixes, dot))
+        *dot = '\0';
+}
+
 /*
  * The qualified name alone: "void std::vector<int>::push_back(int&&)" is "std::vector::push_back",
  * and Rust's "<alloc::vec::Vec<T> as Clone>::clone" is "alloc::vec::Vec".
@@ -114,22 +124,15 @@ static void bare_name(const char *function, char name[NAME_SIZE])
         const bool parameters = *c == '(' && length > 0 && c[-1] != '.' && c[-1] != ':';
         if (depth == 0 && (parameters || (rust_impl && (*c == ' ' || *c == '>'))))
             break;
-        if (*c == '<' || *c == '>')
-            depth += *c == '<' ? 1 : -(depth > 0);
+        if (strchr("<[]>", *c) != NULL)
+            depth += *c == '<' || *c == '[' ? 1 : -(depth > 0);
         else if (depth == 0 && *c == ' ' && !plim_text_ends_with(name, "operator"))
             length = 0;
         else if (depth == 0)
             name[length++] = *c;
     }
     name[length] = '\0';
-    /* GCC's copies of a function: "xmalloc.part.0". */
-    static const char *const copies[] = {".part.", ".isra.", ".constprop.", ".lto_priv.", ".cold"};
-    for (size_t i = 0; i < PLIM_LEN(copies); i++) {
-        char *suffix = strstr(name, copies[i]);
-        if (suffix != NULL &&
-            (copies[i][1] != 'c' || !isalpha((unsigned char)suffix[5]) || copies[i][3] == 'n'))
-            *suffix = '\0';
-    }
+    drop_copy_suffix(name);
 }
 
 /* Copies the next word of a snake_case or camelCase name in lower case, and gives what follows. */

@@ -147,7 +147,7 @@ struct plim_line plim_rate_of_drift(const struct plim_curve *curve)
     size_t against = 0;
     for (size_t k = 1; k < track.count; k++)
         against += (track.marks[k].y - track.marks[k - 1].y) * line.slope <= 0;
-    if (against > track.count / WINDOWS)
+    if (against > 0)
         line = (struct plim_line){0, plim_curve_edge(curve, begin, curve->count, PLIM_EDGE_MEAN)};
     return starting_at(line, curve->cells[begin].x);
 }

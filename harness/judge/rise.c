@@ -194,8 +194,11 @@ struct plim_rise plim_rise_measure(const struct plim_curve *curve, const struct 
     const double jitter = plim_curve_jitter(curve, view->begin, curve->count, rise.rate);
     rise.score = fmin(rise.score, 1.5 * height / jitter);
     rise.score = fmin(rise.score, event_limit(curve, view->begin));
-    if (sample_period > 0)
-        rise.score = fmin(rise.score, sqrt(height / sample_period));
+    /* A few estimates can line up by chance, within their known error: see sampled.c. */
+    if (sample_period > 0) {
+        const double levels = 2 * fabs(view->track.marks[0].y) + height;
+        rise.score = fmin(rise.score, height / sqrt(sample_period * fmax(height, levels / 3)));
+    }
     return rise;
 }
 

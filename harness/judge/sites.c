@@ -74,7 +74,7 @@ static bool reveals_leak(const struct plim_recording *recording, const struct pl
     }
     const struct plim_series *series = plim_recording_find(recording, profile->series);
     return series->sample_period > 0 && covers_run(suspects, trend) &&
-           suspects->rest_rate > -suspects->rate / 2;
+           suspects->loss < suspects->gain / 2;
 }
 
 /*
@@ -87,7 +87,7 @@ static double misfit(const struct plim_suspect *suspect, double gauge_rate, bool
     if (queued && !(blocks_each > 0.01))
         return 0.2;
     const double whole = queued ? fmin(fmax(round(blocks_each), 1), 3) : 1;
-    return fabs(log(blocks_each / whole));
+    return fabs(log(blocks_each / whole)) + (whole > 1 ? 0.12 : 0);
 }
 
 /* The growing gauge that fits best. A queue lists its own gauges before its limiter's. */
@@ -194,7 +194,8 @@ static void blame_growth(struct plim_hearing *hearing, struct plim_finding *find
                          const struct plim_profile *profile)
 {
     const struct plim_recording *recording = hearing->recording;
-    struct plim_suspects suspects = plim_suspects_by_trend(profile, &recording->stacks);
+    struct plim_suspects suspects = plim_suspects_by_trend(
+        profile, &recording->stacks, finding->trend.course == PLIM_COURSE_GROWING);
     if (finding->judgement.verdict != PLIM_GROWING && is_heap(finding->series) &&
         reveals_leak(recording, profile, &suspects, &finding->trend))
         uncover(finding, &suspects);
@@ -287,7 +288,7 @@ bool plim_sites_settle(const struct plim_result *result, const struct plim_judge
     if (!growing && hidden <= 0)
         return judgement->verdict != PLIM_INCONCLUSIVE;
 
-    struct plim_suspects suspects = plim_suspects_by_trend(profile, &recording->stacks);
+    struct plim_suspects suspects = plim_suspects_by_trend(profile, &recording->stacks, growing);
     free(suspects.items);
     const bool whole = covers_run(&suspects, &trend);
     /* Only the whole run shows that no small leak hides behind growth that is allowed. */

@@ -4,6 +4,8 @@
  */
 #include "harness/judge/suspects.h"
 
+#include "harness/judge/sampled.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,17 +93,6 @@ static struct plim_points empty_points(const struct plim_profile *profile)
     return points;
 }
 
-/*
- * Whether an estimate rose by more than sampling explains, in any of `tests` lines. A sample stands
- * for about a period's worth, so the variance of an estimate is at most its value times the period.
- * Blocks that live on add none to a difference, so the sum of the two variances is an upper bound.
- */
-static bool beyond_sampling(double from, double to, double period, size_t tests, double risk)
-{
-    const double score = sqrt(2 * log((double)tests / risk));
-    return to - from > score * sqrt(period * (from + to));
-}
-
 static int by_falling_weight(const void *left, const void *right)
 {
     const struct plim_suspect *a = left;
@@ -135,14 +126,46 @@ static void trace(struct history *history, const struct plim_profile *profile,
     }
 }
 
-static bool line_grows(const struct plim_trend *trend, const struct plim_points *amounts,
-                       double period, size_t tests)
+/* What a line must show. It takes less to share in growth that the total has already proved. */
+struct proof {
+    double period;
+    double risk; /* for each line, that sampling alone shows as much */
+    enum plim_course course;
+};
+
+static struct proof proof_for(const struct plim_profile *profile, size_t lines, bool total_grows)
 {
-    if (period <= 0)
-        return trend->course == PLIM_COURSE_GROWING;
-    return trend->course == PLIM_COURSE_GROWING &&
-           beyond_sampling(amounts->items[0].value, amounts->items[amounts->count - 1].value,
-                           period, tests, 0.01);
+    const bool lenient = total_grows && profile->sample_period > 0;
+    return (struct proof){profile->sample_period, (lenient ? 0.1 : 0.005) / (double)(lines + 1),
+                          lenient ? PLIM_COURSE_DOUBTFUL : PLIM_COURSE_GROWING};
+}
+
+static double first_value(const struct plim_points *points)
+{
+    return points->items[0].value;
+}
+
+static double last_value(const struct plim_points *points)
+{
+    return points->items[points->count - 1].value;
+}
+
+static bool line_grows(const struct plim_points *amounts, struct proof proof,
+                       struct plim_trend *trend)
+{
+    if (proof.period > 0 &&
+        !plim_sampled_exceeds(first_value(amounts), last_value(amounts), proof.period, proof.risk))
+        return false;
+    *trend = plim_trend_of(amounts, (struct plim_caution){proof.period, 1});
+    return trend->course >= proof.course && trend->rate > 0;
+}
+
+/* What has gone from first to last, if sampling does not explain it. */
+static double loss_of(const struct plim_points *amounts, double period, double risk)
+{
+    const double first = first_value(amounts);
+    const double last = last_value(amounts);
+    return plim_sampled_exceeds(last, first, period, risk) ? first - last : 0;
 }
 
 static struct plim_suspect describe(const struct plim_profile *profile, const struct lines *lines,
@@ -180,50 +203,57 @@ double plim_slope_between(const struct plim_points *points, enum plim_axis axis,
     return curve.count >= 3 ? plim_curve_fit(&curve, 0, curve.count).slope : NAN;
 }
 
-struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,
-                                            const struct plim_stacks *stacks)
+/* Fills in what is said of the suspects together, whose sum is `guilty`. */
+static void sum_up(struct plim_suspects *suspects, const struct plim_points *guilty)
 {
-    struct plim_suspects suspects = {.end = NAN};
-    struct history history = {empty_points(profile), empty_points(profile)};
-    struct plim_points guilty = empty_points(profile);
-    struct plim_points others = empty_points(profile);
-    struct lines lines = lines_group(profile, stacks);
-    const bool enough = guilty.count >= PLIM_TREND_LEAST_POINTS;
+    const struct plim_trend together = plim_trend_of(guilty, (struct plim_caution){0});
+    suspects->axis = together.axis;
+    suspects->end = together.to;
+    suspects->middle = together.to - together.span / 2;
+    suspects->slope = plim_slope_between(guilty, together.axis, suspects->middle, suspects->end);
+    suspects->gain = last_value(guilty) - first_value(guilty);
+    PLIM_VEC_EACH(const struct plim_suspect, suspect, suspects) {
+        suspects->rate += suspect->rate;
+        suspects->block_rate += suspect->block_rate;
+    }
+    if (together.course == PLIM_COURSE_GROWING)
+        suspects->rate = together.rate;
+    rank(suspects);
+}
 
-    for (size_t frame = 0; enough && frame < lines.frames; frame++) {
+struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,
+                                            const struct plim_stacks *stacks, bool total_grows)
+{
+    struct plim_suspects suspects = {.middle = NAN, .end = NAN};
+    struct plim_points guilty = empty_points(profile);
+    if (guilty.count < PLIM_TREND_LEAST_POINTS) {
+        free(guilty.items);
+        return suspects;
+    }
+    struct plim_points others = empty_points(profile);
+    struct history history = {empty_points(profile), empty_points(profile)};
+    struct lines lines = lines_group(profile, stacks);
+    const struct proof proof = proof_for(profile, lines.count, total_grows);
+    for (size_t frame = 0; frame < lines.frames; frame++) {
         if (lines.first[frame] == 0)
             continue;
         trace(&history, profile, &lines, frame);
-        const struct plim_trend trend =
-            plim_trend_of(&history.amounts, (struct plim_caution){profile->sample_period, 1});
-        const bool grows =
-            line_grows(&trend, &history.amounts, profile->sample_period, lines.count);
+        struct plim_trend trend;
+        const bool grows = line_grows(&history.amounts, proof, &trend);
         if (grows)
             *PLIM_VEC_PUSH(&suspects) = describe(profile, &lines, frame, &trend, &history);
+        suspects.loss += loss_of(&history.amounts, proof.period, proof.risk);
         for (size_t i = 0; i < guilty.count; i++)
             (grows ? guilty : others).items[i].value += history.amounts.items[i].value;
     }
-    const struct plim_trend together = plim_trend_of(&guilty, (struct plim_caution){0});
-    suspects.axis = together.axis;
-    suspects.end = together.to;
-    suspects.middle = together.to - together.span / 2;
-    suspects.slope = plim_slope_between(&guilty, suspects.axis, suspects.middle, suspects.end);
-    suspects.rest_rate = plim_slope_between(&others, suspects.axis, suspects.middle, suspects.end);
-    PLIM_VEC_EACH(const struct plim_suspect, suspect, &suspects)
-        suspects.block_rate += suspect->block_rate;
-    if (together.course == PLIM_COURSE_GROWING) {
-        suspects.rate = together.rate;
-    } else {
-        PLIM_VEC_EACH(const struct plim_suspect, suspect, &suspects)
-            suspects.rate += suspect->rate;
-    }
-    rank(&suspects);
+    suspects.loss = fmax(suspects.loss, loss_of(&others, proof.period, 0.05));
+    sum_up(&suspects, &guilty);
 
     lines_fini(&lines);
-    free(others.items);
-    free(guilty.items);
     free(history.blocks.items);
     free(history.amounts.items);
+    free(others.items);
+    free(guilty.items);
     return suspects;
 }
 
@@ -242,7 +272,7 @@ struct plim_suspects plim_suspects_by_difference(const struct plim_profile *prof
     const double seconds = under_load ? positive_or_nan(to->seconds - from->seconds) : NAN;
     const double length = isnan(ops) ? seconds : ops;
     struct plim_suspects suspects = {.axis = isnan(ops) ? PLIM_AXIS_SECONDS : PLIM_AXIS_OPS,
-                                     .rest_rate = NAN,
+
                                      .end = isnan(ops) ? to->seconds : to->ops};
     struct lines lines = lines_group(profile, stacks);
     for (size_t frame = 0; frame < lines.frames; frame++) {
@@ -252,7 +282,7 @@ struct plim_suspects plim_suspects_by_difference(const struct plim_profile *prof
         const struct plim_holding after = held_by(&lines, frame, to);
         const double gain = after.amount - before.amount;
         const double period = from != NULL ? profile->sample_period : 0;
-        if (!beyond_sampling(before.amount, after.amount, period, 1, 0.1))
+        if (!plim_sampled_exceeds(before.amount, after.amount, period, 0.1))
             continue;
         *PLIM_VEC_PUSH(&suspects) = (struct plim_suspect){
             .stack = after.stack,

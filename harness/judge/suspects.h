@@ -22,12 +22,14 @@ struct plim_suspects {
     size_t count;
     size_t capacity;
     enum plim_axis axis;
-    double rate;      /* of them all together */
-    double rest_rate; /* of all the other lines together */
-    double slope;     /* of them all, by least squares over the last half of the profile */
-    double block_rate;
     double middle; /* these two are places in the profile, on its axis */
     double end;
+    /* Of them all together: */
+    double rate;
+    double block_rate;
+    double slope; /* by least squares, from the middle to the end */
+    double gain;  /* from the first snapshot to the last */
+    double loss;  /* of the other lines meanwhile */
 };
 
 /* The least-squares slope of the points from `from` to `to` on the axis; NAN if there are few. */
@@ -36,7 +38,7 @@ double plim_slope_between(const struct plim_points *points, enum plim_axis axis,
 
 /* The lines whose own series are growing. */
 struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,
-                                            const struct plim_stacks *stacks);
+                                            const struct plim_stacks *stacks, bool total_grows);
 
 /* The lines that hold more in `to` than in `from`, beyond the sampling error. NULL holds nothing.
  */

@@ -8,6 +8,7 @@
 
 #include "harness/judge/rate.h"
 #include "harness/judge/rise.h"
+#include "harness/judge/sampled.h"
 #include "harness/judge/stairs.h"
 
 #include <math.h>
@@ -37,32 +38,46 @@ static double raised_for(double score, double tests)
     return sqrt(score * score + 2 * log(tests));
 }
 
+static struct reading read_score(double score, size_t begin, struct plim_caution caution)
+{
+    const double tests = tests_of(caution);
+    struct reading reading = {.course = PLIM_COURSE_LEVEL, .begin = begin};
+    if (score >= raised_for(growing_score, tests)) {
+        reading.course = PLIM_COURSE_GROWING;
+    } else if (score >= raised_for(unclear_score, tests)) {
+        reading.course = PLIM_COURSE_UNCLEAR;
+        reading.doubt = "rises, but by little more than its noise";
+    } else if (score >= raised_for(doubtful_score, sqrt(tests))) {
+        reading.course = PLIM_COURSE_DOUBTFUL;
+    }
+    return reading;
+}
+
 static struct reading read_view(const struct plim_curve *curve, const struct plim_view *view,
                                 struct plim_caution caution)
 {
-    struct reading reading = {.course = PLIM_COURSE_LEVEL, .begin = view->begin};
-    const double tests = tests_of(caution);
     const struct plim_rise rise = plim_rise_measure(curve, view, caution.sample_period);
-    if (rise.score < raised_for(doubtful_score, sqrt(tests)))
+    struct reading reading = read_score(rise.score, view->begin, caution);
+    if (reading.course == PLIM_COURSE_LEVEL)
         return reading;
     const enum plim_outlook outlook = plim_rise_outlook(curve, view, rise.rate);
-    reading.course = PLIM_COURSE_DOUBTFUL;
     if (outlook == PLIM_OUTLOOK_GOES_ON || outlook == PLIM_OUTLOOK_ENDS)
         reading.vote =
             fmin(rise.score, 2 * growing_score) * (outlook == PLIM_OUTLOOK_ENDS ? -1 : 1);
-    if (rise.score < raised_for(unclear_score, tests) || outlook >= PLIM_OUTLOOK_ENDS)
-        return reading;
-
-    reading.course = PLIM_COURSE_UNCLEAR;
-    if (outlook == PLIM_OUTLOOK_SLOWS)
-        reading.doubt = "is still rising, but ever more slowly";
-    else if (outlook == PLIM_OUTLOOK_PAUSED)
-        reading.doubt = "rose until just before the end";
-    else if (rise.score < raised_for(growing_score, tests))
-        reading.doubt = "rises, but by little more than its noise";
-    else
-        reading.course = PLIM_COURSE_GROWING;
+    if (outlook == PLIM_OUTLOOK_ENDS || outlook == PLIM_OUTLOOK_REPEATS) {
+        reading.course = PLIM_COURSE_DOUBTFUL;
+    } else if (outlook != PLIM_OUTLOOK_GOES_ON && reading.course >= PLIM_COURSE_UNCLEAR) {
+        reading.course = PLIM_COURSE_UNCLEAR;
+        reading.doubt = outlook == PLIM_OUTLOOK_SLOWS ? "is still rising, but ever more slowly"
+                                                      : "rose until just before the end";
+    }
     return reading;
+}
+
+static struct reading read_samples(const struct plim_curve *curve, struct plim_caution caution)
+{
+    const double period = caution.sample_period;
+    return read_score(period > 0 ? plim_sampled_rise(curve, period).score : 0, 0, caution);
 }
 
 static struct reading read_stretch(const struct plim_curve *curve, double from,
@@ -116,7 +131,8 @@ static struct reading read_views(const struct plim_curve *curve, struct plim_cau
         const struct reading reading = read_stretch(curve, stretches[i], caution);
         worst = reading.course > worst.course ? reading : worst;
     }
-    return worst;
+    const struct reading sampled = read_samples(curve, caution);
+    return sampled.course > worst.course ? sampled : worst;
 }
 
 /* Whether the last eighth, or the last two, stand clear above all that came since warm-up. */
@@ -248,7 +264,8 @@ static bool would_be_seen(const struct plim_curve *curve, struct plim_caution ca
         cell->high += leaked;
     }
     return read_stretch(&leaking, 0.5, caution).course == PLIM_COURSE_GROWING ||
-           read_stretch(&leaking, 0.125, caution).course == PLIM_COURSE_GROWING;
+           read_stretch(&leaking, 0.125, caution).course == PLIM_COURSE_GROWING ||
+           read_samples(&leaking, caution).course == PLIM_COURSE_GROWING;
 }
 
 /* The least that a series can leak at a time: one of a count, or malloc's smallest block. */

@@ -45,13 +45,15 @@ static void say_growth(FILE *out, const struct plim_hearing *hearing,
                        const struct plim_finding *finding)
 {
     const struct plim_series *series = finding->series;
+    const bool masked =
+        finding->hidden && finding->trend.course == PLIM_COURSE_LEVEL && series->sample_period <= 0;
     if (finding->burst != NULL) {
         fprintf(out, "%s keeps %s at rest after a burst of %s in %s has drained", series->name,
                 plim_words_amount(series, finding->retained).text,
                 plim_show_number(finding->burst_size).text,
                 finding->burst->holder != NULL ? finding->burst->holder : finding->burst->name);
     } else {
-        fprintf(out, "%s%s grows by %s", finding->hidden ? "Under a steady total, a part of " : "",
+        fprintf(out, "%s%s grows by %s", masked ? "Under a steady total, a part of " : "",
                 series->name, plim_words_rate(finding, finding->trend.rate).text);
     }
     if (finding->judgement.kind == PLIM_KIND_LEAK)

@@ -1,1 +1,1 @@
-plim_bench(judge-accuracy SOURCES accuracy.c ../tests/shapes.c ../tests/trials.c LINK plim_judge)
+plim_bench(judge-accuracy SOURCES accuracy.c LINK plim_judge_trials)

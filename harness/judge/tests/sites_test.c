@@ -1,0 +1,283 @@
+/* Which lines are named, and when a closer look has been long enough. */
+#include "harness/judge/tests/builder.h"
+#include "harness/util/random.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static double one_in_1000(double ops)
+{
+    return floor(ops / 1000);
+}
+
+static double churning_cache(double ops)
+{
+    struct plim_random random = {(uint64_t)ops};
+    return 50000 + (double)plim_random_below(&random, 200);
+}
+
+static double warming_cache(double ops)
+{
+    return fmin(ops, 0.2 * RUN_OPS);
+}
+
+static double half_each(double ops)
+{
+    return floor(ops / 2);
+}
+
+static double shrinking(double ops)
+{
+    return RUN_OPS - half_each(ops);
+}
+
+static double moved(double ops)
+{
+    return RUN_OPS - warming_cache(ops);
+}
+
+static size_t position_of(const struct plim_result *result, const char *series)
+{
+    return (size_t)(plim_recording_find(&result->recording, series) -
+                    result->recording.series.items);
+}
+
+static void lines_are_ranked_by_their_own_growth(void **state)
+{
+    static const struct line lines[] = {{"cache_put", churning_cache, 1024},
+                                        {"log_event", one_each, 16},
+                                        {"remember", one_each, 48},
+                                        {0}};
+    struct plim_result *result = *state;
+    add_series(result, PLIM_TIMERS, 0, 1, one_each);
+    add_replay(result, PLIM_TIMERS, (const struct line[]){{"arm", one_each, 1}, {0}}, RUN_OPS);
+    add_heap(result, lines);
+    add_replay(result, PLIM_HEAP_BYTES, lines, RUN_OPS);
+    judge(result);
+
+    assert_int_equal(result->sites.count, 3);
+    assert_string_equal(site_function(result, 0), "remember");
+    assert_string_equal(site_function(result, 1), "log_event");
+    assert_string_equal(site_function(result, 2), "arm");
+    assert_near(result->sites.items[0].per_op, 48, 1e-6);
+    assert_near(result->sites.items[0].blocks_per_op, 1, 1e-6);
+    assert_near(result->sites.items[0].share, 0.75, 0.02);
+    assert_near(plim_result_judgement(result, PLIM_HEAP_BYTES)->explained, 1, 0.02);
+    assert_contains(result->reason, "from remember (main.c:41)");
+    assert_true(plim_judge_explained(result));
+}
+
+static void a_leak_too_slow_for_the_total_is_found_in_its_class(void **state)
+{
+    static const struct line lines[] = {
+        {"cache_put", churning_cache, 1024}, {"on_error", one_in_1000, 16}, {0}};
+    struct plim_result *result = *state;
+    add_heap(result, lines);
+    judge(result);
+    assert_int_equal(result->verdict, PLIM_STEADY);
+    assert_true(plim_judge_suspects(result, position_of(result, "heap_blocks.16")));
+    assert_false(plim_judge_suspects(result, position_of(result, "heap_blocks.1024")));
+
+    add_replay(result, PLIM_HEAP_BYTES, &lines[1], RUN_OPS / 32);
+    judge(result);
+    assert_false(plim_judge_explained(result));
+
+    add_replay(result, PLIM_HEAP_BYTES, &lines[1], RUN_OPS / 2);
+    judge(result);
+    assert_true(plim_judge_explained(result));
+    assert_int_equal(result->verdict, PLIM_GROWING);
+    assert_string_equal(site_function(result, 0), "on_error");
+    assert_near(plim_result_judgement(result, PLIM_HEAP_BYTES)->per_op, 0.016, 0.0004);
+}
+
+static void a_leak_hidden_by_something_that_shrinks_is_found(void **state)
+{
+    static const struct line lines[] = {
+        {"preload", shrinking, 96}, {"remember", half_each, 48}, {0}};
+    struct plim_result *result = *state;
+    add_heap(result, lines);
+    judge(result);
+    assert_true(plim_judge_wants_longer(result));
+    add_replay(result, PLIM_HEAP_BYTES, &lines[1], RUN_OPS / 8);
+    judge(result);
+    assert_int_equal(result->verdict, PLIM_GROWING);
+    assert_string_equal(site_function(result, 0), "remember");
+}
+
+static void memory_that_moves_between_lines_is_no_leak(void **state)
+{
+    static const struct line lines[] = {
+        {"old_table", moved, 64}, {"new_table", warming_cache, 48}, {0}};
+    struct plim_result *result = *state;
+    add_heap(result, lines);
+    add_replay(result, PLIM_HEAP_BYTES, lines, RUN_OPS / 8);
+    judge(result);
+    assert_int_equal(result->verdict, PLIM_STEADY);
+    assert_int_equal(result->sites.count, 0);
+    assert_true(plim_judge_explained(result));
+}
+
+static void a_cache_that_is_warming_up_is_not_blamed(void **state)
+{
+    static const struct line lines[] = {
+        {"cache_put", warming_cache, 8}, {"remember", one_each, 96}, {0}};
+    struct plim_result *result = *state;
+    add_heap(result, lines);
+    add_replay(result, PLIM_HEAP_BYTES, lines, RUN_OPS / 8);
+    judge(result);
+    assert_false(plim_judge_explained(result));
+
+    add_replay(result, PLIM_HEAP_BYTES, lines, RUN_OPS / 2);
+    judge(result);
+    assert_true(plim_judge_explained(result));
+    assert_int_equal(result->sites.count, 1);
+    assert_string_equal(site_function(result, 0), "remember");
+}
+
+static void the_holder_is_the_gauge_that_keeps_pace(void **state)
+{
+    static const struct line lines[] = {
+        {"enqueue", one_each, 96}, {"keep", half_each, 64}, {"other", one_in_1000, 48}, {0}};
+    struct plim_result *result = *state;
+    add_heap(result, lines);
+    add_series(result, "q.half", 0, 0.5, one_each)->holder = plim_strdup("the table");
+    add_series(result, "q.waiting", 0, 0.98, one_each)->holder = plim_strdup("the waiting keys");
+    add_series(result, "q.failures", 0, 1, one_each)->holder = plim_strdup("the failure counts");
+    add_replay(result, PLIM_HEAP_BYTES, lines, RUN_OPS);
+    judge(result);
+    assert_string_equal(result->sites.items[0].holder, "the waiting keys");
+    assert_string_equal(result->sites.items[1].holder, "the table");
+    assert_null(result->sites.items[2].holder);
+}
+
+static void tracking_begun_in_mid_run_is_called_uncertain(void **state)
+{
+    static const struct line lines[] = {{"remember", one_each, 48}, {0}};
+    struct plim_result *result = *state;
+    add_heap(result, lines);
+    add_replay(result, PLIM_HEAP_BYTES, lines, RUN_OPS)->uncertain = true;
+    judge(result);
+    assert_true(has_note(&result->notes, "uncertain"));
+    assert_false(plim_judge_explained(result));
+}
+
+static double poisson(struct plim_random *random, double mean)
+{
+    double count = 0;
+    double left = mean + log1p(-plim_random_unit(random));
+    while (left > 0) {
+        count++;
+        left += log1p(-plim_random_unit(random));
+    }
+    return count;
+}
+
+/* Dumps of lines that hold about five samples each, of which the share `churn` is replaced. */
+struct dumps {
+    size_t count;
+    uint32_t lines;
+    double churn;
+    double leak; /* samples a dump, at the first line */
+};
+
+static void add_dumps(struct plim_result *result, struct dumps dumps, uint64_t seed)
+{
+    const double period = 524288;
+    const double usual = 5;
+    struct plim_random random = {seed};
+    double *samples = plim_calloc(dumps.lines, sizeof *samples);
+    for (uint32_t i = 0; i < dumps.lines; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "line%u", i);
+        add_stack(result, (const char *[]){name, NULL});
+        samples[i] = poisson(&random, usual);
+    }
+    struct plim_series *series =
+        plim_recording_series(&result->recording, PLIM_HEAP_BYTES, PLIM_UNIT_BYTES);
+    struct plim_profile *profile = plim_recording_add_profile(&result->recording, PLIM_HEAP_BYTES);
+    series->sample_period = profile->sample_period = period;
+    double leaked = 0;
+    for (size_t dump = 0; dump < dumps.count; dump++) {
+        struct plim_snapshot snapshot = {PLIM_PHASE_LOAD, NAN, (double)dump, {0}};
+        leaked += poisson(&random, dumps.leak);
+        for (uint32_t i = 0; i < dumps.lines; i++) {
+            for (int live = (int)samples[i]; live > 0; live--)
+                samples[i] -= plim_random_unit(&random) < dumps.churn;
+            samples[i] += poisson(&random, usual * dumps.churn);
+            const double bytes = period * (samples[i] + (i == 0 ? leaked : 0));
+            *PLIM_VEC_PUSH(&snapshot.holdings) = (struct plim_holding){i, bytes, bytes / 64};
+        }
+        *PLIM_VEC_PUSH(&series->points) =
+            (struct plim_point){NAN, (double)dump, plim_snapshot_total(&snapshot)};
+        plim_profile_add(profile, &snapshot);
+    }
+    free(samples);
+    judge(result);
+}
+
+static void sampling_error_raises_no_alarm(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 600; seed++) {
+        struct plim_result result;
+        plim_result_init(&result, "dumps");
+        const double churn = pow(0.4, (double)(seed % 5));
+        add_dumps(&result, (struct dumps){6 + seed % 7, seed % 100 == 0 ? 2000 : 20, churn, 0},
+                  seed);
+        if (result.verdict != PLIM_STEADY)
+            fail_msg("seed %d: %s", (int)seed, result.reason);
+        plim_result_fini(&result);
+    }
+}
+
+static void sampled_growth_is_found_and_blamed(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        struct plim_result result;
+        plim_result_init(&result, "dumps");
+        add_dumps(&result, (struct dumps){10 + seed % 3, 10, pow(0.4, (double)(seed % 5)), 15},
+                  seed);
+        if (result.verdict != PLIM_GROWING || result.sites.count != 1 ||
+            strcmp(site_function(&result, 0), "line0") != 0)
+            fail_msg("seed %d: %zu sites: %s", (int)seed, result.sites.count, result.reason);
+        assert_true(has_note(&result.notes, "one sample in 512 KiB"));
+        plim_result_fini(&result);
+    }
+}
+
+static void one_growing_line_stands_out_among_thousands(void **state)
+{
+    struct plim_result *result = *state;
+    add_dumps(result, (struct dumps){12, 5000, 1, 15}, 1);
+    assert_int_equal(result->verdict, PLIM_GROWING);
+    assert_int_equal(result->sites.count, 1);
+    assert_string_equal(site_function(result, 0), "line0");
+}
+
+static void two_dumps_give_their_difference_and_no_verdict(void **state)
+{
+    struct plim_result *result = *state;
+    add_dumps(result, (struct dumps){2, 20, 0.5, 100}, 1);
+    assert_int_equal(result->verdict, PLIM_INCONCLUSIVE);
+    assert_int_equal(result->sites.count, 1);
+    assert_string_equal(site_function(result, 0), "line0");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RESULT_TEST(lines_are_ranked_by_their_own_growth),
+        RESULT_TEST(a_leak_too_slow_for_the_total_is_found_in_its_class),
+        RESULT_TEST(a_leak_hidden_by_something_that_shrinks_is_found),
+        RESULT_TEST(memory_that_moves_between_lines_is_no_leak),
+        RESULT_TEST(a_cache_that_is_warming_up_is_not_blamed),
+        RESULT_TEST(the_holder_is_the_gauge_that_keeps_pace),
+        RESULT_TEST(tracking_begun_in_mid_run_is_called_uncertain),
+        cmocka_unit_test(sampling_error_raises_no_alarm),
+        cmocka_unit_test(sampled_growth_is_found_and_blamed),
+        RESULT_TEST(one_growing_line_stands_out_among_thousands),
+        RESULT_TEST(two_dumps_give_their_difference_and_no_verdict),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
