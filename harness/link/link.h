@@ -41,6 +41,7 @@ struct plim_link {
     pid_t pid;
     struct plim_recording *recording;
     struct plim_symbols *symbols;
+    bool runs_freely; /* its threads are not at rest while it is sampled; the owner sets it */
 
     /* The latest of each that the probe sent. */
     struct plim_hello_record hello;
@@ -87,6 +88,13 @@ struct plim_suspects plim_link_suspects(const struct plim_link *link,
  * jemalloc cannot show each block, it is sampled more often instead, and a note says so.
  */
 int plim_link_track(struct plim_link *link, struct plim_suspects suspects, struct plim_error *err);
+
+/* The profile of the heap that plim_link_track() began last; NULL if there is none or it is over.
+ */
+struct plim_profile *plim_link_heap_profile(struct plim_link *link);
+
+/* Takes a profile, which may be NULL, out of the recording. */
+void plim_link_drop_profile(struct plim_link *link, struct plim_profile *profile);
 
 /* Adds a snapshot to the profile of each tracked resource, and renews `lock_waits`. */
 int plim_link_snapshot(struct plim_link *link, struct plim_moment moment, struct plim_error *err);

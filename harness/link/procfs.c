@@ -139,3 +139,13 @@ double plim_procfs_rss(pid_t pid)
     const double pages = second != NULL ? strtod(second, NULL) : 0;
     return pages > 0 ? pages * getpagesize() : NAN;
 }
+
+pid_t plim_procfs_living_thread(pid_t pid)
+{
+    if (!isnan(plim_procfs_rss(pid)))
+        return pid;
+    struct plim_thread_ids ids = plim_procfs_thread_ids(pid);
+    const pid_t living = ids.count > 1 ? (pid_t)ids.items[1] : pid;
+    free(ids.items);
+    return living;
+}

@@ -39,6 +39,12 @@ double plim_procfs_threads(pid_t pid);
 struct plim_thread_ids plim_procfs_thread_ids(pid_t pid);
 double plim_procfs_rss(pid_t pid);
 
+/*
+ * Once the main thread has ended, the folder of a process says nothing. This gives another thread's
+ * number then, and otherwise `pid`. It serves for a pid in all these functions.
+ */
+pid_t plim_procfs_living_thread(pid_t pid);
+
 /* Reads the start of a file under /proc/PID into `text`, with a NUL; false if it is not readable.
  */
 __attribute__((format(printf, 4, 5))) bool plim_procfs_read(pid_t pid, char *text, size_t size,

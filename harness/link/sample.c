@@ -52,18 +52,19 @@ static struct plim_series *put_counted(const struct sample *sample, const char *
 static void put_kernel_counts(const struct sample *sample, const struct plim_link *link)
 {
     const struct plim_totals_record *totals = &link->totals;
-    const struct plim_fd_counts fds = plim_procfs_fds(link->pid, totals->own_fds);
+    const pid_t thread = link->runs_freely ? plim_procfs_living_thread(link->pid) : link->pid;
+    const struct plim_fd_counts fds = plim_procfs_fds(thread, totals->own_fds);
     put(sample, PLIM_FDS, PLIM_UNIT_COUNT, fds.total);
     put(sample, PLIM_THREADS, PLIM_UNIT_COUNT,
         plim_procfs_threads(link->pid) - totals->own_threads);
     if (link->hello.zone_end != 0) {
         const struct plim_mapping_counts mappings =
-            plim_procfs_mappings(link->pid, link->hello.zone_start, link->hello.zone_end);
+            plim_procfs_mappings(thread, link->hello.zone_start, link->hello.zone_end);
         put(sample, PLIM_MAPPINGS, PLIM_UNIT_COUNT, mappings.count);
         put(sample, PLIM_MAPPED_BYTES, PLIM_UNIT_BYTES, mappings.bytes);
     }
     /* A sampled block that was never touched is not resident, so the correction can overshoot. */
-    const double resident = plim_procfs_rss(link->pid);
+    const double resident = plim_procfs_rss(thread);
     struct plim_series *rss =
         put(sample, PLIM_RSS_BYTES, PLIM_UNIT_BYTES,
             fmax(resident - (double)totals->own_resident_bytes, resident / 8));
@@ -162,8 +163,8 @@ int plim_link_sample(struct plim_link *link, struct plim_moment moment, struct p
     PLIM_VEC_EACH(struct plim_class_record, class, &link->classes)
         class->blocks = 0;
 
-    const struct plim_request request = {.type = PLIM_ASK_SAMPLE,
-                                         .a = moment.phase != PLIM_PHASE_LOAD};
+    const struct plim_request request = {
+        .type = PLIM_ASK_SAMPLE, .a = moment.phase != PLIM_PHASE_LOAD, .b = link->runs_freely};
     struct plim_record record;
     int rc = plim_channel_ask(&link->channel, request, err);
     while (rc >= 0 && (rc = plim_link_read(link, &record, err)) > 0) {

@@ -143,6 +143,29 @@ int plim_link_track(struct plim_link *link, struct plim_suspects suspects, struc
     return rc < 0 ? rc : plim_link_call(link, request, err);
 }
 
+struct plim_profile *plim_link_heap_profile(struct plim_link *link)
+{
+    const size_t position = link->profiles[PLIM_RESOURCE_HEAP];
+    return position != 0 ? &link->recording->profiles.items[position - 1] : NULL;
+}
+
+static void follow_removal(size_t *position, size_t removed)
+{
+    *position = *position == removed ? 0 : *position - (*position > removed);
+}
+
+void plim_link_drop_profile(struct plim_link *link, struct plim_profile *profile)
+{
+    if (profile == NULL)
+        return;
+    const size_t position = (size_t)(profile - link->recording->profiles.items) + 1;
+    plim_profile_fini(profile);
+    memmove(profile, profile + 1, (link->recording->profiles.count-- - position) * sizeof *profile);
+    follow_removal(&link->sampled_profile, position);
+    for (size_t resource = 0; resource < PLIM_RESOURCE_COUNT; resource++)
+        follow_removal(&link->profiles[resource], position);
+}
+
 static void take_site(struct plim_link *link, struct plim_record *record)
 {
     struct plim_site_record head;

@@ -47,6 +47,10 @@ void plim_allocator_enter_thread(void);
 void plim_allocator_leave_thread(void);
 
 void plim_allocator_read(struct plim_heap_reading *reading);
+/* The same while other threads allocate, which can tear a reading. For one thread at a time. */
+void plim_allocator_read_running(struct plim_heap_reading *reading);
+/* The most that its pages add to RSS, as of the last reading. */
+uint64_t plim_allocator_resident_bytes(void);
 /* Returns free pages to the system. */
 void plim_allocator_purge(void);
 

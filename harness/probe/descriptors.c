@@ -18,11 +18,25 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+static _Atomic uint64_t connections;
+
 int plim_descriptors_opened(int fd)
 {
     if (fd >= 0 && plim_sites_tracking(PLIM_RESOURCE_FDS))
         plim_ledger_add(PLIM_RESOURCE_FDS, (uintptr_t)fd, 1);
     return fd;
+}
+
+static int accepted(int fd)
+{
+    if (fd >= 0)
+        atomic_fetch_add_explicit(&connections, 1, memory_order_relaxed);
+    return plim_descriptors_opened(fd);
+}
+
+uint64_t plim_descriptors_accepted(void)
+{
+    return connections;
 }
 
 static bool is_open(uintptr_t fd)
@@ -114,7 +128,7 @@ OPENS(DIR *, opened_folder, opendir, (const char *path), (path))
 
 /* glibc declares these two with a transparent union, which ISO C does not know. */
 #pragma GCC diagnostic ignored "-Wpedantic"
-OPENS_FD(accept, (int fd, __SOCKADDR_ARG peer, socklen_t *size), (fd, peer, size))
-OPENS_FD(accept4, (int fd, __SOCKADDR_ARG peer, socklen_t *size, int flags),
-         (fd, peer, size, flags))
+OPENS(int, accepted, accept, (int fd, __SOCKADDR_ARG peer, socklen_t *size), (fd, peer, size))
+OPENS(int, accepted, accept4, (int fd, __SOCKADDR_ARG peer, socklen_t *size, int flags),
+      (fd, peer, size, flags))
 /* clang-format on */

@@ -5,8 +5,13 @@
 #ifndef PLIM_PROBE_DESCRIPTORS_H
 #define PLIM_PROBE_DESCRIPTORS_H
 
+#include <stdint.h>
+
 /* Charges `fd`, unless it is negative, to the calling stack, and returns it. */
 int plim_descriptors_opened(int fd);
+
+/* How many connections the program has accepted. */
+uint64_t plim_descriptors_accepted(void);
 
 /* Forgets those that have been closed since. */
 void plim_descriptors_prune(void);

@@ -5,7 +5,7 @@
 #include "harness/probe/own.h"
 
 static _Atomic uint64_t wanted_classes;
-static _Atomic uint64_t untracked_frees;
+static _Atomic uint64_t untracked_bytes;
 
 static bool is_wanted(size_t size)
 {
@@ -25,7 +25,7 @@ static void made(uintptr_t block, size_t size)
 static void freed(uintptr_t block, size_t size)
 {
     if (is_wanted(size) && plim_ledger_remove(PLIM_RESOURCE_HEAP, block) == 0)
-        untracked_frees++;
+        untracked_bytes += size;
 }
 
 const char *plim_heap_track(bool on, uint64_t small_classes)
@@ -34,11 +34,11 @@ const char *plim_heap_track(bool on, uint64_t small_classes)
     plim_allocator_watch(NULL);
     plim_ledger_prune(PLIM_RESOURCE_HEAP, NULL);
     wanted_classes = small_classes;
-    untracked_frees = 0;
+    untracked_bytes = 0;
     return on ? plim_allocator_watch(&watcher) : NULL;
 }
 
-uint64_t plim_heap_untracked_frees(void)
+uint64_t plim_heap_untracked_bytes(void)
 {
-    return untracked_frees;
+    return untracked_bytes;
 }

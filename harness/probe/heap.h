@@ -11,7 +11,7 @@
  */
 const char *plim_heap_track(bool on, uint64_t small_classes);
 
-/* How many blocks of those classes were freed that had been made before tracking began. */
-uint64_t plim_heap_untracked_frees(void);
+/* How many bytes of those classes were freed that had been made before tracking began. */
+uint64_t plim_heap_untracked_bytes(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "harness/probe/modules.h"
 
+#include "harness/probe/departed.h"
 #include "queues/src/hooks.h"
 
 #include <limits.h>
@@ -63,9 +64,8 @@ struct plim_range plim_modules_library_at(uintptr_t address)
     return found;
 }
 
-static int send_module(struct dl_phdr_info *module, size_t size, void *wire)
+struct plim_module_record plim_modules_describe(const struct dl_phdr_info *module)
 {
-    (void)size;
     const struct plim_range range = range_of(module);
     struct plim_module_record record = {
         .start = range.start, .end = range.end, .bias = module->dlpi_addr};
@@ -75,6 +75,13 @@ static int send_module(struct dl_phdr_info *module, size_t size, void *wire)
         memcpy(record.build_id, id, id_size);
         record.build_id_size = id_size;
     }
+    return record;
+}
+
+static int send_module(struct dl_phdr_info *module, size_t size, void *wire)
+{
+    (void)size;
+    const struct plim_module_record record = plim_modules_describe(module);
     char program[PATH_MAX] = "";
     if (module->dlpi_name[0] == '\0' &&
         readlink("/proc/thread-self/exe", program, sizeof program - 1) < 0)
@@ -87,22 +94,25 @@ static int send_module(struct dl_phdr_info *module, size_t size, void *wire)
 static int count_changes(struct dl_phdr_info *module, size_t size, void *changes)
 {
     (void)size;
-    *(uint64_t *)changes = module->dlpi_adds + module->dlpi_subs;
+    *(uint64_t *)changes = module->dlpi_adds + module->dlpi_subs + plim_departed_count();
     return 1;
 }
 
-static bool changed_since(uint64_t *seen)
-{
-    const uint64_t before = *seen;
-    dl_iterate_phdr(count_changes, seen);
-    return *seen != before;
-}
+static uint64_t changes_sent;
 
 void plim_modules_send(struct plim_wire *wire)
 {
-    static uint64_t seen;
-    if (changed_since(&seen))
-        dl_iterate_phdr(send_module, wire);
+    const uint64_t before = changes_sent;
+    dl_iterate_phdr(count_changes, &changes_sent);
+    if (changes_sent == before)
+        return;
+    plim_departed_send(wire);
+    dl_iterate_phdr(send_module, wire);
+}
+
+void plim_modules_resend(void)
+{
+    changes_sent = 0;
 }
 
 static int match_plain_queues(struct dl_phdr_info *module, size_t size, void *path)

@@ -2,6 +2,7 @@
 #include "harness/probe/probe.h"
 
 #include "harness/probe/allocator.h"
+#include "harness/probe/departed.h"
 #include "harness/probe/descriptors.h"
 #include "harness/probe/distress.h"
 #include "harness/probe/gauges.h"
@@ -13,6 +14,7 @@
 #include "harness/probe/sites.h"
 #include "harness/probe/threads.h"
 #include "harness/probe/timers.h"
+#include "harness/probe/timers/book.h"
 #include "harness/probe/unwind.h"
 
 #include <errno.h>
@@ -31,6 +33,8 @@ void plim_probe_start(void)
     /* Handlers run before fork() in the reverse of this order, so the unwinder is stopped first. */
     plim_ledger_start();
     plim_sites_start();
+    plim_book_start();
+    plim_departed_start();
     start_failure = plim_unwind_start();
     if (start_failure == NULL)
         start_failure = plim_allocator_start();
@@ -38,6 +42,17 @@ void plim_probe_start(void)
         plim_threads_start();
     plim_own_depth--;
     errno = saved;
+}
+
+bool plim_probe_works(void)
+{
+    return start_failure == NULL;
+}
+
+void plim_probe_forked(void)
+{
+    if (plim_probe_works())
+        plim_allocator_watch(NULL);
 }
 
 static const char *send_hello(struct plim_wire *wire)
@@ -67,20 +82,23 @@ static const char *check_queues(void)
     return message;
 }
 
-static const char *send_sample(struct plim_wire *wire, bool purge)
+static const char *send_sample(struct plim_wire *wire, bool purge, bool running)
 {
     static struct plim_heap_reading heap;
     if (purge)
         plim_allocator_purge();
-    plim_allocator_read(&heap);
+    if (running)
+        plim_allocator_read_running(&heap);
+    else
+        plim_allocator_read(&heap);
     struct plim_totals_record totals = {
         .heap_bytes = heap.bytes - zero.bytes,
         .heap_blocks = heap.blocks - zero.blocks,
         .allocations = heap.allocations - zero.allocations,
-        .untracked_frees = plim_heap_untracked_frees(),
+        .untracked_bytes = plim_heap_untracked_bytes(),
         .own_resident_bytes = heap.sampling_resident_bytes + plim_ledger_resident_bytes() +
                               plim_sites_resident_bytes(),
-        .timers = plim_timers_pending(),
+        .timers = plim_timers_pending() + plim_book_count(),
         .timers_known = plim_timers_declared(),
         .own_threads = plim_own_threads,
         .blocks_exact = heap.blocks_exact,
@@ -113,6 +131,7 @@ static const char *track(uint32_t resources, uint64_t small_classes)
 static const char *send_sites(struct plim_wire *wire)
 {
     plim_descriptors_prune();
+    plim_book_count();
     plim_modules_send(wire);
     plim_sites_send(wire);
     return NULL;
@@ -140,7 +159,7 @@ static const char *dispatch(struct plim_wire *wire, const struct plim_request *r
     case PLIM_ASK_HELLO:
         return send_hello(wire);
     case PLIM_ASK_SAMPLE:
-        return send_sample(wire, request->a != 0);
+        return send_sample(wire, request->a != 0, request->b != 0);
     case PLIM_ASK_TRACK:
         return track((uint32_t)request->a, request->b);
     case PLIM_ASK_SITES:

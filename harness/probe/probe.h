@@ -26,6 +26,9 @@ struct plim_probe {
 
 /* Call it on the main thread. If it fails, each request is answered with the cause. */
 void plim_probe_start(void);
+bool plim_probe_works(void);
+/* Call it in a forked child, which is no suspect just because its parent was. */
+void plim_probe_forked(void);
 void plim_probe_answer(struct plim_wire *wire, const struct plim_request *request);
 
 #endif

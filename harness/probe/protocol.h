@@ -30,7 +30,7 @@ enum plim_resource {
 
 enum plim_request_type {
     PLIM_ASK_HELLO,    /* answered by HELLO, or FAILED with why it cannot measure */
-    PLIM_ASK_SAMPLE,   /* TOTALS, CLASS..., GAUGE...; `a`: first return free pages to the system */
+    PLIM_ASK_SAMPLE,   /* TOTALS, CLASS..., GAUGE...; `a`: purge first; `b`: threads are running */
     PLIM_ASK_TRACK,    /* `a`: a bit for each resource; `b`: a bit for each small size class */
     PLIM_ASK_SITES,    /* MODULE..., SITE..., HOLDING... */
     PLIM_ASK_DUMP,     /* MODULE..., then jemalloc's sampled profile as TEXT... */
@@ -77,7 +77,7 @@ struct plim_totals_record {
     int64_t heap_bytes;
     int64_t heap_blocks;
     uint64_t allocations;
-    uint64_t untracked_frees; /* of blocks in the tracked classes that were made before tracking */
+    uint64_t untracked_bytes; /* freed, in the tracked classes, of blocks from before tracking */
     int64_t timers;
     uint64_t own_resident_bytes; /* what profiling adds to RSS */
     uint32_t own_threads;

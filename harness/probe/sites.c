@@ -1,8 +1,8 @@
 /* Sites lie end to end in one reservation and are never removed, so a lookup takes no lock. */
 #include "harness/probe/sites.h"
 
+#include "harness/probe/modules.h"
 #include "harness/probe/own.h"
-#include "harness/probe/pages.h"
 #include "harness/probe/unwind.h"
 
 #include <pthread.h>
@@ -84,20 +84,30 @@ static void unlock(void)
     pthread_mutex_unlock(&adding);
 }
 
-/* A forked child has a reader of its own, which has seen none of the sites. */
-static void unlock_in_child(void)
+void plim_sites_resend(void)
 {
     for (uint32_t number = 1; number < used_units; number += units_for(site_at(number)->depth)) {
         if (site_at(number)->sent)
             site_at(number)->sent = false;
     }
-    unlock();
+}
+
+/* Such a site keeps its old hash and so is never found again, which only costs one more site. */
+void plim_sites_shift(struct plim_range range, uintptr_t offset)
+{
+    for (uint32_t number = 1; number < used_units; number += units_for(site_at(number)->depth)) {
+        struct site *site = site_at(number);
+        for (size_t i = 0; i < site->depth; i++) {
+            if (plim_range_holds(range, site->frames[i]))
+                site->frames[i] += offset;
+        }
+    }
 }
 
 void plim_sites_start(void)
 {
     storage = plim_pages_get((size_t)UNIT_LIMIT * UNIT);
-    pthread_atfork(lock, unlock, unlock_in_child);
+    pthread_atfork(lock, unlock, unlock);
 }
 
 void plim_sites_track(uint32_t resources)

@@ -2,6 +2,7 @@
 #ifndef PLIM_PROBE_SITES_H
 #define PLIM_PROBE_SITES_H
 
+#include "harness/probe/pages.h"
 #include "harness/probe/wire.h"
 
 /* Site numbers fit in this many bits. Number 0 is no site, and counts nothing. */
@@ -24,6 +25,12 @@ void plim_sites_add(uint32_t site, int64_t amount, int64_t count);
 
 /* Sends a HOLDING for each site that has one, after its SITE if that was not sent before. */
 void plim_sites_send(struct plim_wire *wire);
+
+/* For a new reader, which has seen none of the sites. */
+void plim_sites_resend(void);
+
+/* Adds `offset` to every frame so far that lies in `range`. */
+void plim_sites_shift(struct plim_range range, uintptr_t offset);
 
 uint64_t plim_sites_resident_bytes(void);
 

@@ -1,6 +1,7 @@
 #include "harness/probe/unwind.h"
 
 #include "harness/probe/allocator.h"
+#include "harness/probe/departed.h"
 #include "harness/probe/modules.h"
 #include "harness/probe/own.h"
 
@@ -66,11 +67,12 @@ size_t plim_unwind(uintptr_t frames[PLIM_STACK_LIMIT])
     errno = saved;
 
     const struct plim_range allocator = plim_allocator_code();
+    const bool any_departed = plim_departed_count() > 0;
     size_t depth = 0;
     for (int i = 0; i < count && depth < PLIM_STACK_LIMIT; i++) {
         const uintptr_t frame = (uintptr_t)all[i];
         if (!plim_range_holds(probe_code, frame) && !plim_range_holds(allocator, frame))
-            frames[depth++] = frame;
+            frames[depth++] = any_departed ? plim_departed_alias(frame) : frame;
     }
     return depth;
 }

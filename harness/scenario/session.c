@@ -3,6 +3,7 @@
 #include "harness/host/protocol.h"
 #include "harness/link/preload.h"
 #include "harness/link/procfs.h"
+#include "harness/probe/agent/protocol.h"
 #include "harness/scenario/locks.h"
 #include "harness/scenario/supervise.h"
 #include "harness/util/interrupt.h"
@@ -66,6 +67,7 @@ static int launch_host(struct plim_session *session, int socket_fd, const char *
         return board_fd;
     struct plim_strings env = {0};
     int rc = session->options.wrapper == NULL ? plim_preload_environment(&env, &session->cause) : 0;
+    plim_strings_add(&env, PLIM_WATCH_VARIABLE); /* or a watcher above would start the probe too */
     *PLIM_VEC_PUSH(&env) = NULL;
     struct plim_strings argv = host_command(session, socket_fd, board_fd, path, job);
     const struct plim_launch launch = {

@@ -121,6 +121,31 @@ void plim_allocator_read(struct plim_heap_reading *reading)
     remove_padding(reading);
 }
 
+/* Two readings that agree were not torn. Failing that, the middle one of three is the least so. */
+void plim_allocator_read_running(struct plim_heap_reading *reading)
+{
+    static struct plim_heap_reading first, second;
+    plim_allocator_read(&first);
+    plim_allocator_read(&second);
+    *reading = second;
+    if (first.bytes == second.bytes)
+        return;
+    plim_allocator_read(reading);
+    const struct plim_heap_reading *low = first.bytes < second.bytes ? &first : &second;
+    const struct plim_heap_reading *high = low == &first ? &second : &first;
+    if (reading->bytes < low->bytes)
+        *reading = *low;
+    else if (reading->bytes > high->bytes)
+        *reading = *high;
+}
+
+uint64_t plim_allocator_resident_bytes(void)
+{
+    size_t resident = 0;
+    control_get("stats.resident", &resident, sizeof resident);
+    return resident;
+}
+
 const struct plim_size_classes *plim_allocator_classes(void)
 {
     return &classes;

@@ -1,0 +1,36 @@
+/*
+ * The socket that the program's processes connect to. Anyone can reach an abstract socket, so a
+ * caller must descend from the keeper and know a secret, which only the program's environment has.
+ */
+#ifndef PLIM_WATCH_LISTENER_H
+#define PLIM_WATCH_LISTENER_H
+
+#include "harness/probe/agent/protocol.h"
+#include "harness/util/error.h"
+#include "harness/watch/family.h"
+
+struct plim_listener {
+    int fd;
+    char name[PLIM_TOKEN_SIZE];
+    char secret[PLIM_TOKEN_SIZE];
+};
+
+struct plim_caller {
+    int fd;
+    struct plim_kin kin;
+    struct plim_greeting_record greeting; /* its name ends in a NUL */
+};
+
+/* Call close() whether or not it fails. */
+int plim_listener_open(struct plim_listener *listener, struct plim_error *err);
+/* Harmless a second time. */
+void plim_listener_close(struct plim_listener *listener);
+
+/* "PLIMSOLL_WATCH=..."; the caller frees it. */
+char *plim_listener_setting(const struct plim_listener *listener, enum plim_agent_mode mode);
+
+/* Takes the next rightful caller, whose descriptor is then the caller's. False if none waits. */
+bool plim_listener_accept(const struct plim_listener *listener, pid_t keeper,
+                          struct plim_caller *caller);
+
+#endif

@@ -1,0 +1,239 @@
+/* From the subjects to the results. Whatever was not really seen is an error, and never a pass. */
+#include "harness/judge/judge.h"
+#include "harness/judge/trend.h"
+#include "harness/util/interrupt.h"
+#include "harness/util/process.h"
+#include "harness/util/text.h"
+#include "harness/util/units.h"
+#include "harness/watch/parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Memory is plainly not in malloc if this much is outside it, and so many times the heap. */
+static const double least_outside_bytes = 16 << 20;
+static const double outside_factor = 4;
+
+static int by_birth(const void *left, const void *right)
+{
+    const struct plim_subject *a = *(struct plim_subject *const *)left;
+    const struct plim_subject *b = *(struct plim_subject *const *)right;
+    if (a->kin.born != b->kin.born)
+        return a->kin.born < b->kin.born ? -1 : 1;
+    if (a->kin.pid != b->kin.pid)
+        return a->kin.pid < b->kin.pid ? -1 : 1;
+    return (a->image > b->image) - (a->image < b->image);
+}
+
+static void end_unmeasured(struct plim_subject *subject)
+{
+    plim_recording_end(&subject->result.recording, PLIM_ENDING_FAILED, "%s %s.", subject->name,
+                       subject->cause != NULL ? subject->cause : "never connected to plimsoll");
+}
+
+static void set_ending(const struct plim_watch *watch, struct plim_subject *subject)
+{
+    struct plim_recording *recording = &subject->result.recording;
+    const bool interrupted = plim_interrupted() != 0;
+    const int status = interrupted ? 0 : plim_keeper_status_of(&watch->keeper, subject->kin.pid);
+    const bool capped = watch->ending == PLIM_ENDING_MEMORY_CAP;
+    if (subject->state == PLIM_SUBJECT_STRANGER || subject->state == PLIM_SUBJECT_UNFIT) {
+        end_unmeasured(subject);
+    } else if (watch->ending == PLIM_ENDING_FAILED) {
+        plim_recording_end(recording, watch->ending, "%s", watch->cause);
+    } else if (status != 0) {
+        char *how = plim_process_describe(status);
+        plim_recording_end(recording, PLIM_ENDING_FAILED, "%s %s.", subject->name, how);
+        free(how);
+    } else if (capped && watch->keeper.news->over_cap != subject->kin.pid) {
+        plim_recording_end(recording, PLIM_ENDING_CUT_SHORT, "%s", watch->cause);
+    } else if (watch->ending != PLIM_ENDING_COMPLETE) {
+        plim_recording_end(recording, watch->ending, "%s", watch->cause);
+    } else if (subject->ended && watch->options.source != PLIM_ROUNDS_MARKED) {
+        plim_recording_end(recording, PLIM_ENDING_CUT_SHORT,
+                           "It ended, or became another program, after %s of the %s rounds.",
+                           plim_show_number((double)subject->samples).text,
+                           plim_show_number((double)watch->roster.round).text);
+    } else {
+        recording->nominal_ops = watch->nominal_ops;
+    }
+}
+
+static void refuse_if_outside_malloc(struct plim_subject *subject)
+{
+    struct plim_recording *recording = &subject->result.recording;
+    const double heap = (double)subject->link.totals.heap_bytes;
+    if (subject->outside_bytes < fmax(least_outside_bytes, outside_factor * heap))
+        return;
+    plim_recording_end(
+        recording, PLIM_ENDING_FAILED,
+        "%s holds %s outside malloc and only %s in it, so a leak would not show; have it use "
+        "malloc (as PYTHONMALLOC=malloc does), or judge its own figures with 'plimsoll analyze'.",
+        subject->name, plim_show_bytes(subject->outside_bytes).text, plim_show_bytes(heap).text);
+}
+
+static bool judges_steady(const struct plim_watch *watch, struct plim_subject *subject)
+{
+    plim_judge(&subject->result, watch->options.config);
+    return subject->result.verdict == PLIM_STEADY;
+}
+
+/* Why a run in which all seems steady has shown nothing; or NULL. It may talk to the processes. */
+static char *find_blindness(struct plim_watch *watch)
+{
+    size_t steady = 0;
+    size_t wrappers = 0;
+    PLIM_ROSTER_EACH(subject, &watch->roster) {
+        if (!plim_roster_is_long_lived(&watch->roster, subject))
+            continue;
+        if (subject->samples == 0 || !judges_steady(watch, subject))
+            return NULL;
+        steady++;
+        wrappers += subject->is_wrapper;
+    }
+    if (steady == 0)
+        return NULL;
+    if (wrappers < steady)
+        return plim_strdup(plim_load_missing(watch));
+    const char *cause = watch->roster.first_cause;
+    return plim_format("Only shells and their helpers lived long enough to be judged; watch the "
+                       "program that does the work, and keep it running.%s%s",
+                       cause != NULL ? " " : "", cause != NULL ? cause : "");
+}
+
+static char *why_nothing_was_judged(const struct plim_watch *watch)
+{
+    const struct plim_roster *roster = &watch->roster;
+    const char *ending = watch->cause != NULL ? watch->cause : "";
+    const char *space = watch->cause != NULL ? " " : "";
+    bool sampled = roster->short_lived > 0;
+    PLIM_ROSTER_EACH(subject, roster)
+        sampled |= subject->samples > 0;
+    if (roster->first_cause != NULL)
+        return plim_format("%s%s%s", roster->first_cause, space, ending);
+    if (watch->ending == PLIM_ENDING_FAILED)
+        return plim_strdup(ending);
+    if (watch->options.source == PLIM_ROUNDS_MARKED && !sampled)
+        return plim_format("%s%sNo round was marked: say where rounds end with --drive, --every "
+                           "or plim_mark_round().",
+                           ending, space);
+    return plim_format("%s%sNo process lasted for enough rounds: a verdict takes at least %d%s.",
+                       ending, space, PLIM_TREND_LEAST_POINTS,
+                       watch->options.source == PLIM_ROUNDS_MARKED ? "" : ", and half of the run");
+}
+
+static void add_failure(const struct plim_watch *watch, struct plim_report *report, char *cause)
+{
+    struct plim_result *result =
+        plim_report_add(report, plim_text_basename(watch->options.argv[0]));
+    result->recording.reproduce = plim_strdup(watch->options.reproduce);
+    plim_recording_end(&result->recording, PLIM_ENDING_FAILED, "%s", cause);
+    plim_judge(result, watch->options.config);
+    free(cause);
+}
+
+static void add_result(struct plim_watch *watch, struct plim_subject *subject,
+                       const char *blindness, struct plim_report *report)
+{
+    struct plim_recording *recording = &subject->result.recording;
+    recording->wall_seconds = plim_now() - watch->started;
+    set_ending(watch, subject);
+    struct plim_error ignored; /* the journal reports it when the command finishes */
+    if (subject->journal_position != 0)
+        plim_journal_record(watch->options.journal, subject->journal_position - 1, &subject->result,
+                            0, &ignored);
+    if (judges_steady(watch, subject)) {
+        if (blindness != NULL)
+            plim_recording_end(recording, PLIM_ENDING_FAILED, "%s", blindness);
+        refuse_if_outside_malloc(subject);
+    }
+    struct plim_result *result = PLIM_VEC_PUSH(&report->results);
+    plim_subject_destroy(subject, result);
+    plim_judge(result, watch->options.config);
+}
+
+struct tally {
+    size_t measured;
+    size_t unmeasured;
+    size_t short_lived;
+    size_t silent; /* under marks */
+};
+
+static void note_tally(const struct tally *tally, struct plim_report *report)
+{
+    struct plim_text text;
+    FILE *out = plim_text_begin(&text);
+    fprintf(out, "%zu %s measured", tally->measured,
+            tally->measured == 1 ? "process was" : "processes were");
+    if (tally->unmeasured > 0)
+        fprintf(out, "; %zu could not be", tally->unmeasured);
+    if (tally->short_lived > 0)
+        fprintf(out, "; %zu more had too few rounds to be judged", tally->short_lived);
+    if (tally->silent > 0)
+        fprintf(out, "; %zu more made no marks", tally->silent);
+    fputc('.', out);
+    *PLIM_VEC_PUSH(&report->notes) = plim_text_end(&text);
+}
+
+static void add_results(struct plim_watch *watch, const char *blindness, struct plim_report *report)
+{
+    struct plim_roster *roster = &watch->roster;
+    struct tally tally = {.short_lived = roster->short_lived};
+    struct plim_strings names = {0};
+    qsort(roster->subjects.items, roster->subjects.count, sizeof *roster->subjects.items, by_birth);
+    for (size_t i = 0; i < roster->subjects.count; i++) {
+        struct plim_subject *subject = roster->subjects.items[i];
+        if (plim_roster_is_long_lived(roster, subject)) {
+            *(subject->samples > 0 ? &tally.measured : &tally.unmeasured) += 1;
+            plim_watch_label(watch, subject, &names);
+            add_result(watch, subject, blindness, report);
+            continue;
+        }
+        tally.short_lived += subject->samples > 0;
+        tally.silent += roster->options.marks && subject->samples == 0 && !subject->is_wrapper &&
+                        subject->last_round > subject->first_round;
+        plim_subject_destroy(subject, NULL);
+    }
+    roster->subjects.count = 0;
+    plim_strings_fini(&names);
+    note_tally(&tally, report);
+}
+
+static bool any_is_judged(const struct plim_watch *watch)
+{
+    PLIM_ROSTER_EACH(subject, &watch->roster) {
+        if (plim_roster_is_long_lived(&watch->roster, subject))
+            return true;
+    }
+    return false;
+}
+
+/* A process that passes the cap before it can be judged is in no result, and must not be lost. */
+static bool cap_is_unaccounted(const struct plim_watch *watch)
+{
+    PLIM_ROSTER_EACH(subject, &watch->roster) {
+        if (subject->kin.pid == watch->keeper.news->over_cap &&
+            plim_roster_is_long_lived(&watch->roster, subject))
+            return false;
+    }
+    return true;
+}
+
+void plim_watch_finish(struct plim_watch *watch, struct plim_report *report)
+{
+    if (watch->ending == PLIM_ENDING_MEMORY_CAP && cap_is_unaccounted(watch))
+        watch->ending = PLIM_ENDING_FAILED;
+    char *blindness = watch->ending != PLIM_ENDING_FAILED ? find_blindness(watch) : NULL;
+    plim_roster_note_causes(&watch->roster);
+    plim_roster_hang_up(&watch->roster);
+    plim_keeper_stop(&watch->keeper);
+    if (any_is_judged(watch))
+        add_results(watch, blindness, report);
+    else
+        add_failure(watch, report, why_nothing_was_judged(watch));
+    free(blindness);
+    plim_roster_fini(&watch->roster);
+    plim_keeper_fini(&watch->keeper);
+    plim_strings_fini(&watch->journal_names);
+    free(watch->cause);
+}
