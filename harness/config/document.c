@@ -57,8 +57,8 @@ static int fail_syntax(struct plim_document *document, const yaml_parser_t *pars
     char *context = parser->context == NULL ? plim_strdup("")
                                             : plim_format(" %s from line %zu", parser->context,
                                                           parser->context_mark.line + 1);
-    char *problem =
-        plim_format("not YAML: %s%s%s", parser->problem, context, syntax_advice(parser, text, start));
+    char *problem = plim_format("not YAML: %s%s%s", parser->problem, context,
+                                syntax_advice(parser, text, start));
     const int rc = fail_at(document, line, problem);
     free(problem);
     free(context);

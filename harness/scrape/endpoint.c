@@ -7,16 +7,19 @@
 static int read_answer(struct plim_endpoint *endpoint, const struct plim_body *body,
                        enum plim_content *content)
 {
-    struct plim_error *err = &endpoint->failure;
-    int rc = plim_dump_parse(body->bytes, body->size, &endpoint->dump, err);
+    struct plim_error as_page;
+    const int page_rc = plim_page_parse(body->bytes, body->size, &endpoint->page, &as_page);
+    *content = PLIM_CONTENT_METRICS;
+    if (page_rc == 0)
+        return 0;
+    const int rc = plim_dump_parse(body->bytes, body->size, &endpoint->dump, &endpoint->failure);
     *content =
         endpoint->dump.subject == PLIM_DUMP_HEAP ? PLIM_CONTENT_HEAP : PLIM_CONTENT_GOROUTINES;
-    if (rc != -ENOMSG)
+    if (rc != -ENOMSG && body->bytes[0] != '#')
         return rc;
-    *content = PLIM_CONTENT_METRICS;
-    rc = plim_page_parse(body->bytes, body->size, &endpoint->page, err);
-    return rc < 0 ? plim_error_wrap(err, rc, "the answer is neither a profile nor Prometheus text")
-                  : 0;
+    return plim_error_set(&endpoint->failure, page_rc,
+                          "the answer is neither a profile nor Prometheus text: %s",
+                          as_page.message);
 }
 
 int plim_endpoint_poll(struct plim_endpoint *endpoint, struct plim_http *http)

@@ -36,7 +36,8 @@ void plim_http_fini(struct plim_http *http);
  *   -ECONNREFUSED  nothing listens there
  *   -EAGAIN        it may work next time: a timeout, a broken connection, a status of 5xx
  *   -EINTR         a signal came
- *   another        it will hardly work without a change: a status of 4xx, a bad certificate
+ *   -ENOENT        a status that says there is no such page
+ *   another        it will hardly work without a change: a bad token or certificate
  */
 int plim_http_get(struct plim_http *http, const char *url, struct plim_body *body,
                   struct plim_error *err);

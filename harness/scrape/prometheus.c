@@ -83,6 +83,15 @@ static void read_comment(struct parser *parser, const char *at)
                                                                    : PLIM_METRIC_OTHER;
 }
 
+static const enum plim_metric_type *stated_type(const struct parser *parser, const char *family,
+                                                size_t length)
+{
+    uint32_t number = 0;
+    return plim_intern_find(&parser->families, family, length, &number)
+               ? &parser->types.items[number]
+               : NULL;
+}
+
 static enum plim_metric_type type_of(const struct parser *parser, const char *name)
 {
     static const struct {
@@ -93,19 +102,16 @@ static enum plim_metric_type type_of(const struct parser *parser, const char *na
         {"_sum", PLIM_METRIC_OTHER},     {"_count", PLIM_METRIC_GAUGE},
         {"_created", PLIM_METRIC_GAUGE}, {"_info", PLIM_METRIC_GAUGE},
     };
-    uint32_t family = 0;
-    if (plim_intern_find(&parser->families, name, strlen(name), &family))
-        return parser->types.items[family];
-    for (size_t i = 0; i < PLIM_LEN(parts); i++) {
+    const enum plim_metric_type *stated = stated_type(parser, name, strlen(name));
+    for (size_t i = 0; stated == NULL && i < PLIM_LEN(parts); i++) {
         if (!plim_text_ends_with(name, parts[i].suffix))
             continue;
-        const size_t stem = strlen(name) - strlen(parts[i].suffix);
-        if (!plim_intern_find(&parser->families, name, stem, &family) ||
-            parser->types.items[family] == PLIM_METRIC_GAUGE)
+        stated = stated_type(parser, name, strlen(name) - strlen(parts[i].suffix));
+        if (stated == NULL || *stated == PLIM_METRIC_GAUGE)
             return parts[i].untyped;
         return parts[i].untyped == PLIM_METRIC_COUNTER ? PLIM_METRIC_COUNTER : PLIM_METRIC_OTHER;
     }
-    return PLIM_METRIC_GAUGE;
+    return stated != NULL ? *stated : PLIM_METRIC_GAUGE;
 }
 
 /* A metric whose name needs quotes stands among its labels. */

@@ -102,7 +102,7 @@ static void handle_first_failure(struct plim_service *service, struct plim_endpo
     const bool passing = rc == -EAGAIN || (rc == -ECONNREFUSED && endpoint->requests > 1);
     if (passing && (endpoint->requests < FEWEST_FAILURES || seconds < PATIENCE_SECONDS))
         return;
-    endpoint->absent = endpoint->address->guessed && !passing && rc != -ECONNREFUSED;
+    endpoint->absent = endpoint->address->guessed && (rc == -ENOENT || rc == -EMEDIUMTYPE);
     bool others = false;
     PLIM_VEC_EACH(const struct plim_endpoint, other, &service->endpoints)
         others = others || !other->absent;

@@ -28,6 +28,7 @@ static json_t *result_of(const char *json)
 static int steady(const struct request *request)
 {
     fprintf(request->body,
+            "# HELP go_goroutines Goroutines.\n# TYPE go_goroutines gauge\n"
             "go_memstats_heap_alloc_bytes 5.38e+07\ngo_goroutines 9\nprocess_open_fds 7\n"
             "workqueue_depth{name=\"a\"} %d\nscheduler_pending_pods{queue=\"active\"} NaN\n"
             "# TYPE adds counter\nadds %d\ncache_entries %d\n",

@@ -35,7 +35,7 @@ static int step(struct plim_run *run, void *state, uint64_t op)
     const int rc = replace_latest(run, op);
     if (op == 5 && plim_run_fault(run, "abort"))
         abort();
-    if (rc == 0)
+    if (rc == 0) /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): that is the fault. */
         add_up(op == 5 && plim_run_fault(run, "use-after-free") ? previous : latest);
     return rc;
 }
