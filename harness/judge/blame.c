@@ -22,7 +22,7 @@ enum {
 /* Each list holds fnmatch() patterns and ends at NULL. */
 /* clang-format off */
 static const char *const runtime_modules[] = {
-    "libjemalloc*", "libtcmalloc*", "probe.so", "plimsoll", "plimsoll-host", "libplimsoll.so*",
+    "libjemalloc*", "libtcmalloc*", "probe.so",  "libplimsoll.so*",
     "vgpreload_*", "libc.so*", "libc-[0-9]*", "libpthread[.-]*", "libdl[.-]*", "libstdc++*",
     "libc++*", "libgcc_s*", "ld-*.so*", "ld.so*", "linux-vdso*", NULL,
 };
@@ -179,11 +179,19 @@ static const char *module_of(const struct plim_frame *frame)
     return frame->module != NULL ? plim_text_basename(frame->module) : NULL;
 }
 
+/* The program that runs scenarios, and not a user's of the same name. */
+static bool in_host(const struct plim_frame *frame)
+{
+    return plim_text_equal(module_of(frame), "host") &&
+           (frame->file == NULL || plim_path_matches("harness/*", frame->file));
+}
+
 static enum origin origin_of(const struct plim_frame *frame, const struct plim_strings *wrappers)
 {
     char name[NAME_SIZE];
     bare_name(frame->function, name);
-    if (listed(runtime_modules, module_of(frame)) || listed(runtime_functions, name))
+    if (in_host(frame) || listed(runtime_modules, module_of(frame)) ||
+        listed(runtime_functions, name))
         return ORIGIN_RUNTIME;
     if (listed(library_modules, module_of(frame)) || listed(library_files, frame->file) ||
         listed(library_functions, name))

@@ -28,7 +28,7 @@ struct plim_hearing {
     struct plim_result *result;
     const struct plim_recording *recording;
     const struct plim_config *config;
-    PLIM_VEC(struct plim_finding) findings; /* of every series, in the order of the report */
+    PLIM_VEC(struct plim_finding) findings; /* of all but the leads; the heap first */
 };
 
 /* NULL if there is no such series. */

@@ -2,6 +2,7 @@
 
 #include "harness/judge/blame.h"
 #include "harness/judge/hearing.h"
+#include "harness/judge/leads.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -47,7 +48,7 @@ static struct plim_finding examine(const struct plim_recording *recording, uint3
         .sensitivity = NAN,
         .released = NAN,
     };
-    if (trend.course == PLIM_COURSE_TOO_SHORT || series->role == PLIM_ROLE_LEAD)
+    if (trend.course == PLIM_COURSE_TOO_SHORT)
         return finding;
     finding.sensitivity =
         fmax(plim_trend_sensitivity(series, caution, &trend), least_warned_rate(series, &trend));
@@ -79,10 +80,8 @@ static int by_position(const void *left, const void *right)
 static void publish_judgements(const struct plim_hearing *hearing)
 {
     struct plim_result *result = hearing->result;
-    PLIM_VEC_EACH(const struct plim_finding, finding, &hearing->findings) {
-        if (finding->series->role != PLIM_ROLE_LEAD)
-            *PLIM_VEC_PUSH(&result->judgements) = finding->judgement;
-    }
+    PLIM_VEC_EACH(const struct plim_finding, finding, &hearing->findings)
+        *PLIM_VEC_PUSH(&result->judgements) = finding->judgement;
     if (result->judgements.count > 0)
         qsort(result->judgements.items, result->judgements.count, sizeof *result->judgements.items,
               by_position);
@@ -97,7 +96,8 @@ void plim_judge(struct plim_result *result, const struct plim_config *config)
     plim_blame_stacks(&recording->stacks, &hearing.config->wrappers);
     for (int turn = 0; turn <= 2; turn++) {
         for (uint32_t i = 0; i < recording->series.count; i++) {
-            if (precedence(&recording->series.items[i]) == turn)
+            const struct plim_series *series = &recording->series.items[i];
+            if (series->role != PLIM_ROLE_LEAD && precedence(series) == turn)
                 *PLIM_VEC_PUSH(&hearing.findings) = examine(recording, i);
         }
     }
@@ -110,15 +110,12 @@ void plim_judge(struct plim_result *result, const struct plim_config *config)
     free(hearing.findings.items);
 }
 
-static bool may_change(const struct plim_result *result, const struct plim_series *series)
+static bool may_change(const struct plim_result *result, const struct plim_judgement *judgement)
 {
-    if (series->role == PLIM_ROLE_ADVISORY || series->points.count == 0)
+    const struct plim_series *series = &result->recording.series.items[judgement->series];
+    if (series->role != PLIM_ROLE_JUDGED || series->points.count == 0)
         return false;
     const enum plim_course course = plim_trend_of_series(&result->recording, series).course;
-    /* A class that grows under a steady total may be memory on its way from one line to another. */
-    if (series->role == PLIM_ROLE_LEAD)
-        return course == PLIM_COURSE_GROWING && result->sites.count == 0;
-    const struct plim_judgement *judgement = plim_result_judgement(result, series->name);
     const bool excused = course == PLIM_COURSE_GROWING && judgement->verdict == PLIM_STEADY;
     return course != PLIM_COURSE_LEVEL && !excused;
 }
@@ -127,11 +124,15 @@ bool plim_judge_wants_longer(const struct plim_result *result)
 {
     if (result->recording.ending != PLIM_ENDING_COMPLETE || result->verdict > PLIM_GROWING)
         return false;
-    PLIM_VEC_EACH(const struct plim_series, series, &result->recording.series) {
-        if (may_change(result, series))
+    PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements) {
+        if (may_change(result, judgement))
             return true;
     }
-    return false;
+    /* A class that grows under a steady total may be memory on its way from one line to another. */
+    const struct plim_series *heap = plim_recording_find(&result->recording, PLIM_HEAP_BYTES);
+    return heap != NULL &&
+           plim_trend_of_series(&result->recording, heap).course != PLIM_COURSE_GROWING &&
+           plim_leads_growth(&result->recording) > 0;
 }
 
 bool plim_judge_suspects(const struct plim_result *result, size_t series)
@@ -141,7 +142,9 @@ bool plim_judge_suspects(const struct plim_result *result, size_t series)
     if (judgement != NULL && judgement->verdict == PLIM_GROWING)
         return true;
     const struct plim_trend trend = plim_trend_of_series(&result->recording, suspect);
-    return trend.course >= PLIM_COURSE_UNCLEAR || trend.raised;
+    if (trend.course >= PLIM_COURSE_UNCLEAR || trend.raised)
+        return true;
+    return strcmp(suspect->name, PLIM_HEAP_BYTES) == 0 && plim_leads_growth(&result->recording) > 0;
 }
 
 bool plim_judge_explained(const struct plim_result *result)

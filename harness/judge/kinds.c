@@ -74,7 +74,7 @@ static double usual_value(const struct plim_points *points)
 static bool find_burst(const struct plim_series *series, struct burst *burst)
 {
     const struct plim_points *points = &series->points;
-    if (series->unit != PLIM_UNIT_COUNT || series->role == PLIM_ROLE_LEAD || points->count == 0)
+    if (series->unit != PLIM_UNIT_COUNT || points->count == 0)
         return false;
     const double usual = usual_value(points);
     const double peak = plim_points_max(points);

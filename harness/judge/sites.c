@@ -1,8 +1,8 @@
 /* Totals decide whether a series grows, and its closest profile decides where. */
 #include "harness/judge/blame.h"
 #include "harness/judge/hearing.h"
+#include "harness/judge/leads.h"
 #include "harness/judge/suspects.h"
-#include "harness/util/text.h"
 #include "harness/util/units.h"
 
 #include <math.h>
@@ -16,21 +16,6 @@ enum {
 static bool is_heap(const struct plim_series *series)
 {
     return strcmp(series->name, PLIM_HEAP_BYTES) == 0;
-}
-
-/* The bytes per unit of the axis in the size classes that grow to the end of the run. */
-static double growth_of_classes(const struct plim_recording *recording)
-{
-    double rate = 0;
-    PLIM_VEC_EACH(const struct plim_series, series, &recording->series) {
-        if (series->role != PLIM_ROLE_LEAD ||
-            !plim_text_starts_with(series->name, PLIM_HEAP_CLASS_PREFIX))
-            continue;
-        const struct plim_trend trend = plim_trend_of_series(recording, series);
-        if (trend.course == PLIM_COURSE_GROWING)
-            rate += trend.rate * strtod(series->name + strlen(PLIM_HEAP_CLASS_PREFIX), NULL);
-    }
-    return rate;
 }
 
 static bool within(double value, double wanted, double factor)
@@ -68,7 +53,7 @@ static bool reveals_leak(const struct plim_recording *recording, const struct pl
     if (suspects->count == 0 || profile->uncertain)
         return false;
     if (profile->sample_period <= 0) {
-        const double classes = growth_of_classes(recording);
+        const double classes = plim_leads_growth(recording);
         return classes > 0 && (within(suspects->rate, classes, 1.5) ||
                                (covers_run(suspects, trend) && suspects->rate > classes / 2));
     }
@@ -284,7 +269,7 @@ bool plim_sites_settle(const struct plim_result *result, const struct plim_judge
         return judgement->explained >= 0.8;
     const struct plim_trend trend = plim_trend_of_series(recording, series);
     const bool growing = trend.course == PLIM_COURSE_GROWING;
-    const double hidden = !growing && is_heap(series) ? growth_of_classes(recording) : 0;
+    const double hidden = !growing && is_heap(series) ? plim_leads_growth(recording) : 0;
     if (!growing && hidden <= 0)
         return judgement->verdict != PLIM_INCONCLUSIVE;
 

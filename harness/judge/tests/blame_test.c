@@ -128,7 +128,7 @@ static void the_last_frame_of_the_program_is_never_passed_over(void **state)
     assert_string_equal(
         blamed(*state, &config,
                (const char *[]){"malloc@libjemalloc.so.2", "xmalloc@s.so", "leak_malloc@s.so",
-                                "run_steps@plimsoll-host", NULL}),
+                                "run_steps@host@harness/host/main.c", NULL}),
         "leak_malloc");
     assert_string_equal(
         blamed(*state, &config,

@@ -104,6 +104,36 @@ static void a_leak_hidden_by_something_that_shrinks_is_found(void **state)
     assert_string_equal(site_function(result, 0), "remember");
 }
 
+static double array_size(double ops)
+{
+    return exp2(ceil(log2(1 + ops / 16)));
+}
+
+static void an_array_too_small_for_the_total_is_found_across_classes(void **state)
+{
+    static const struct line cache[] = {{"cache_put", churning_cache, 1280}, {0}};
+    struct plim_result *result = *state;
+    add_heap(result, cache);
+    add_series(result, PLIM_HEAP_BYTES, 0, 1, array_size);
+    for (unsigned size = 64; size <= 8192; size *= 2) {
+        char name[32];
+        snprintf(name, sizeof name, PLIM_HEAP_CLASS_PREFIX "%u", size);
+        struct plim_series *class = add_series(result, name, 0, 1, array_size);
+        class->role = PLIM_ROLE_LEAD;
+        PLIM_VEC_EACH(struct plim_point, point, &class->points)
+            point->value = point->value == size;
+    }
+    judge(result);
+    assert_int_equal(result->verdict, PLIM_STEADY);
+    assert_true(plim_judge_suspects(result, position_of(result, PLIM_HEAP_BYTES)));
+
+    add_replay(result, PLIM_HEAP_BYTES, (const struct line[]){{"append", array_size, 1}, {0}},
+               RUN_OPS / 4);
+    judge(result);
+    assert_int_equal(result->verdict, PLIM_GROWING);
+    assert_string_equal(site_function(result, 0), "append");
+}
+
 static void memory_that_moves_between_lines_is_no_leak(void **state)
 {
     static const struct line lines[] = {
@@ -233,17 +263,19 @@ static void sampling_error_raises_no_alarm(void **state)
 static void sampled_growth_is_found_and_blamed(void **state)
 {
     (void)state;
+    size_t bystanders = 0; /* lines that sampling alone made seem to grow, of 1,800 */
     for (uint64_t seed = 0; seed < 200; seed++) {
         struct plim_result result;
         plim_result_init(&result, "dumps");
         add_dumps(&result, (struct dumps){10 + seed % 3, 10, pow(0.4, (double)(seed % 5)), 15},
                   seed);
-        if (result.verdict != PLIM_GROWING || result.sites.count != 1 ||
-            strcmp(site_function(&result, 0), "line0") != 0)
+        if (result.verdict != PLIM_GROWING || strcmp(site_function(&result, 0), "line0") != 0)
             fail_msg("seed %d: %zu sites: %s", (int)seed, result.sites.count, result.reason);
         assert_true(has_note(&result.notes, "one sample in 512 KiB"));
+        bystanders += result.sites.count - 1;
         plim_result_fini(&result);
     }
+    assert_in_range(bystanders, 0, 2);
 }
 
 static void one_growing_line_stands_out_among_thousands(void **state)
@@ -270,6 +302,7 @@ int main(void)
         RESULT_TEST(lines_are_ranked_by_their_own_growth),
         RESULT_TEST(a_leak_too_slow_for_the_total_is_found_in_its_class),
         RESULT_TEST(a_leak_hidden_by_something_that_shrinks_is_found),
+        RESULT_TEST(an_array_too_small_for_the_total_is_found_across_classes),
         RESULT_TEST(memory_that_moves_between_lines_is_no_leak),
         RESULT_TEST(a_cache_that_is_warming_up_is_not_blamed),
         RESULT_TEST(the_holder_is_the_gauge_that_keeps_pace),

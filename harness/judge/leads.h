@@ -1,0 +1,10 @@
+/* What the size classes show that the heap's total does not. */
+#ifndef PLIM_JUDGE_LEADS_H
+#define PLIM_JUDGE_LEADS_H
+
+#include "harness/model/recording.h"
+
+/* The bytes, per unit of the axis, by which classes grow to the end of the run; 0 if none does. */
+double plim_leads_growth(const struct plim_recording *recording);
+
+#endif
