@@ -1,5 +1,10 @@
 plim_module(plim_judge
-  SOURCES blame.c curve.c judge.c kinds.c leads.c rate.c rise.c rules.c sampled.c sites.c stairs.c suspects.c trend.c
-          verdict.c words.c
+  SOURCES
+    # One series
+    curve.c rate.c rise.c sampled.c sensitivity.c stairs.c trend.c views.c
+    # Who holds it
+    blame.c leads.c sites.c suspects.c
+    # The whole recording
+    judge.c kinds.c rules.c verdict.c words.c
   LINK plim_model m)
 plim_add_folders(tests bench)

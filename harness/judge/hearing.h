@@ -34,7 +34,7 @@ struct plim_hearing {
 /* NULL if there is no such series. */
 struct plim_finding *plim_hearing_find(const struct plim_hearing *hearing, const char *series);
 
-/* The steps of a judgement, in their order; each has a file of that name. */
+/* The steps of a judgement, in their order. */
 
 /* Marks a heap that keeps what a burst brought. */
 void plim_retention_find(struct plim_hearing *hearing);

@@ -131,13 +131,22 @@ struct proof {
     double period;
     double risk; /* for each line, that sampling alone shows as much */
     enum plim_course course;
+    size_t lines;
+    double major_gain; /* few lines can gain this much, so each has a chance of error to itself */
 };
 
 static struct proof proof_for(const struct plim_profile *profile, size_t lines, bool total_grows)
 {
     const bool lenient = total_grows && profile->sample_period > 0;
-    return (struct proof){profile->sample_period, (lenient ? 0.1 : 0.005) / (double)(lines + 1),
-                          lenient ? PLIM_COURSE_DOUBTFUL : PLIM_COURSE_GROWING};
+    const double gain = plim_snapshot_total(plim_profile_last(profile, PLIM_PHASE_LOAD)) -
+                        plim_snapshot_total(plim_profile_first(profile, PLIM_PHASE_LOAD));
+    return (struct proof){
+        .period = profile->sample_period,
+        .risk = (lenient ? 0.1 : 0.005) / (double)(lines + 1),
+        .course = lenient ? PLIM_COURSE_DOUBTFUL : PLIM_COURSE_GROWING,
+        .lines = lines,
+        .major_gain = fabs(gain) / 10,
+    };
 }
 
 static double first_value(const struct plim_points *points)
@@ -150,13 +159,34 @@ static double last_value(const struct plim_points *points)
     return points->items[points->count - 1].value;
 }
 
+/* A quick way to rule out most of many thousand lines: growth ends well above some earlier level.
+ */
+static bool ends_high(const struct plim_points *amounts)
+{
+    struct plim_curve curve;
+    plim_curve_init(&curve, amounts);
+    const double jitter = plim_curve_jitter(&curve, 0, curve.count, 0);
+    for (enum plim_edge edge = PLIM_EDGE_FLOOR; edge <= PLIM_EDGE_MEAN; edge++) {
+        const struct plim_track track = plim_curve_track(&curve, 0, curve.count, 8, edge);
+        for (size_t k = 0; k + 1 < track.count; k++) {
+            if (track.marks[track.count - 1].y > track.marks[k].y + jitter)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool line_grows(const struct plim_points *amounts, struct proof proof,
                        struct plim_trend *trend)
 {
-    if (proof.period > 0 &&
-        !plim_sampled_exceeds(first_value(amounts), last_value(amounts), proof.period, proof.risk))
+    const double first = first_value(amounts);
+    const double last = last_value(amounts);
+    const bool sampled = proof.period > 0;
+    if (sampled ? !plim_sampled_exceeds(first, last, proof.period, proof.risk)
+                : !ends_high(amounts))
         return false;
-    *trend = plim_trend_of(amounts, (struct plim_caution){proof.period, 1});
+    const size_t tests = sampled || last - first >= proof.major_gain ? 1 : proof.lines;
+    *trend = plim_trend_of(amounts, (struct plim_caution){proof.period, tests});
     return trend->course >= proof.course && trend->rate > 0;
 }
 
