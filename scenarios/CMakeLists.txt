@@ -1,6 +1,6 @@
 # The bundled scenarios, a module for each family. They see the public headers and nothing else.
 
-add_library(scenario-support STATIC support/crew.c)
+add_library(scenario-support STATIC support/crew.c support/outage.c)
 target_include_directories(scenario-support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(scenario-support PUBLIC plimsoll-api Threads::Threads)
 

@@ -1,10 +1,12 @@
 /*
  * Pods that are withdrawn before any scheduler has room for them, so that nothing is ever popped.
- * No key comes back, and so even Gödel's own compaction is enough. One operation is one pod.
+ * No key comes back, and so even Gödel's own compaction is enough. For 10 seconds the deletions
+ * are held up, and then they all arrive at once. One operation is one pod.
  *
- * Bound: 8 pods, and 16 dangling slots.
+ * Bound: 10,000 pods during the outage, and otherwise 8 pods and 16 dangling slots.
  */
 #include "fifo/pod.h"
+#include "support/outage.h"
 #include "support/units.h"
 
 enum {
@@ -12,11 +14,19 @@ enum {
     DANGLING_THRESHOLD = 16
 };
 
+static void withdraw_oldest(struct plim_fifo *fifo, uint64_t next_uid)
+{
+    struct plim_fifo_stats stats;
+    plim_fifo_read_stats(fifo, &stats, sizeof stats);
+    for (uint64_t uid = next_uid - stats.items; uid + WAITING_PODS <= next_uid; uid++)
+        plim_fifo_delete(fifo, &uid, sizeof uid);
+}
+
 static int step(struct plim_run *run, void *state, uint64_t op)
 {
-    uint64_t withdrawn = op - WAITING_PODS;
     plim_run_advance(run, MILLISECOND_NS);
-    plim_fifo_delete(state, &withdrawn, sizeof withdrawn);
+    if (!in_outage(op))
+        withdraw_oldest(state, op);
     return pod_enqueue(state, op);
 }
 

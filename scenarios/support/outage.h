@@ -16,9 +16,6 @@ static inline bool in_outage(uint64_t op)
     return op >= OUTAGE_FIRST_OP && op < OUTAGE_FIRST_OP + OUTAGE_OPS;
 }
 
-static const struct plim_fault outage_faults[] = {
-    {"keep-peak-capacity", "the queue's tables never shrink, as Go's maps do not"},
-    {0},
-};
+extern const struct plim_fault outage_faults[];
 
 #endif
