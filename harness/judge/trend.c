@@ -42,6 +42,23 @@ static bool has_lifted(const struct plim_curve *curve, size_t eighths)
     return last > fmax(high, seventh) + 4 * (high - low) && (eighths == 1 || seventh > high);
 }
 
+/* A few points can prove little, so a series of them does not pass while it climbs by half. */
+static bool climbs_unproven(const struct plim_curve *curve)
+{
+    enum {
+        FEW_CELLS = 40
+    };
+    const struct plim_track thirds = plim_curve_track(curve, 0, curve->count, 3, PLIM_EDGE_MEAN);
+    const double first = thirds.marks[0].y;
+    const double middle = thirds.marks[1].y;
+    const double last = thirds.marks[2].y;
+    double tallest = 0;
+    for (size_t i = 1; i < curve->count; i++)
+        tallest = fmax(tallest, curve->cells[i].mean - curve->cells[i - 1].mean);
+    return curve->count <= FEW_CELLS && first > 0 && last > 1.5 * first && middle > first &&
+           last - middle > (middle - first) / 2 && tallest < 0.9 * (last - first);
+}
+
 static bool ever_rises(const struct plim_curve *curve)
 {
     for (size_t i = plim_curve_at(curve, 0.125) + 1; i < curve->count; i++) {
@@ -64,6 +81,12 @@ static struct plim_line follow(const struct plim_curve *curve, struct plim_cauti
     trend->course = stepwise > reading.course ? stepwise : reading.course;
     if (trend->course == PLIM_COURSE_LEVEL && has_lifted(curve, caution.tests > 1 ? 2 : 1))
         trend->course = PLIM_COURSE_DOUBTFUL;
+    if (trend->course == PLIM_COURSE_DOUBTFUL && caution.tests <= 1 && climbs_unproven(curve)) {
+        trend->course = PLIM_COURSE_UNCLEAR;
+        trend->doubt =
+            "has risen by half or more, but too unevenly for so few samples to show a trend";
+        return plim_rate_of_growth(curve, 0);
+    }
     if (trend->course == PLIM_COURSE_UNCLEAR)
         trend->doubt = reading.course == PLIM_COURSE_UNCLEAR
                            ? reading.doubt

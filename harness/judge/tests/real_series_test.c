@@ -112,6 +112,18 @@ static void half_of_the_samples_lose_one_leak_at_most(void **state)
     assert_in_range(count_wrong(&(struct variant){"resampled", 0, 0, 2, 1, 0, false}), 0, 1);
 }
 
+static void a_dozen_samples_of_a_fast_leak_do_not_pass(void **state)
+{
+    static const char *const files[] = {"node_map_heapused.csv", "redis_append_used.csv"};
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(files); i++) {
+        struct plim_result result;
+        judge_variant(&result, files[i], &(struct variant){"thinned", 0, 0, 9, 1, 0, false});
+        assert_int_not_equal(result.verdict, PLIM_STEADY);
+        plim_result_fini(&result);
+    }
+}
+
 static void rates_are_those_of_the_workloads(void **state)
 {
     static const struct {
@@ -137,6 +149,7 @@ int main(void)
         cmocka_unit_test(every_series_is_judged_rightly),
         cmocka_unit_test(the_verdicts_survive_cuts_and_changes_of_scale),
         cmocka_unit_test(half_of_the_samples_lose_one_leak_at_most),
+        cmocka_unit_test(a_dozen_samples_of_a_fast_leak_do_not_pass),
         cmocka_unit_test(rates_are_those_of_the_workloads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
