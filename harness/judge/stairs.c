@@ -100,6 +100,16 @@ static bool is_step(const struct plim_curve *curve, size_t cell, double height)
            level(curve, end - reach > at ? end - reach : at, end) > foot + height / 2;
 }
 
+/* In the last cells, only a series that does not have spikes of that size tells a step from one. */
+static bool may_be_spike(const struct plim_curve *curve, size_t cell, double height)
+{
+    for (size_t i = curve->count / 4; cell + SIDE > curve->count && i < cell; i++) {
+        if (-move_into(curve, i) > height / 4)
+            return true;
+    }
+    return false;
+}
+
 static void find_steps(const struct plim_curve *curve, struct steps *steps)
 {
     double shifts[PLIM_CELL_LIMIT] = {0};
@@ -108,8 +118,7 @@ static void find_steps(const struct plim_curve *curve, struct steps *steps)
     const double least = 1.5 * noise_of(shifts, 1, curve->count);
     steps->count = 0;
     for (size_t i = 1; i < curve->count; i++) {
-        /* With one cell after it, only a series without noise tells a step from a spike. */
-        if (shifts[i] <= least || (least > 0 && i + SIDE > curve->count) ||
+        if (shifts[i] <= least || may_be_spike(curve, i, shifts[i]) ||
             !is_step(curve, i, shifts[i]))
             continue;
         if (steps->count == STEP_LIMIT)

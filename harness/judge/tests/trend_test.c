@@ -128,6 +128,19 @@ static void only_a_run_that_may_change_is_made_longer(void **state)
     assert_true(plim_judge_wants_longer(result));
 }
 
+static double spikes(double ops)
+{
+    return ops == RUN_OPS || fmod(ops, 11) == 0;
+}
+
+static void a_spike_at_the_very_end_is_no_step(void **state)
+{
+    struct plim_result *result = *state;
+    add_series(result, PLIM_HEAP_BYTES, 1e6, 160, spikes);
+    judge(result);
+    assert_false(plim_judge_wants_longer(result));
+}
+
 static void a_series_without_noise_has_a_tiny_sensitivity(void **state)
 {
     struct plim_result *result = *state;
@@ -284,6 +297,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shapes_get_their_verdicts_and_rates),
         RESULT_TEST(only_a_run_that_may_change_is_made_longer),
+        RESULT_TEST(a_spike_at_the_very_end_is_no_step),
         RESULT_TEST(a_series_without_noise_has_a_tiny_sensitivity),
         RESULT_TEST(six_points_make_a_trend_and_five_do_not),
         RESULT_TEST(a_million_points_are_judged_like_a_hundred),
