@@ -20,7 +20,7 @@ enum {
 
 /* What scheduling may move a level by without showing in the scatter of one run. */
 static const double hidden_level_noise = 0.01;
-static const double hidden_count_noise = 0.03;
+static const double hidden_count_noise = 0.06;
 /* And the lengths of the paths and variables that a program keeps. */
 static const double hidden_noise_bytes = 128;
 

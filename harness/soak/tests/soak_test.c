@@ -36,14 +36,14 @@ static json_t *result_of(struct plim_test_run run)
     return plim_test_find(plim_test_json(run.out), "results/0");
 }
 
-/* The operations that the metrics announce, which have therefore been committed. */
-static double announced_ops(void)
+/* The operations of a result that the metrics announce, which have therefore been committed. */
+static double announced_ops(int result)
 {
     FILE *in = fopen("m.prom", "re");
     double ops = 0;
     char line[256];
     while (in != NULL && fgets(line, sizeof line, in) != NULL) {
-        if (strstr(line, "plimsoll_operations{") == line)
+        if (strstr(line, "plimsoll_operations{") == line && result-- == 0)
             ops = strtod(strrchr(line, ' '), NULL);
     }
     if (in != NULL)
@@ -51,8 +51,8 @@ static double announced_ops(void)
     return ops;
 }
 
-/* Starts a soak of an hour that writes out.json, and waits until it has committed `ops`. */
-static struct plim_process start_soak(const char *words, double ops)
+/* Starts a soak of an hour that writes out.json, and waits until its last result has `ops`. */
+static struct plim_process start_soak(const char *words, int results, double ops)
 {
     remove("m.prom");
     char *command = plim_format("exec '%s' soak '%s' %s --for 1h --metrics m.prom --json out.json",
@@ -69,7 +69,7 @@ static struct plim_process start_soak(const char *words, double ops)
     assert_int_equal(plim_process_start(&process, &launch, &err), 0);
     close(log);
     free(command);
-    for (const double deadline = plim_now() + PATIENCE_SECONDS; announced_ops() < ops;) {
+    for (const double deadline = plim_now() + PATIENCE_SECONDS; announced_ops(results - 1) < ops;) {
         if (plim_wait_readable(process.exit_fd, plim_now() + 0.01) == 0 || plim_now() > deadline)
             fail_msg("the soak did not get far: %s", plim_test_read("log"));
     }
@@ -153,12 +153,12 @@ static void a_leak_of_bursts_or_of_idling_alone_is_found_at_its_line(void **stat
 static void a_signal_ends_it_with_a_verdict_and_a_line(void **state)
 {
     (void)state;
-    struct plim_process soak = start_soak("sound", 20000);
+    struct plim_process soak = start_soak("sound", 1, 20000);
     plim_test_expect(0, "plimsoll report");
     assert_int_equal(end_soak(&soak, SIGINT), 0);
     assert_contains(plim_test_read("log"), "by SIGINT");
 
-    soak = start_soak("sound --fault leak", 20000);
+    soak = start_soak("sound --fault leak", 1, 20000);
     assert_int_equal(end_soak(&soak, SIGTERM), 1);
     json_t *json = plim_test_json(plim_test_read("out.json"));
     assert_near(plim_test_number(json, "results/0/sites/0/line"), line_of("/. LEAK"), 0);
@@ -167,9 +167,9 @@ static void a_signal_ends_it_with_a_verdict_and_a_line(void **state)
 static void warm_up_that_is_cut_short_is_no_finding(void **state)
 {
     (void)state;
-    struct plim_process soak = start_soak("warming", 100000);
+    struct plim_process soak = start_soak("warming", 1, 100000);
     assert_int_equal(end_soak(&soak, SIGTERM), 3);
-    soak = start_soak("warming", 100000);
+    soak = start_soak("warming", 1, 100000);
     end_soak(&soak, SIGKILL);
     plim_test_expect(3, "plimsoll report");
 }
@@ -180,17 +180,19 @@ static void kills_lose_nothing_that_was_committed(void **state)
     struct plim_random random = {1};
     for (long i = 0; i < kills; i++) {
         /* Several scenarios, so that a commit is under way for much of the time. */
-        struct plim_process soak = start_soak("sound --fault leak --seeds 3", 1);
+        struct plim_process soak = start_soak("sound --fault leak --seeds 3", 3, 1);
         plim_wait_readable(-1, plim_now() + plim_random_unit(&random));
         assert_int_equal(end_soak(&soak, SIGKILL), 128 + SIGKILL);
 
         const struct plim_test_run report = plim_test_sh("plimsoll report --json -");
         json_t *json = plim_test_json(report.out);
         assert_near(plim_test_number(json, "run"), (double)i + 1, 0);
-        const double ops = plim_test_number(json, "results/2/ops");
-        assert_true(ops >= announced_ops());
-        if (ops >= 20000)
-            assert_string_equal(plim_test_string(json, "results/2/verdict"), "growing");
+        for (int position = 0; position < 3; position++) {
+            json_t *result = json_array_get(plim_test_find(json, "results"), (size_t)position);
+            assert_true(plim_test_number(result, "ops") >= announced_ops(position));
+            if (plim_test_number(result, "ops") >= 20000)
+                assert_string_equal(plim_test_string(result, "verdict"), "growing");
+        }
         expect_sound_store();
     }
 }
@@ -198,7 +200,7 @@ static void kills_lose_nothing_that_was_committed(void **state)
 static void a_full_disk_ends_it_and_what_was_recorded_is_judged(void **state)
 {
     (void)state;
-    struct plim_process soak = start_soak("sound --fault leak", 20000);
+    struct plim_process soak = start_soak("sound --fault leak", 1, 20000);
     const struct rlimit no_room = {32768, 32768}; /* for the log, but not for the store */
     assert_int_equal(prlimit(soak.pid, RLIMIT_FSIZE, &no_room, NULL), 0);
     assert_int_equal(end_soak(&soak, 0), 2);
