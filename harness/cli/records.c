@@ -52,7 +52,7 @@ void plim_records_shard(struct plim_cli *cli, uint32_t index, uint32_t count, co
     free(origin->split);
     origin->shard = index;
     origin->shard_count = count;
-    origin->split = plim_strdup(split);
+    origin->split = plim_format("%s\n%s", cli->command->name, split);
 }
 
 /* A CI log gets a line now and then, since some systems end a job that stays silent. */

@@ -135,13 +135,18 @@ static int check_complete(const struct shards *shards, struct plim_error *err)
     return 0;
 }
 
-static void add_once(struct plim_strings *notes, const char *note)
+/* A note such as "this allowance matches nothing" holds for the whole only if all shards make it.
+ */
+static bool all_note(const struct shards *shards, const char *note)
 {
-    for (size_t i = 0; i < notes->count; i++) {
-        if (strcmp(notes->items[i], note) == 0)
-            return;
+    PLIM_VEC_EACH(const struct shard, shard, shards) {
+        bool found = false;
+        for (size_t i = 0; i < shard->report.notes.count && !found; i++)
+            found = strcmp(shard->report.notes.items[i], note) == 0;
+        if (!found)
+            return false;
     }
-    plim_strings_add(notes, "%s", note);
+    return true;
 }
 
 static int by_name_and_seed(const void *left, const void *right)
@@ -165,6 +170,11 @@ static void join(const struct shards *shards, struct plim_report *report,
     report->inconclusive_status = first->report.inconclusive_status;
     *origin = (struct plim_origin){.finished = true, .committed = first->origin.committed};
 
+    for (size_t i = 0; i < first->report.notes.count; i++) {
+        if (all_note(shards, first->report.notes.items[i]))
+            plim_strings_add(&report->notes, "%s", first->report.notes.items[i]);
+    }
+
     uint64_t digest = 0;
     PLIM_VEC_EACH(struct shard, shard, shards) {
         digest =
@@ -172,8 +182,6 @@ static void join(const struct shards *shards, struct plim_report *report,
         origin->dirty |= shard->origin.dirty;
         if (shard->report.started < report->started)
             report->started = shard->report.started;
-        for (size_t i = 0; i < shard->report.notes.count; i++)
-            add_once(&report->notes, shard->report.notes.items[i]);
         PLIM_VEC_EACH(const struct plim_result, result, &shard->report.results)
             *PLIM_VEC_PUSH(&report->results) = *result;
         shard->report.results.count = 0;

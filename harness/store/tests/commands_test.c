@@ -22,6 +22,8 @@ static void keep(struct sample sample)
     plim_report_init(&report);
     report.commit = plim_format("c%09d", sample.commit);
     report.branch = plim_strdup(sample.branch);
+    plim_strings_add(&report.notes, "Of every run.");
+    plim_strings_add(&report.notes, "Of shard %u alone.", sample.shard);
     sample_add_steady(&report, sample.name, sample.heap)->recording.settings =
         plim_strdup(sample.settings);
     struct plim_origin origin = {.finished = !sample.unfinished,
@@ -163,6 +165,8 @@ static void merge_joins_whole_sets_only_and_can_be_repeated(void **state)
     const char *first = plim_test_expect(0, "plimsoll merge 1.db 2.db --json -").out;
     assert_string_equal(plim_test_string(plim_test_json(first), "results/0/name"), "a");
     assert_string_equal(plim_test_string(plim_test_json(first), "results/1/name"), "b");
+    assert_contains(first, "Of every run.");
+    assert_lacks(first, "alone.");
     assert_string_equal(plim_test_expect(0, "plimsoll merge 2.db 1.db 2.db --json -").out, first);
     assert_string_equal(plim_test_expect(0, "plimsoll report --json -").out, first);
     plim_test_expect(2, "plimsoll report 2");
