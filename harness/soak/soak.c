@@ -15,7 +15,10 @@ enum {
     ROUNDS = 512,         /* aimed at over the whole, where the bounds on a round allow */
     ROUND_GROWTH = 24,    /* a round is at most about this part of the run so far */
     DUMPS = 64,           /* over the whole */
-    LONGEST_OVERTIME = 8, /* nominal lengths, as in the gate */
+
+    /* In nominal lengths. */
+    LONGEST_VIRTUAL_ROUND = 16,
+    LONGEST_OVERTIME = 8, /* as in the gate */
 };
 
 /* Wall seconds. */
@@ -93,7 +96,7 @@ static uint64_t next_round(struct run *run)
         ops = fmin(ops, run->ops_per_second * seconds);
     } else if (share_done(run) > 0 && share_done(run) < 1) {
         const double whole = done / share_done(run);
-        ops = fmin(ops, whole / ROUNDS);
+        ops = fmin(ops, fmin(whole / ROUNDS, LONGEST_VIRTUAL_ROUND * (double)soak->job->ops));
         until_end = ceil(whole - done);
     }
     /* At random, so that a periodic workload, or the phases, cannot alias into a trend. */

@@ -109,7 +109,7 @@ static void connect_to(struct plim_database *db, const char *name, int flags)
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_FKEY, 1, NULL);
 }
 
-/* A full disk or a read-only folder should show before a long run, not after it. */
+/* A read-only file or folder should show before a long run, not after it. */
 static void check_writable(struct plim_database *db)
 {
     if (db->failure != 0)
