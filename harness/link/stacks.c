@@ -1,5 +1,6 @@
 /* Profiles: jemalloc's sampled one, and the probe's exact ones of whatever is suspect. */
 #include "harness/judge/judge.h"
+#include "harness/judge/trend.h"
 #include "harness/link/link.h"
 #include "harness/profiles/jemalloc.h"
 #include "harness/util/text.h"
@@ -105,8 +106,13 @@ struct plim_suspects plim_link_suspects(const struct plim_link *link,
             suspects.small_classes |= class_behind(link, name);
         }
     }
-    /* With no small class to suspect it is an array, which may be passing through them. */
-    if (suspects.small_classes == 0)
+    /*
+     * With no small class to suspect it is an array, which may be passing through them. Under a
+     * steady total, a line whose blocks move from one class to another must be seen in both.
+     */
+    const struct plim_series *heap = plim_recording_find(&result->recording, PLIM_HEAP_BYTES);
+    if (suspects.small_classes == 0 || heap == NULL ||
+        plim_trend_of_series(&result->recording, heap).course != PLIM_COURSE_GROWING)
         suspects.small_classes = PLIM_ALL_CLASSES;
     return suspects;
 }
