@@ -52,13 +52,10 @@ char *plim_listener_setting(const struct plim_listener *listener, enum plim_agen
 }
 
 /* The probe sends it in one piece. */
-static bool read_greeting(int fd, struct plim_greeting_record *greeting)
+static bool read_greeting(int fd, double patience, struct plim_greeting_record *greeting)
 {
-    struct {
-        struct plim_record_header header;
-        struct plim_greeting_record greeting;
-    } message;
-    if (plim_wait_readable(fd, plim_now() + greeting_seconds) < 0 ||
+    struct plim_greeting_message message;
+    if (plim_wait_readable(fd, plim_now() + patience) < 0 ||
         recv(fd, &message, sizeof message, MSG_DONTWAIT) != sizeof message ||
         message.header.type != PLIM_RECORD_GREETING)
         return false;
@@ -72,10 +69,15 @@ static bool is_rightful(const struct plim_listener *listener, pid_t keeper,
 {
     struct ucred peer;
     socklen_t size = sizeof peer;
-    return getsockopt(caller->fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           plim_kin_read(peer.pid, &caller->kin) && plim_kin_descends(peer.pid, keeper) &&
-           read_greeting(caller->fd, &caller->greeting) &&
-           memcmp(caller->greeting.secret, listener->secret, PLIM_TOKEN_SIZE) == 0;
+    if (getsockopt(caller->fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+        return false;
+    /* One that tells of a crash may have ended since. All that it sent is then there already. */
+    const bool ours = plim_kin_read(peer.pid, &caller->kin) && plim_kin_descends(peer.pid, keeper);
+    struct plim_kin stranger;
+    return (ours || !plim_kin_read(peer.pid, &stranger)) &&
+           read_greeting(caller->fd, ours ? greeting_seconds : 0, &caller->greeting) &&
+           memcmp(caller->greeting.secret, listener->secret, PLIM_TOKEN_SIZE) == 0 &&
+           (ours || caller->greeting.crashed_pid != 0);
 }
 
 bool plim_listener_accept(const struct plim_listener *listener, pid_t keeper,

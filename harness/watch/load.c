@@ -56,7 +56,7 @@ const char *plim_load_missing(struct plim_watch *watch)
     const double cpu_seconds = after.cpu_seconds - before->cpu_seconds;
     /* The sums fall when a process has ended, which is itself a sign of life. */
     if (after.connections != before->connections || after.wakeups < before->wakeups ||
-        cpu_seconds > working_share * seconds || watch->roster.short_lived > 0)
+        cpu_seconds > working_share * seconds)
         return NULL;
     if (watch->options.source == PLIM_ROUNDS_TIMED)
         return after.wakeups - before->wakeups <= 2 && cpu_seconds < least_cpu_seconds

@@ -72,13 +72,13 @@ static void refuse_if_outside_malloc(struct plim_subject *subject)
         subject->name, plim_show_bytes(subject->outside_bytes).text, plim_show_bytes(heap).text);
 }
 
-static bool judges_steady(const struct plim_watch *watch, struct plim_subject *subject)
+static bool finds_nothing(const struct plim_watch *watch, struct plim_subject *subject)
 {
     plim_judge(&subject->result, watch->options.config);
-    return subject->result.verdict == PLIM_STEADY;
+    return subject->result.verdict <= PLIM_INCONCLUSIVE;
 }
 
-/* Why a run in which all seems steady has shown nothing; or NULL. It may talk to the processes. */
+/* Why a run without a finding has shown nothing; or NULL. It may talk to the processes. */
 static char *find_blindness(struct plim_watch *watch)
 {
     size_t steady = 0;
@@ -86,7 +86,7 @@ static char *find_blindness(struct plim_watch *watch)
     PLIM_ROSTER_EACH(subject, &watch->roster) {
         if (!plim_roster_is_long_lived(&watch->roster, subject))
             continue;
-        if (subject->samples == 0 || !judges_steady(watch, subject))
+        if (subject->samples == 0 || !finds_nothing(watch, subject))
             return NULL;
         steady++;
         wrappers += subject->is_wrapper;
@@ -142,7 +142,7 @@ static void add_result(struct plim_watch *watch, struct plim_subject *subject,
     if (subject->journal_position != 0)
         plim_journal_record(watch->options.journal, subject->journal_position - 1, &subject->result,
                             0, &ignored);
-    if (judges_steady(watch, subject)) {
+    if (finds_nothing(watch, subject)) {
         if (blindness != NULL)
             plim_recording_end(recording, PLIM_ENDING_FAILED, "%s", blindness);
         refuse_if_outside_malloc(subject);
@@ -219,10 +219,24 @@ static bool cap_is_unaccounted(const struct plim_watch *watch)
     return true;
 }
 
+static void settle_ending(struct plim_watch *watch)
+{
+    if (watch->ending == PLIM_ENDING_MEMORY_CAP) {
+        watch->ending = cap_is_unaccounted(watch) ? PLIM_ENDING_FAILED : watch->ending;
+        return;
+    }
+    /* A crash is behind a failing driver or a wrapper's exit, and is heard of only after them. */
+    plim_roster_admit(&watch->roster);
+    if (watch->roster.crash != NULL) {
+        free(watch->cause);
+        watch->cause = plim_strdup(watch->roster.crash);
+        watch->ending = PLIM_ENDING_FAILED;
+    }
+}
+
 void plim_watch_finish(struct plim_watch *watch, struct plim_report *report)
 {
-    if (watch->ending == PLIM_ENDING_MEMORY_CAP && cap_is_unaccounted(watch))
-        watch->ending = PLIM_ENDING_FAILED;
+    settle_ending(watch);
     char *blindness = watch->ending != PLIM_ENDING_FAILED ? find_blindness(watch) : NULL;
     plim_roster_note_causes(&watch->roster);
     plim_roster_hang_up(&watch->roster);

@@ -2,6 +2,7 @@
 
 #include "harness/judge/trend.h"
 #include "harness/util/interrupt.h"
+#include "harness/util/process.h"
 #include "harness/watch/fitness.h"
 
 #include <errno.h>
@@ -13,7 +14,8 @@ static const double connect_seconds = 2;
 static const double glance_seconds = 0.01;
 
 enum {
-    MANY_ROUNDS = 48, /* enough to judge a process by, if they are also a tenth of the run */
+    MOURNING_ROUNDS = 3, /* for which one that has ended is kept, as word of a crash may follow */
+    MANY_ROUNDS = 48,    /* enough to judge a process by, if they are also a tenth of the run */
 };
 
 static struct plim_subject *find_living(const struct plim_roster *roster,
@@ -39,10 +41,25 @@ static void end(struct plim_subject *subject)
     subject->ended = true;
 }
 
+static void note_crash(struct plim_roster *roster, const struct plim_greeting_record *news)
+{
+    char *how = plim_process_describe(news->crash_status);
+    PLIM_ROSTER_EACH(subject, roster) {
+        if (roster->crash == NULL && subject->kin.pid == news->crashed_pid && subject->samples > 0)
+            roster->crash = plim_format("%s %s.", subject->name, how);
+    }
+    free(how);
+}
+
 void plim_roster_admit(struct plim_roster *roster)
 {
     struct plim_caller caller;
     while (plim_listener_accept(&roster->listener, roster->keeper, &caller)) {
+        if (caller.greeting.crashed_pid != 0) {
+            note_crash(roster, &caller.greeting);
+            close(caller.fd);
+            continue;
+        }
         struct plim_subject *subject = find_living(roster, &caller.kin);
         if (subject != NULL && subject->image != 0 && subject->image != caller.greeting.image) {
             end(subject);
@@ -109,7 +126,8 @@ static void forget_short_lived(struct plim_roster *roster)
     size_t kept = 0;
     for (size_t i = 0; i < roster->subjects.count; i++) {
         struct plim_subject *subject = roster->subjects.items[i];
-        if (subject->ended && !plim_roster_is_long_lived(roster, subject)) {
+        if (subject->ended && roster->round > subject->last_round + MOURNING_ROUNDS &&
+            !plim_roster_is_long_lived(roster, subject)) {
             roster->short_lived += subject->samples > 0;
             plim_subject_destroy(subject, NULL);
         } else {
@@ -186,4 +204,5 @@ void plim_roster_fini(struct plim_roster *roster)
         plim_subject_destroy(roster->subjects.items[i], NULL);
     free(roster->subjects.items);
     free(roster->first_cause);
+    free(roster->crash);
 }

@@ -15,6 +15,7 @@ struct plim_roster {
     uint64_t round;     /* the owner advances it */
     size_t short_lived; /* how many were seen and have been dropped */
     char *first_cause;  /* a sentence on the first process that could not be measured, or NULL */
+    char *crash;        /* a sentence on the first measured process that crashed, or NULL */
     double census_due;
 };
 

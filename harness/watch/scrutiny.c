@@ -11,7 +11,7 @@
 
 enum {
     LOOKS_PER_DOUBLING = 32,
-    LONGEST_WARM_UP = 32,  /* samples; a run of known length is given a quarter, up to this */
+    LONGEST_WARM_UP = 16,  /* samples; a run of known length is given a quarter, up to this */
     SHORT_RUN = 12,        /* with so few samples left, there is no time to wait for a trend */
     LEAST_SNAPSHOTS = 10,  /* before tracking ends */
     WIDEN_AFTER = 16,      /* snapshots that explain too little; then all classes are tracked */

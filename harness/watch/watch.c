@@ -106,6 +106,8 @@ bool plim_watch_goes_on(struct plim_watch *watch)
                        sigabbrev_np(plim_interrupted()));
     else if (news->over_cap != 0)
         end_at_cap(watch);
+    else if (watch->roster.crash != NULL)
+        plim_watch_end(watch, PLIM_ENDING_FAILED, "%s", watch->roster.crash);
     else if (ended)
         end_with_program(watch);
     else if (plim_now() >= watch->deadline)

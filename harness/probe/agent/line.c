@@ -105,15 +105,38 @@ static bool is_watcher(int fd)
     return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid == watcher;
 }
 
+static bool reach(int fd)
+{
+    struct sockaddr_un address;
+    const socklen_t length = plim_agent_address(&address, socket_name);
+    return connect(fd, (const struct sockaddr *)&address, length) == 0;
+}
+
+void plim_line_report_crash(pid_t child, int status)
+{
+    if (watcher == 0)
+        return;
+    const int saved = errno;
+    struct plim_greeting_message message = {{PLIM_RECORD_GREETING, sizeof greeting}, greeting};
+    message.greeting.crashed_pid = child;
+    message.greeting.crash_status = status;
+    plim_own_depth++;
+    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    plim_own_depth--;
+    if (fd >= 0 && reach(fd) && is_watcher(fd))
+        send(fd, &message, sizeof message, MSG_NOSIGNAL);
+    if (fd >= 0)
+        close(fd);
+    errno = saved;
+}
+
 int plim_line_connect(void)
 {
     if (wire.broken || !plim_own_fd_intact(wire.fd))
         open_socket();
     if (connected || wire.fd < 0)
         return wire.fd >= 0 ? wire.fd : PLIM_LINE_DOWN;
-    struct sockaddr_un address;
-    const socklen_t length = plim_agent_address(&address, socket_name);
-    const bool reached = connect(wire.fd, (const struct sockaddr *)&address, length) == 0;
+    const bool reached = reach(wire.fd);
     const bool refused = reached || errno == ECONNREFUSED;
     if (!reached || !is_watcher(wire.fd)) {
         const bool closed_meanwhile = !plim_own_fd_intact(wire.fd);

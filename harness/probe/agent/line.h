@@ -10,6 +10,9 @@ int plim_line_configure(void);
 /* Call it once the probe is started. fork() then waits for the line, and the child gets its own. */
 void plim_line_start(void);
 
+/* Any thread may call it at any time, even in a signal handler. It keeps errno. */
+void plim_line_report_crash(pid_t child, int status);
+
 /* The rest is for the thread that holds the line. */
 void plim_line_hold(void);
 void plim_line_release(void);

@@ -45,6 +45,14 @@ struct plim_greeting_record {
     char secret[PLIM_TOKEN_SIZE];
     uint64_t image; /* changes with fork() and exec(), and not when a connection is made again */
     char name[64];  /* of the file that was executed */
+    /* If it is not 0, the connection only tells of this child, which has crashed. */
+    int32_t crashed_pid;
+    int32_t crash_status;
+};
+
+struct plim_greeting_message {
+    struct plim_record_header header;
+    struct plim_greeting_record greeting;
 };
 
 /* Both count from the start of the process. */

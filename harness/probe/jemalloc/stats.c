@@ -201,18 +201,17 @@ const char *plim_jemalloc_calibrate(void)
     if (!learn_classes())
         return "this jemalloc lacks a statistic that is needed; version 5.3 or later has them all";
     /* More than once, as a thread that some library has already started may disturb a reading. */
-    int64_t error = 0;
     for (unsigned tries = 0; tries < 8; tries++) {
         padding = tries % 2 == 0 ? PADDED_TO_LARGE : PADDED_TO_PAGES;
-        error = misreading();
+        const int64_t error = misreading();
         if (error == 0) {
             early_bytes = program_bytes(0);
             plim_allocator_purge();
             return NULL;
         }
+        if (error == -(int64_t)KNOWN_BLOCKS * KNOWN_SIZE)
+            return "malloc is not served by jemalloc: the program has an allocator or a sanitizer "
+                   "of its own; measure a build without it";
     }
-    if (error == -(int64_t)KNOWN_BLOCKS * KNOWN_SIZE)
-        return "malloc is not served by jemalloc: the program has an allocator or a sanitizer of "
-               "its own; measure a build without it";
     return "a known amount of heap does not read back from jemalloc's statistics";
 }
