@@ -4,5 +4,5 @@ plim_module(plim_watch
   LINK plim_link plim_soak)
 
 if(PLIMSOLL_TESTS)
-  plim_add_folders(tests bench)
+  plim_add_folders(tests)
 endif()
