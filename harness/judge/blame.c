@@ -188,7 +188,7 @@ static bool in_host(const struct plim_frame *frame)
 
 static enum origin origin_of(const struct plim_frame *frame, const struct plim_strings *wrappers)
 {
-    char name[NAME_SIZE];
+    char name[NAME_SIZE] = {0};
     bare_name(frame->function, name);
     if (in_host(frame) || listed(runtime_modules, module_of(frame)) ||
         listed(runtime_functions, name))

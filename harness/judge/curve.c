@@ -249,9 +249,9 @@ static void select_rank(double *values, size_t count, ptrdiff_t rank)
         ptrdiff_t i = left;
         ptrdiff_t j = right;
         while (i <= j) {
-            while (values[i] < pivot)
+            while (i < right && values[i] < pivot)
                 i++;
-            while (pivot < values[j])
+            while (j > left && pivot < values[j])
                 j--;
             if (i <= j) {
                 const double swapped = values[i];

@@ -38,11 +38,14 @@ void plim_kinds_tell(struct plim_hearing *hearing)
         if (finding->judgement.verdict == PLIM_GROWING && finding->burst == NULL)
             finding->judgement.kind = kind_of(finding);
     }
-    /* If the blocks went and the bytes stayed, what stayed is the capacity of an emptied table. */
     struct plim_finding *bytes = plim_hearing_find(hearing, PLIM_HEAP_BYTES);
     const struct plim_finding *blocks = plim_hearing_find(hearing, PLIM_HEAP_BLOCKS);
-    if (bytes == NULL || blocks == NULL || bytes->judgement.kind != PLIM_KIND_LEAK ||
-        blocks->judgement.kind != PLIM_KIND_BACKLOG)
+    if (bytes == NULL || blocks == NULL)
+        return;
+    if (bytes->hidden && bytes->judgement.kind == PLIM_KIND_UNKNOWN)
+        bytes->judgement.kind = blocks->judgement.kind;
+    /* If the blocks went and the bytes stayed, what stayed is the capacity of an emptied table. */
+    if (bytes->judgement.kind != PLIM_KIND_LEAK || blocks->judgement.kind != PLIM_KIND_BACKLOG)
         return;
     const double released = last_value(blocks->series) - blocks->series->at_rest;
     if (released > 0.9 * plim_trend_growth(&blocks->trend))

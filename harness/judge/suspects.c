@@ -6,9 +6,9 @@
 
 #include "harness/judge/sampled.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The stacks that blame one frame, as a list threaded through `next`. Numbers are plus 1. */
 struct lines {
@@ -151,6 +151,7 @@ static struct proof proof_for(const struct plim_profile *profile, size_t lines, 
 
 static double first_value(const struct plim_points *points)
 {
+    assert(points->items != NULL);
     return points->items[0].value;
 }
 

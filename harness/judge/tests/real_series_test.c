@@ -45,7 +45,8 @@ static void judge_variant(struct plim_result *result, const char *file,
     struct plim_series *series =
         plim_recording_series(&result->recording, "value_bytes", PLIM_UNIT_BYTES);
     const size_t end = all.count - (size_t)(variant->tail * (double)all.count);
-    for (size_t i = (size_t)(variant->head * (double)all.count); i < end; i += variant->every) {
+    for (size_t i = (size_t)(variant->head * (double)all.count); i < end && i < all.count;
+         i += variant->every) {
         const struct plim_point point = all.items[i];
         *PLIM_VEC_PUSH(&series->points) =
             (struct plim_point){variant->without_ops ? NAN : point.ops, point.seconds,

@@ -24,16 +24,16 @@ static void nothing_measured_is_an_error(void **state)
 static void the_ending_outranks_the_series(void **state)
 {
     static const struct {
-        enum plim_ending ending;
         formula *shape;
+        enum plim_ending ending;
         enum plim_verdict verdict;
     } cases[] = {
-        {PLIM_ENDING_CUT_SHORT, nothing, PLIM_STEADY},
-        {PLIM_ENDING_MEMORY_CAP, one_each, PLIM_GROWING},
-        {PLIM_ENDING_MEMORY_CAP, nothing, PLIM_ERROR},
-        {PLIM_ENDING_STALLED, one_each, PLIM_STALLED},
-        {PLIM_ENDING_FAILED, one_each, PLIM_ERROR},
-        {PLIM_ENDING_FAILED, nothing, PLIM_ERROR},
+        {nothing, PLIM_ENDING_CUT_SHORT, PLIM_STEADY},
+        {one_each, PLIM_ENDING_MEMORY_CAP, PLIM_GROWING},
+        {nothing, PLIM_ENDING_MEMORY_CAP, PLIM_ERROR},
+        {one_each, PLIM_ENDING_STALLED, PLIM_STALLED},
+        {one_each, PLIM_ENDING_FAILED, PLIM_ERROR},
+        {nothing, PLIM_ENDING_FAILED, PLIM_ERROR},
     };
     (void)state;
     for (size_t i = 0; i < PLIM_LEN(cases); i++) {
