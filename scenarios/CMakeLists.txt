@@ -15,9 +15,9 @@ endfunction()
 add_custom_target(bundled-scenarios)
 plim_family(workqueue burst.c calls.c delay_loop.c deleted_jobs.c priorities.c resync.c retries.c
             tenants.c updates.c volcano.c)
-plim_family(fifo burst.c dispatch.c pending.c pod.c shards.c withdrawals.c)
+plim_family(fifo burst.c dispatch.c flapping.c pending.c pod.c shards.c withdrawals.c)
 plim_family(scheduler burst.c cluster.c pods.c restarts.c scheduler.c)
 plim_family(cache cache.c churn.c index.c source.c watch.c)
-plim_family(lifecycle connections.c parts.c)
+plim_family(lifecycle connections.c handover.c parts.c)
 
 plim_add_folders(tests)
