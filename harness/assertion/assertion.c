@@ -1,0 +1,153 @@
+/* The test program's side of the assertion: it calls the function when its referee asks. */
+#include "harness/assertion/place.h"
+#include "harness/assertion/protocol.h"
+#include "harness/assertion/restart.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <link.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As in <plimsoll/cmocka.h>, which needs cmocka and would restart whatever loads this library. */
+#pragma GCC visibility push(default)
+void plim_assertion_prepare_(char **argv, const void *caller);
+const char *plim_assertion_check_(const char *name, void (*function)(void *state), void *state,
+                                  uint64_t calls);
+#pragma GCC visibility pop
+
+/*
+ * None of this is on the stack, because an assertion that fails inside the function leaves by
+ * longjmp(). The next check then dismisses the referee, and so does the end of the program.
+ */
+static struct {
+    pid_t pid;
+    int output_fd;
+    struct plim_wire wire;
+} referee = {.output_fd = -1, .wire.fd = -1};
+static char message[768];
+
+/* A library may be loaded when the tests are half done, and a restart would run them twice. */
+static bool is_in_program(const void *address)
+{
+    Dl_info info;
+    struct link_map *module = NULL;
+    return dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) != 0 &&
+           module->l_prev == NULL;
+}
+
+void plim_assertion_prepare_(char **argv, const void *caller)
+{
+    if (is_in_program(caller)) {
+        plim_place_find();
+        plim_restart(argv);
+    }
+}
+
+static void hang_up(void)
+{
+    /* A child of the test may hold a copy of the socket, which close() alone would leave open. */
+    if (referee.wire.fd >= 0) {
+        shutdown(referee.wire.fd, SHUT_RDWR);
+        close(referee.wire.fd);
+    }
+    while (referee.pid != 0 && waitpid(referee.pid, NULL, 0) < 0 && errno == EINTR) {
+    }
+    referee.pid = 0;
+    referee.wire = (struct plim_wire){.fd = -1};
+}
+
+static void dismiss_referee(void)
+{
+    hang_up();
+    if (referee.output_fd >= 0)
+        close(referee.output_fd);
+    referee.output_fd = -1;
+}
+
+static int spawn_referee(int socket_fd, const char *name, uint64_t calls, struct plim_error *err)
+{
+    struct plim_strings argv = {0};
+    *PLIM_VEC_PUSH(&argv) = plim_place_of("referee");
+    plim_strings_add(&argv, "%s", name);
+    plim_strings_add(&argv, "%" PRIu64, calls);
+    *PLIM_VEC_PUSH(&argv) = NULL;
+
+    posix_spawn_file_actions_t streams;
+    posix_spawn_file_actions_init(&streams);
+    posix_spawn_file_actions_adddup2(&streams, socket_fd, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&streams, referee.output_fd, STDOUT_FILENO);
+    errno = posix_spawn(&referee.pid, argv.items[0], &streams, NULL, argv.items, environ);
+    const int rc = errno == 0 ? 0 : plim_error_errno(err, "cannot run '%s'", argv.items[0]);
+    posix_spawn_file_actions_destroy(&streams);
+    plim_strings_fini(&argv);
+    return rc;
+}
+
+static int start_referee(const char *name, uint64_t calls, struct plim_error *err)
+{
+    /* The socket comes first, so that the output cannot have the number of standard input. */
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return plim_error_errno(err, "cannot connect to the referee");
+    referee.wire.fd = sockets[0];
+    referee.output_fd = memfd_create("plimsoll-reason", MFD_CLOEXEC);
+    const int rc = referee.output_fd >= 0
+                       ? spawn_referee(sockets[1], name, calls, err)
+                       : plim_error_errno(err, "cannot make room for the reason");
+    close(sockets[1]);
+    return rc;
+}
+
+/* Answers the referee until it has a verdict. True if that is a pass. */
+static bool serve(const struct plim_guest_probe *probe, void (*function)(void *), void *state)
+{
+    probe->meet_reader();
+    struct plim_request request;
+    while (plim_wire_next(&referee.wire, &request)) {
+        if (request.type == PLIM_ASK_PASS)
+            return true;
+        if (request.type != PLIM_ASK_CALLS) {
+            probe->answer(&referee.wire, &request);
+            continue;
+        }
+        for (uint64_t call = 0; call < request.a; call++)
+            function(state);
+        plim_wire_end(&referee.wire, NULL);
+    }
+    return false;
+}
+
+static int read_reason(struct plim_error *err)
+{
+    hang_up();
+    const ssize_t size = pread(referee.output_fd, message, sizeof message - 1, 0);
+    if (size <= 0)
+        return plim_error_set(err, -EPIPE, "the referee ended without a verdict");
+    message[size] = '\0';
+    return 0;
+}
+
+const char *plim_assertion_check_(const char *name, void (*function)(void *state), void *state,
+                                  uint64_t calls)
+{
+    dismiss_referee();
+    struct plim_error err;
+    const struct plim_guest_probe *probe = plim_restart_probe(&err);
+    fflush(stdout); /* the report comes after what the test has printed */
+    int rc = probe != NULL ? start_referee(name, calls, &err) : -ENOTSUP;
+    const bool passed = rc == 0 && serve(probe, function, state);
+    if (rc == 0 && !passed)
+        rc = read_reason(&err);
+    if (rc < 0)
+        snprintf(message, sizeof message, "cannot measure %.100s: %.600s", name, err.message);
+    dismiss_referee();
+    return passed ? NULL : message;
+}

@@ -1,0 +1,38 @@
+/* The referee: the program that measures and judges for plim_assert_steady(). See protocol.h. */
+#include "harness/assertion/referee.h"
+#include "harness/symbols/symbols.h"
+#include "harness/util/text.h"
+#include "reports/reports.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        fputs("This program is started by plim_assert_steady().\n", stderr);
+        return PLIM_STATUS_ERROR;
+    }
+    struct plim_report report;
+    plim_report_init(&report);
+    struct plim_result *result = plim_report_add(&report, argv[1]);
+    struct plim_config config;
+    struct plim_error err;
+    if (plim_config_load(NULL, report.started, &config, &err) < 0) {
+        plim_result_conclude(result, PLIM_ERROR, "%s", err.message);
+    } else {
+        plim_referee_measure(STDIN_FILENO, getppid(), strtoull(argv[2], NULL, 10), &config, result);
+        plim_excerpts_attach(result);
+    }
+    const enum plim_status status = plim_report_status(&report);
+    if (status != PLIM_STATUS_STEADY) {
+        report.source_root = getcwd(NULL, 0);
+        plim_write_terminal(stderr, &report);
+        char *reason = plim_text_printable(result->reason);
+        printf("%s is not steady (%s): %s", argv[1], plim_verdict_name(result->verdict), reason);
+        free(reason);
+    }
+    plim_config_fini(&config);
+    plim_report_fini(&report);
+    return (int)status;
+}

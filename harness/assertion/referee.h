@@ -1,0 +1,17 @@
+/* Plimsoll's side of the cmocka assertion. */
+#ifndef PLIM_ASSERTION_REFEREE_H
+#define PLIM_ASSERTION_REFEREE_H
+
+#include "harness/config/config.h"
+#include "harness/model/result.h"
+
+#include <sys/types.h>
+
+/*
+ * Has the process at the other end of `fd` make `calls` calls, or more, and records and judges
+ * them into a new result. The process is told if it has passed. Takes `fd`.
+ */
+void plim_referee_measure(int fd, pid_t pid, uint64_t calls, const struct plim_config *config,
+                          struct plim_result *result);
+
+#endif
