@@ -31,7 +31,8 @@ include(PlimsollAddTest.cmake)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/harness/include/" "${PROJECT_SOURCE_DIR}/queues/include/"
         TYPE INCLUDE)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/"
-        DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/plimsoll" PATTERN tests EXCLUDE)
+        DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/plimsoll"
+        REGEX "/examples/(tests|CMakeLists.txt)$" EXCLUDE)
 
 # The CMake package.
 include(CMakePackageConfigHelpers)

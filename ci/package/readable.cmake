@@ -1,0 +1,3 @@
+# Run by CPack on the staged tree, whose folders would otherwise take the packager's umask.
+execute_process(COMMAND chmod -R u=rwX,go=rX "${CPACK_TEMPORARY_DIRECTORY}"
+                COMMAND_ERROR_IS_FATAL ANY)
