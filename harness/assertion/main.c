@@ -13,6 +13,7 @@ int main(int argc, char **argv)
         fputs("This program is started by plim_assert_steady().\n", stderr);
         return PLIM_STATUS_ERROR;
     }
+    closefrom(STDERR_FILENO + 1); /* a test may be waiting for the end of one of its pipes */
     struct plim_report report;
     plim_report_init(&report);
     struct plim_result *result = plim_report_add(&report, argv[1]);

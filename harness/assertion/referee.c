@@ -62,7 +62,7 @@ static bool is_short_of_fds(struct trial *trial)
 {
     struct plim_recording *recording = &trial->result->recording;
     const struct plim_series *fds = plim_recording_find(recording, PLIM_FDS);
-    if (fds == NULL || !(plim_points_max(&fds->points) >= trial->most_fds))
+    if (!(plim_points_max(&fds->points) >= trial->most_fds))
         return false;
     plim_judge(trial->result, trial->config);
     if (trial->result->verdict != PLIM_GROWING)
@@ -114,6 +114,8 @@ static int run_calls(struct trial *trial, uint64_t calls)
         rc = plim_link_track(&trial->link, all, &trial->err);
     if (rc == 0)
         rc = look(trial, PLIM_PHASE_BEFORE);
+    if (rc == 0 && plim_recording_find(trial->link.recording, PLIM_FDS) == NULL)
+        rc = plim_error_set(&trial->err, -EACCES, "the test's descriptors cannot be read in /proc");
     if (rc == 0)
         rc = run_stretch(trial, calls, FIRST_ROUNDS);
     for (unsigned doubling = 0; rc == 0 && doubling < DOUBLINGS && !trial->stopped; doubling++) {
@@ -139,6 +141,7 @@ void plim_referee_measure(int fd, pid_t pid, uint64_t calls, const struct plim_c
     struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_NOFILE, &files);
     const struct rlimit most = {files.rlim_max, files.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &most);
     const bool raised = prlimit(pid, RLIMIT_NOFILE, &most, NULL) == 0;
     trial.most_fds = 0.9 * (double)(raised ? files.rlim_max : files.rlim_cur);
     if (run_calls(&trial, calls) < 0)
