@@ -1,6 +1,6 @@
 add_library(plim_probe MODULE
-  departed.c descriptors.c distress.c gauges.c heap.c ledger.c locks.c mappings.c modules.c own.c pages.c
-  probe.c sites.c threads.c timers.c unwind.c wire.c
+  caches.c departed.c descriptors.c distress.c gauges.c heap.c ledger.c locks.c mappings.c
+  modules.c own.c pages.c probe.c sites.c threads.c timers.c unwind.c wire.c
   agent/agent.c agent/alone.c agent/crashes.c agent/line.c agent/thread.c
   timers/book.c timers/glib.c timers/kernel.c timers/libevent.c timers/library.c timers/libuv.c
   jemalloc/arenas.c jemalloc/start.c jemalloc/stats.c jemalloc/watch.c)

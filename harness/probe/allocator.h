@@ -51,6 +51,8 @@ void plim_allocator_read(struct plim_heap_reading *reading);
 void plim_allocator_read_running(struct plim_heap_reading *reading);
 /* The most that its pages add to RSS, as of the last reading. */
 uint64_t plim_allocator_resident_bytes(void);
+/* Empties the calling thread's cache. */
+void plim_allocator_flush_cache(void);
 /* Returns free pages to the system. */
 void plim_allocator_purge(void);
 

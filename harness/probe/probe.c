@@ -2,6 +2,7 @@
 #include "harness/probe/probe.h"
 
 #include "harness/probe/allocator.h"
+#include "harness/probe/caches.h"
 #include "harness/probe/departed.h"
 #include "harness/probe/descriptors.h"
 #include "harness/probe/distress.h"
@@ -85,6 +86,8 @@ static const char *check_queues(void)
 static const char *send_sample(struct plim_wire *wire, bool purge, bool running)
 {
     static struct plim_heap_reading heap;
+    if (plim_threads_used())
+        plim_caches_flush_others();
     if (purge)
         plim_allocator_purge();
     if (running)
@@ -187,6 +190,7 @@ static int host(int fd, struct plim_board *board)
     plim_timers_declare();
     plim_locks_start(board);
     plim_distress_start(fd);
+    plim_caches_start();
     return fd;
 }
 

@@ -5,6 +5,7 @@
 #include "harness/probe/locks.h"
 #include "harness/probe/own.h"
 #include "harness/probe/sites.h"
+#include "harness/probe/unwind.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -52,6 +53,7 @@ static void *enter(void *argument)
     const uintptr_t serial = handover->serial;
     handover->taken = false;
     plim_allocator_enter_thread();
+    plim_unwind_enter_thread();
     pthread_setspecific(exit_key, (void *)serial);
     return routine(argument);
 }

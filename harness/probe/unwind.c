@@ -16,6 +16,14 @@ enum {
 static int (*backtrace)(void **frames, int capacity);
 static struct plim_range probe_code;
 
+/* The ELF ABI's tls_index, for libunwind's thread-local variables, and the function that takes it.
+ */
+static struct tls_index {
+    size_t module;
+    size_t offset;
+} unwinder_tls;
+void *__tls_get_addr(struct tls_index *index);
+
 /*
  * A child forked while some thread is inside libunwind inherits its mutex locked. So unwinding
  * takes this for reading and fork() takes it for writing. Readers never wait, as they may hold
@@ -46,12 +54,22 @@ const char *plim_unwind_start(void)
         backtrace = __extension__(int (*)(void **, int)) dlsym(library, "unw_backtrace");
     if (backtrace == NULL)
         return "libunwind.so.8 cannot be loaded; install the package libunwind8";
+    dlinfo(library, RTLD_DI_TLS_MODID, &unwinder_tls.module);
     probe_code = plim_modules_library_at((uintptr_t)plim_unwind_start);
     pthread_atfork(close_gate, open_gate, renew_gate);
 
     /* The first use sets up caches, which should not show as a step in the middle of a run. */
     uintptr_t frames[PLIM_STACK_LIMIT];
     return plim_unwind(frames) > 0 ? NULL : "libunwind finds no stack frames";
+}
+
+/* glibc allocates those variables at their first use, which must not be inside malloc itself. */
+void plim_unwind_enter_thread(void)
+{
+    plim_own_depth++;
+    if (unwinder_tls.module != 0)
+        __tls_get_addr(&unwinder_tls);
+    plim_own_depth--;
 }
 
 size_t plim_unwind(uintptr_t frames[PLIM_STACK_LIMIT])

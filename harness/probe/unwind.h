@@ -9,6 +9,9 @@
 /* Returns NULL, or why there can be no stacks. */
 const char *plim_unwind_start(void);
 
+/* Call first on each new thread. */
+void plim_unwind_enter_thread(void);
+
 /*
  * The caller's return addresses, innermost first, from where it entered the probe or the
  * allocator. None before the start, or while another thread is in fork().

@@ -48,11 +48,3 @@ void plim_allocator_leave_thread(void)
         thread_slot->threads--;
     thread_slot = NULL;
 }
-
-unsigned plim_jemalloc_other_threads(void)
-{
-    unsigned count = 0;
-    for (size_t i = 0; i < ARENA_LIMIT; i++)
-        count += &slots[i] == thread_slot ? slots[i].threads - 1 : slots[i].threads;
-    return count;
-}

@@ -35,7 +35,4 @@ static inline bool control_is_on(const char *name)
 /* Learns the size classes and how sampling pads a block. Returns NULL, or why it could not. */
 const char *plim_jemalloc_calibrate(void);
 
-/* How many threads besides the caller have an arena from the probe, and so a cache. */
-unsigned plim_jemalloc_other_threads(void);
-
 #endif

@@ -103,15 +103,16 @@ static void remove_padding(struct plim_heap_reading *reading)
 void plim_allocator_read(struct plim_heap_reading *reading)
 {
     uint64_t epoch = 1;
-    control_set("thread.tcache.flush", NULL, 0);
+    plim_allocator_flush_cache();
     control_set("epoch", &epoch, sizeof epoch);
 
     /* A thread that the probe did not see start uses arena 0, which must then be counted too. */
     const bool strays = program_bytes(0) > early_bytes;
+    const int64_t cached = ask(&cached_bytes, ALL_ARENAS, 0);
     *reading = (struct plim_heap_reading){
-        .bytes = program_bytes(ALL_ARENAS) - ask(&cached_bytes, ALL_ARENAS, 0),
+        .bytes = program_bytes(ALL_ARENAS) - cached,
         .allocations = (uint64_t)(requests(ALL_ARENAS) - (strays ? 0 : requests(0))),
-        .blocks_exact = !strays && plim_jemalloc_other_threads() == 0,
+        .blocks_exact = !strays && cached == 0,
     };
     for (unsigned i = 0; i < classes.count; i++) {
         const int64_t blocks = class_blocks(ALL_ARENAS, i);

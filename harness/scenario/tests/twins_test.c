@@ -80,6 +80,16 @@ static void a_leak_of_48_bytes_reads_48_and_its_twin_0(void **state)
     assert_near(plim_test_number(sound, "ops"), 100000, 0);
 }
 
+static void blocks_are_exact_with_threads_that_rest(void **state)
+{
+    (void)state;
+    json_t *result = run_one(1, "blame", "other-thread --fault leak --ops 25000");
+    assert_true(json_is_true(plim_test_find(result, "series/heap_blocks/exact")));
+    /* The last sample comes just after a batch, of which every tenth block is kept. */
+    const double kept = plim_test_number(result, "ops") / 10;
+    assert_in_range(plim_test_number(result, "series/heap_blocks/last"), kept, kept + 8);
+}
+
 static void descriptors_are_counted_by_kind(void **state)
 {
     (void)state;
@@ -171,6 +181,7 @@ int main(void)
 {
     const struct CMUnitTest others[] = {
         cmocka_unit_test(a_leak_of_48_bytes_reads_48_and_its_twin_0),
+        cmocka_unit_test(blocks_are_exact_with_threads_that_rest),
         cmocka_unit_test(descriptors_are_counted_by_kind),
         cmocka_unit_test(a_growing_heap_is_no_leak_of_mappings),
         cmocka_unit_test(a_gauge_is_judged_and_cannot_replace_a_built_in_series),
