@@ -217,5 +217,5 @@ PLIM_SCENARIO("cache/churn", .setup = setup, .step = step, .drain = rest, .teard
 
 PLIM_SCENARIO("cache/churn-threaded", .setup = setup_threaded, .step = step, .settle = rest,
               .drain = rest, .teardown = teardown,
-              .summary = "the cluster cache, with a thread for each watch", .ops = 50000,
+              .summary = "the cluster cache, with a thread for each watch", .ops = 60000,
               .params = params, .faults = faults);

@@ -47,7 +47,7 @@ static struct pod new_pod(struct plim_run *run, uint64_t uid)
 {
     struct pod pod = {.uid = uid, .kind = kind_of_uid(uid)};
     pod.priority = (int32_t)plim_run_random(run, 4);
-    if (plim_run_chance(run, 0.01))
+    if (plim_run_chance(run, 0.005))
         pod.rejections = 1 + plim_run_random(run, 2);
     return pod;
 }

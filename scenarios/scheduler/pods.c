@@ -13,28 +13,26 @@ static int step(struct plim_run *run, void *state, uint64_t op)
     return rc < 0 ? rc : crew_advance(&cluster->crew, run, POD_INTERVAL_NS);
 }
 
-static struct scheduler_faults read_faults(struct plim_run *run)
+static int setup(struct plim_run *run, void **state)
 {
-    return (struct scheduler_faults){
+    struct scheduler_faults faults = {
         .no_backoff_flush = plim_run_fault(run, "no-backoff-flush"),
         .no_delete = plim_run_fault(run, "no-delete"),
         .gate_for_skip = plim_run_fault(run, "gate-for-skip"),
         .missed_done = plim_run_fault(run, "missed-done"),
         .requeue_deleted = plim_run_fault(run, "requeue-deleted"),
     };
-}
-
-static int setup(struct plim_run *run, void **state)
-{
-    return cluster_setup(run, read_faults(run), false, state);
+    return cluster_setup(run, faults, false, state);
 }
 
 static int setup_threaded(struct plim_run *run, void **state)
 {
-    return cluster_setup(run, read_faults(run), true, state);
+    struct scheduler_faults faults = {.requeue_deleted = plim_run_fault(run, "requeue-deleted")};
+    return cluster_setup(run, faults, true, state);
 }
 
-static const struct plim_fault faults[] = {
+/* The last is a race in real life, and is the one that the scenario with threads has too. */
+static const struct plim_fault all_faults[] = {
     {"no-backoff-flush", "nothing moves a pod on when its backoff has ended"},
     {"no-delete", "deleted pods are never taken out of the queue"},
     {"gate-for-skip", "another scheduler's pods are gated, where they should be skipped"},
@@ -46,9 +44,9 @@ static const struct plim_fault faults[] = {
 PLIM_SCENARIO("scheduler/pods", .setup = setup, .step = step, .drain = cluster_rest,
               .teardown = cluster_teardown,
               .summary = "pods that are bound, back off, are parked, gated, skipped and deleted",
-              .ops = 150000, .faults = faults);
+              .ops = 150000, .faults = all_faults);
 
 PLIM_SCENARIO("scheduler/pods-threaded", .setup = setup_threaded, .step = step,
               .settle = cluster_rest, .drain = cluster_rest, .teardown = cluster_teardown,
-              .summary = "the same pods, with four scheduling threads", .ops = 60000,
-              .faults = faults);
+              .summary = "the same pods, with four scheduling threads", .ops = 120000,
+              .faults = &all_faults[4]);

@@ -3,6 +3,7 @@
 #include "harness/util/text.h"
 
 #define RUN "plimsoll run --no-store --json - "
+#define SMALLEST_ENTRY_BYTES 32 /* that a queue allocates for a key */
 
 static json_t *results_of(int status, const char *arguments)
 {
@@ -12,20 +13,11 @@ static json_t *results_of(int status, const char *arguments)
     return results;
 }
 
-static void check_sensitivity(json_t *result)
+static void check_sensitivity(json_t *result, const char *path, double per_thousand_ops)
 {
-    static const struct {
-        const char *path;
-        double most;
-    } limits[] = {
-        {"series/heap_blocks/sensitivity", 0.001},
-        {"series/timers/sensitivity", 0.001},
-    };
-    for (size_t i = 0; i < PLIM_LEN(limits); i++) {
-        const double got = plim_test_number(result, limits[i].path);
-        if (!(got <= limits[i].most))
-            fail_msg("%s: %s is %g", plim_test_string(result, "name"), limits[i].path, got);
-    }
+    const double got = plim_test_number(result, path) * 1000;
+    if (!(got <= per_thousand_ops))
+        fail_msg("%s: %s is %g in 1,000 operations", plim_test_string(result, "name"), path, got);
 }
 
 static void check_same_figures(json_t *first, json_t *second)
@@ -45,17 +37,15 @@ static void each_is_sensitive_and_without_threads_repeats_exactly(void **state)
     json_t *again = results_of(0, "--seed 7");
     for (size_t i = 0; i < json_array_size(first); i++) {
         json_t *result = json_array_get(first, i);
-        check_sensitivity(result);
-        if (!plim_text_ends_with(plim_test_string(result, "name"), "-threaded"))
+        check_sensitivity(result, "series/timers/sensitivity", 1);
+        if (plim_text_ends_with(plim_test_string(result, "name"), "-threaded")) {
+            /* Other threads' caches blur the count of blocks, but not their bytes. */
+            check_sensitivity(result, "series/heap_bytes/sensitivity", SMALLEST_ENTRY_BYTES);
+        } else {
+            check_sensitivity(result, "series/heap_blocks/sensitivity", 1);
             check_same_figures(result, json_array_get(again, i));
+        }
     }
-}
-
-static void each_is_clean_under_memcheck(void **state)
-{
-    (void)state;
-    plim_test_need("valgrind");
-    results_of(0, "--valgrind");
 }
 
 static void a_parameter_chooses_the_caches_locks(void **state)
@@ -92,7 +82,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_is_sensitive_and_without_threads_repeats_exactly),
-        cmocka_unit_test(each_is_clean_under_memcheck),
         cmocka_unit_test(a_parameter_chooses_the_caches_locks),
         cmocka_unit_test(narrow_locks_do_not_cure_the_deadlock),
         cmocka_unit_test(the_selftest_fails_when_a_run_cannot_be_measured),

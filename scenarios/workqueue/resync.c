@@ -145,5 +145,5 @@ PLIM_SCENARIO("workqueue/resync", .setup = setup, .step = step, .drain = volcano
 
 PLIM_SCENARIO("workqueue/resync-threaded", .setup = setup_threaded, .step = step,
               .settle = volcano_rest, .drain = volcano_rest, .teardown = teardown,
-              .summary = "Volcano's errTasks, with four worker threads", .ops = 40000,
+              .summary = "Volcano's errTasks, with four worker threads", .ops = 60000,
               .params = params, .faults = volcano_faults);
