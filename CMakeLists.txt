@@ -9,7 +9,6 @@ set(PLIMSOLL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address
 include(ci/cmake/Settings.cmake)
 include(ci/cmake/Dependencies.cmake)
 include(ci/cmake/Targets.cmake)
-include(ci/cmake/Fuzz.cmake OPTIONAL)
+include(ci/cmake/Fuzz.cmake)
 
-plim_add_folders(queues harness reports scenarios docs/examples ci/package ci/tests)
-add_dependencies(plimsoll bundled-scenarios)
+plim_add_folders(queues harness reports scenarios docs/examples ci/package)

@@ -14,10 +14,11 @@ packages_for() {
         ;;
     test)
         echo g++ clang make git file dpkg-dev libcmocka-dev valgrind sqlite3 openssl libuv1-dev \
-            libevent-dev libglib2.0-dev libxml2-utils cmark-gfm libgoogle-perftools4
+            libevent-dev libglib2.0-dev libxml2-utils cmark-gfm libgoogle-perftools4 groff-base \
+            patch curl
         ;;
     # Large, or with services of their own. A test that needs one is skipped where it is absent.
-    peers) echo redis-server memcached nginx-light golang-go chromium chromium-driver prometheus ;;
+    peers) echo redis-server redis-tools memcached nginx-light golang-go chromium chromium-driver prometheus ;;
     lint) echo clang-format clang-tidy shellcheck python3 mypy eslint node-typescript node-css-tree ;;
     bench) echo python3 heaptrack libjemalloc-dev redis-server redis-tools ;;
     esac

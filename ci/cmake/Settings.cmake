@@ -26,6 +26,9 @@ add_compile_options(
   -UNDEBUG
   # Fused multiply-add would make delays and verdicts differ between processors.
   -ffp-contract=off)
+if(CMAKE_C_COMPILER_ID MATCHES "Clang")
+  add_compile_options(-gdwarf-4) # Valgrind 3.19 cannot read clang's DWARF 5
+endif()
 if(PLIMSOLL_WERROR)
   add_compile_options(-Werror)
 endif()

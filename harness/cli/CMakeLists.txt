@@ -1,31 +1,13 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c)
-add_executable(plimsoll ${sources})
+add_executable(plimsoll
+  batch.c cli.c expectations.c history_json.c history_text.c main.c options.c outputs.c parse.c
+  progress.c records.c rounds.c selection.c
+  commands/analyze.c commands/baseline.c commands/compare.c commands/history.c commands/list.c
+  commands/merge.c commands/prune.c commands/report.c commands/run.c commands/scrape.c
+  commands/selftest.c commands/soak.c commands/watch.c)
 set_target_properties(plimsoll PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PLIM_BUILD_BINDIR}")
-target_link_libraries(plimsoll PRIVATE Threads::Threads plim_model PkgConfig::JANSSON)
-foreach(module config judge symbols csv profiles link scenario valgrind watch scrape store baseline soak)
-  if(TARGET plim_${module})
-    target_link_libraries(plimsoll PRIVATE plim_${module})
-  endif()
-endforeach()
-if(EXISTS "${PROJECT_SOURCE_DIR}/reports/CMakeLists.txt")
-  target_link_libraries(plimsoll PRIVATE plim_reports)
-endif()
-
-# Placeholders for the parts that are not there yet.
-set(pending "")
-foreach(name run list selftest watch analyze scrape soak baseline compare history merge report prune)
-  string(APPEND pending "W static int m_${name}(void *c){return 2;} W const struct {const char *a,*b,*c,*d; unsigned t; void *m;} plim_command_${name}={\"${name}\",\"\",\"(not built)\",0,0,m_${name}};\n")
-endforeach()
-string(REPLACE "W static" "static" pending "${pending}")
-foreach(name records_open records_regressed records_compare records_keep records_close write_junit
-        write_markdown write_sarif write_html write_pprof write_folded write_json write_terminal
-        config_load config_fini judge_rules excerpts_attach valgrind_measure)
-  string(APPEND pending "W int plim_${name}(void){return 0;}\n")
-endforeach()
-file(CONFIGURE OUTPUT pending.c CONTENT "#define W __attribute__((weak))\n${pending}")
-add_library(plim_pending STATIC "${CMAKE_CURRENT_BINARY_DIR}/pending.c")
-target_compile_options(plim_pending PRIVATE -w)
-add_dependencies(plimsoll plim_pending)
-set(CMAKE_C_STANDARD_LIBRARIES "${CMAKE_CURRENT_BINARY_DIR}/libplim_pending.a")
+target_link_libraries(plimsoll PRIVATE
+  plim_baseline plim_config plim_csv plim_profiles plim_reports plim_scenario plim_scrape plim_soak
+  plim_store plim_valgrind plim_watch PkgConfig::JANSSON Threads::Threads)
+add_dependencies(plimsoll bundled-scenarios)
 
 plim_test(cli-test SOURCES tests/cli_test.c LINK plim_testing DEPENDS plimsoll)
