@@ -12,9 +12,9 @@
 #include <string.h>
 
 enum {
-    ROUNDS = 512,         /* aimed at over the whole, where the bounds on a round allow */
-    ROUND_GROWTH = 24,    /* a round is at most about this part of the run so far */
-    DUMPS = 64,           /* over the whole */
+    ROUNDS = 512,      /* aimed at over the whole, where the bounds on a round allow */
+    ROUND_GROWTH = 24, /* a round is at most about this part of the run so far */
+    DUMPS = 64,        /* over the whole */
 
     /* In nominal lengths. */
     LONGEST_VIRTUAL_ROUND = 16,

@@ -88,7 +88,7 @@ char *plim_standing_line(const struct plim_standing *standing)
         fprintf(out, "%.0f%% done, %s left", floor(100 * spent / (spent + left)),
                 plim_show_duration(ceil(left)).text);
     if (ops > 0)
-        fprintf(out, ", %s operations", plim_show_number(ops).text);
+        fprintf(out, ", %s", plim_phrase_count(ops, "operation").text);
     fprintf(out, "; so far %s", plim_phrase_tally(&standing->report).text);
     if (finding != NULL && standing->ends.count > 1)
         fprintf(out, " (%s)", finding->recording.name);

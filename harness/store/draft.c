@@ -153,7 +153,9 @@ static void start_afresh(struct plim_draft *draft, struct plim_database *db)
         plim_database_query(db, "DELETE FROM results WHERE run = ?1 AND result = ?2", draft->run);
     sqlite3_bind_int64(removal, 2, draft->result);
     plim_database_next(db, removal);
-    plim_draft_fini(draft);
+    draft->written = false;
+    draft->batches = 0;
+    draft->frames = draft->stacks = draft->series.count = draft->snapshots.count = 0;
 }
 
 /* A short list is simply written again: SQLite leaves a page alone whose content is the same. */
@@ -209,6 +211,5 @@ void plim_draft_fini(struct plim_draft *draft)
 {
     free(draft->series.items);
     free(draft->snapshots.items);
-    const struct plim_draft empty = {.run = draft->run, .result = draft->result};
-    *draft = empty;
+    *draft = (struct plim_draft){0};
 }

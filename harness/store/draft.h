@@ -40,7 +40,6 @@ int plim_draft_commit(struct plim_draft *draft, struct plim_store *store,
 void plim_draft_write(struct plim_draft *draft, struct plim_database *db,
                       const struct plim_result *result);
 
-/* Keeps `run` and `result`. */
 void plim_draft_fini(struct plim_draft *draft);
 
 #endif

@@ -30,12 +30,13 @@ static void plan(struct campaign *campaign)
     const double seconds = campaign->seconds / (double)turns;
     campaign->soaks = plim_calloc(count, sizeof *campaign->soaks);
     for (size_t i = 0; i < count; i++) {
+        const size_t later_turns = campaign->is_virtual ? 0 : turns - 1 - i / at_once;
         campaign->soaks[i] = (struct plim_soak){
             .job = &campaign->selection.jobs.items[i],
             .options = &campaign->batch.options,
             .seconds = seconds,
             .clock = campaign->is_virtual ? PLIM_CLOCK_VIRTUAL : PLIM_CLOCK_WALL,
-            .seconds_after = campaign->is_virtual ? 0 : seconds * (double)(turns - 1 - i / at_once),
+            .seconds_after = seconds * (double)later_turns,
             .position = i,
         };
     }

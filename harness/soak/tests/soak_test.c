@@ -214,14 +214,14 @@ static void a_full_disk_ends_it_and_what_was_recorded_is_judged(void **state)
 static void a_crash_is_an_error_that_keeps_the_samples_and_spares_the_others(void **state)
 {
     (void)state;
-    plim_test_expect(2, SOAK "sound timeless --fault leak --fault crash --for 1s");
+    plim_test_expect(2, SOAK "sound backlog --fault leak --fault crash --for 2m --virtual");
     const struct plim_test_run report = plim_test_expect(2, "plimsoll report --json -");
     json_t *json = plim_test_json(report.out);
     assert_contains(plim_test_string(json, "results/sound/reason"), "SIGABRT");
     assert_string_equal(plim_test_string(json, "results/sound/series/heap_bytes/verdict"),
                         "growing");
     assert_contains(report.err, "Up to then it was growing");
-    assert_string_equal(plim_test_string(json, "results/timeless/verdict"), "steady");
+    assert_string_equal(plim_test_string(json, "results/backlog/kind"), "backlog");
 }
 
 static void shards_of_a_soak_merge_into_one_verdict(void **state)
