@@ -146,6 +146,14 @@ uint64_t plim_ledger_remove(enum plim_resource resource, uintptr_t key)
     return amount;
 }
 
+static void give_back(struct shard *shard)
+{
+    plim_pages_put(shard->entries, shard->capacity * sizeof *shard->entries);
+    resident_bytes -= shard->capacity * sizeof *shard->entries;
+    shard->entries = NULL;
+    shard->capacity = 0;
+}
+
 void plim_ledger_prune(enum plim_resource resource, bool (*is_live)(uintptr_t key))
 {
     for (size_t s = 0; s < SHARDS; s++) {
@@ -155,6 +163,8 @@ void plim_ledger_prune(enum plim_resource resource, bool (*is_live)(uintptr_t ke
             while (entry->charge != 0 && (is_live == NULL || !is_live(entry->key)))
                 erase(shard, entry);
         }
+        if (is_live == NULL && shard->capacity > FIRST_CAPACITY)
+            give_back(shard);
         leave(shard);
     }
 }

@@ -13,6 +13,7 @@
 /* Memory is plainly not in malloc if this much is outside it, and so many times the heap. */
 static const double least_outside_bytes = 16 << 20;
 static const double outside_factor = 4;
+static const double notable_outside_bytes = 2 << 20;
 
 static int by_birth(const void *left, const void *right)
 {
@@ -39,9 +40,7 @@ static void set_ending(const struct plim_watch *watch, struct plim_subject *subj
     const bool capped = watch->ending == PLIM_ENDING_MEMORY_CAP;
     if (subject->state == PLIM_SUBJECT_STRANGER || subject->state == PLIM_SUBJECT_UNFIT) {
         end_unmeasured(subject);
-    } else if (watch->ending == PLIM_ENDING_FAILED) {
-        plim_recording_end(recording, watch->ending, "%s", watch->cause);
-    } else if (status != 0) {
+    } else if (status != 0 && watch->ending != PLIM_ENDING_FAILED) {
         char *how = plim_process_describe(status);
         plim_recording_end(recording, PLIM_ENDING_FAILED, "%s %s.", subject->name, how);
         free(how);
@@ -59,12 +58,19 @@ static void set_ending(const struct plim_watch *watch, struct plim_subject *subj
     }
 }
 
-static void refuse_if_outside_malloc(struct plim_subject *subject)
+static void weigh_memory_outside_malloc(struct plim_subject *subject)
 {
     struct plim_recording *recording = &subject->result.recording;
     const double heap = (double)subject->link.totals.heap_bytes;
-    if (subject->outside_bytes < fmax(least_outside_bytes, outside_factor * heap))
+    if (subject->outside_bytes < fmax(least_outside_bytes, outside_factor * heap)) {
+        if (subject->outside_bytes > fmax(notable_outside_bytes, heap))
+            plim_recording_note(recording,
+                                "It holds %s outside malloc and %s in it. If that is a pool, a "
+                                "leak there shows only once the pool grows.",
+                                plim_show_bytes(subject->outside_bytes).text,
+                                plim_show_bytes(heap).text);
         return;
+    }
     plim_recording_end(
         recording, PLIM_ENDING_FAILED,
         "%s holds %s outside malloc and only %s in it, so a leak would not show; have it use "
@@ -145,7 +151,7 @@ static void add_result(struct plim_watch *watch, struct plim_subject *subject,
     if (finds_nothing(watch, subject)) {
         if (blindness != NULL)
             plim_recording_end(recording, PLIM_ENDING_FAILED, "%s", blindness);
-        refuse_if_outside_malloc(subject);
+        weigh_memory_outside_malloc(subject);
     }
     struct plim_result *result = PLIM_VEC_PUSH(&report->results);
     plim_subject_destroy(subject, result);

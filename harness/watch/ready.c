@@ -1,6 +1,7 @@
 /* When a program that has just been started can take its first round of load. */
 #include "harness/link/procfs.h"
 #include "harness/util/interrupt.h"
+#include "harness/watch/fitness.h"
 #include "harness/watch/parts.h"
 
 #include <dirent.h>
@@ -130,11 +131,35 @@ static void await_quiet(struct plim_watch *watch)
     }
 }
 
+/* A script may take a while to reach the program, and run many small tools on its way there. */
+static void await_program(struct plim_watch *watch)
+{
+    const double deadline = plim_now() + busy_otherwise;
+    struct plim_family before = {0};
+    bool found = false;
+    while (!found && plim_now() < deadline && plim_watch_pause(watch, 5 * glance_seconds)) {
+        const struct plim_family family = plim_family_of(watch->keeper.pid);
+        struct plim_family others = {0};
+        PLIM_VEC_EACH(const struct plim_kin, kin, &family) {
+            if (!plim_fitness_is_wrapper(kin->pid) && plim_kin_lives(kin)) {
+                found |= plim_family_has(&before, kin);
+                *PLIM_VEC_PUSH(&others) = *kin;
+            }
+        }
+        free(family.items);
+        free(before.items);
+        before = others;
+    }
+    free(before.items);
+}
+
 bool plim_watch_await_ready(struct plim_watch *watch)
 {
     if (watch->options.source == PLIM_ROUNDS_DRIVEN)
         await_quiet(watch);
-    if (!plim_watch_pause(watch, glance_seconds))
+    else
+        await_program(watch);
+    if (!plim_watch_goes_on(watch))
         return false;
     plim_roster_census(&watch->roster, true);
     plim_load_begin(watch);

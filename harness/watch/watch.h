@@ -56,7 +56,7 @@ struct plim_watch {
 /* The watch must stay where it is until it is finished. */
 void plim_watch_start(struct plim_watch *watch, const struct plim_watch_options *options);
 
-/* Waits until the program listens or has gone quiet; under a timer, only until it has connected. */
+/* Waits until the program listens or has gone quiet; under a timer, only until it runs. */
 bool plim_watch_await_ready(struct plim_watch *watch);
 /* For a driver that has failed at once: whether the program, not listening then, now begins to. */
 bool plim_watch_await_listening(struct plim_watch *watch);
