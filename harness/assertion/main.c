@@ -19,14 +19,16 @@ int main(int argc, char **argv)
     struct plim_result *result = plim_report_add(&report, argv[1]);
     struct plim_config config;
     struct plim_error err;
+    bool awaited = true;
     if (plim_config_load(NULL, report.started, &config, &err) < 0) {
         plim_result_conclude(result, PLIM_ERROR, "%s", err.message);
     } else {
-        plim_referee_measure(STDIN_FILENO, getppid(), strtoull(argv[2], NULL, 10), &config, result);
+        awaited = plim_referee_measure(STDIN_FILENO, getppid(), strtoull(argv[2], NULL, 10),
+                                       &config, result);
         plim_excerpts_attach(result);
     }
     const enum plim_status status = plim_report_status(&report);
-    if (status != PLIM_STATUS_STEADY) {
+    if (awaited && status != PLIM_STATUS_STEADY) {
         report.source_root = getcwd(NULL, 0);
         plim_write_terminal(stderr, &report);
         char *reason = plim_text_printable(result->reason);

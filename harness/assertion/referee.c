@@ -127,7 +127,7 @@ static int run_calls(struct trial *trial, uint64_t calls)
     return rc;
 }
 
-void plim_referee_measure(int fd, pid_t pid, uint64_t calls, const struct plim_config *config,
+bool plim_referee_measure(int fd, pid_t pid, uint64_t calls, const struct plim_config *config,
                           struct plim_result *result)
 {
     struct plim_recording *recording = &result->recording;
@@ -144,7 +144,8 @@ void plim_referee_measure(int fd, pid_t pid, uint64_t calls, const struct plim_c
     setrlimit(RLIMIT_NOFILE, &most);
     const bool raised = prlimit(pid, RLIMIT_NOFILE, &most, NULL) == 0;
     trial.most_fds = 0.9 * (double)(raised ? files.rlim_max : files.rlim_cur);
-    if (run_calls(&trial, calls) < 0)
+    const int rc = run_calls(&trial, calls);
+    if (rc < 0)
         plim_recording_end(recording, PLIM_ENDING_FAILED, "%s", trial.err.message);
     if (raised)
         prlimit(pid, RLIMIT_NOFILE, &files, NULL);
@@ -154,4 +155,5 @@ void plim_referee_measure(int fd, pid_t pid, uint64_t calls, const struct plim_c
         plim_channel_ask(&trial.link.channel, (struct plim_request){.type = PLIM_ASK_PASS},
                          &trial.err);
     plim_link_fini(&trial.link);
+    return rc != -EPIPE;
 }

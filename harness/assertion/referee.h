@@ -9,9 +9,10 @@
 
 /*
  * Has the process at the other end of `fd` make `calls` calls, or more, and records and judges
- * them into a new result. The process is told if it has passed. Takes `fd`.
+ * them into a new result. The process is told if it has passed. Takes `fd`. False if the
+ * process went away first, as it does when the function crashes or fails an assertion of its own.
  */
-void plim_referee_measure(int fd, pid_t pid, uint64_t calls, const struct plim_config *config,
+bool plim_referee_measure(int fd, pid_t pid, uint64_t calls, const struct plim_config *config,
                           struct plim_result *result);
 
 #endif

@@ -42,6 +42,7 @@ static void an_assertion_is_not_swayed_by_those_before_it(void **state)
     (void)state;
     const char *output = run_suite(3, "abandoned twin leak twin leak twin");
     assert_lacks(output, "FAILED  ] twin");
+    assert_lacks(output, "closed its connection");
     assert_blames(strstr(strstr(output, "FAILED  ] leak"), "RUN      ] leak"), "leak");
 }
 
