@@ -13,8 +13,15 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These two are loaded at run time, so dpkg-shlibdeps does not see them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libjemalloc2 (>= 5.3.0), libunwind8")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcmocka-dev, pkgconf, valgrind")
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# CPack could make the list of libraries itself, but would warn of each private module.
+file(CONFIGURE OUTPUT shlibs CONTENT "\
+libplimsoll 0 plimsoll (>= @PROJECT_VERSION@)
+libplimsoll-queues 0 plimsoll (>= @PROJECT_VERSION@)
+libplimsoll-queues-instrumented 0 plimsoll (>= @PROJECT_VERSION@)
+")
+file(CONFIGURE OUTPUT triggers CONTENT "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+    "${CMAKE_CURRENT_BINARY_DIR}/shlibs" "${CMAKE_CURRENT_BINARY_DIR}/triggers")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/readable.cmake")
 # The bundled scenarios need their debug information to be blamed by line.

@@ -16,6 +16,8 @@ static void the_package_names_what_it_needs_and_works_unpacked(void **state)
         assert_contains(depends, needed[i]);
     assert_lacks(depends, "cmocka");
     assert_lacks(depends, "plimsoll");
+    assert_contains(plim_test_expect(0, "dpkg-deb --info p.deb shlibs").out,
+                    "libplimsoll-queues 0 plimsoll (>= " PLIM_VERSION ")");
 
     /* Whoever made it, it belongs to root and everyone can read it. */
     plim_test_expect(1, "dpkg-deb --contents p.deb | grep -v '^.r..r..r.. root/root'");
