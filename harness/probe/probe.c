@@ -22,6 +22,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static const char *start_failure = "the probe was not started";
@@ -143,7 +144,8 @@ static const char *send_sites(struct plim_wire *wire)
 /* Through a file in memory, which needs no folder that the process may write to. */
 static const char *send_dump(struct plim_wire *wire)
 {
-    const int fd = memfd_create("plimsoll-dump", MFD_CLOEXEC);
+    /* The stand-in would look up the real one, and so wait for a dlopen() that waits to fork(). */
+    const int fd = (int)syscall(SYS_memfd_create, "plimsoll-dump", MFD_CLOEXEC);
     if (fd < 0)
         return "there is no descriptor to spare for a heap profile";
     char text[PLIM_RECORD_LIMIT];

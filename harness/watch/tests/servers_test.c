@@ -3,11 +3,12 @@
 
 #include <unistd.h>
 
-/* Takes the size of the key space. */
+/* Takes the size of the key space. On a loaded machine the log of slow commands really grows. */
 #define REDIS                                                                                 \
     WATCH "--rounds 40 --ops-per-round 2000 --drive 'redis-benchmark -s socket -q -t set -n " \
           "2000 -c 4 -P 16 -d 100 -r %d >/dev/null' -- "                                      \
-          "redis-server --port 0 --unixsocket socket --save '' --logfile log "
+          "redis-server --port 0 --unixsocket socket --save '' --logfile log "                \
+          "--slowlog-log-slower-than -1 "
 
 enum {
     EVER_NEW_KEYS = 2000000000
