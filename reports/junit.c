@@ -18,7 +18,7 @@ static double duration(const struct plim_result *result)
 static void write_totals(FILE *out, const char *element, const struct plim_report *report)
 {
     /* A report of nothing is an error, and must not read as a pass. */
-    const size_t missing = report->results.count == 0;
+    const size_t missing = plim_report_is_blind(report);
     size_t counts[PLIM_STATUS_INCONCLUSIVE + 1] = {[PLIM_STATUS_ERROR] = missing};
     double seconds = 0;
     PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
@@ -61,7 +61,7 @@ void plim_write_junit(FILE *out, const struct plim_report *report)
     for (size_t i = 0; i < names.count; i++)
         write_case(out, report, &report->results.items[i], names.items[i]);
     plim_strings_fini(&names);
-    if (report->results.count == 0)
+    if (plim_report_is_blind(report))
         plim_markup(out,
                     "<testcase classname=\"plimsoll\" name=\"plimsoll\">\n"
                     "<error type=\"error\" message=\"%s\"/>\n</testcase>\n",

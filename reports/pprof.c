@@ -2,6 +2,7 @@
  * The live heap as a gzipped pprof profile, symbols included. Its values are already scaled up, as
  * the format expects. Each sample has the label "workload", to tell several results apart.
  */
+#include "harness/pprof/signature.h"
 #include "harness/util/text.h"
 #include "reports/reports.h"
 #include "reports/selection.h"
@@ -168,6 +169,9 @@ static void write_profile(FILE *out, struct builder *builder)
     profile.default_sample_type = types[1]->type;
     profile.period_type = value_type(builder, "space", "bytes");
     profile.time_nanos = whole((double)builder->report->started * 1e9);
+    int64_t signature = string_number(builder, PLIM_PPROF_SIGNATURE);
+    profile.n_comment = 1;
+    profile.comment = &signature;
     profile.n_sample = builder->samples.count;
     profile.sample = builder->samples.items;
     profile.n_mapping = builder->mappings.count;

@@ -77,8 +77,8 @@ static json_t *alert_location(const struct plim_report *report,
                               const struct plim_recording *recording, uint32_t stack)
 {
     if (stack != PLIM_NO_STACK) {
-        const struct plim_stack *frames = &recording->stacks.stacks.items[stack];
-        for (uint32_t i = frames->blamed; i < frames->depth; i++) {
+        const uint32_t depth = plim_workload_depth(&recording->stacks, stack);
+        for (uint32_t i = recording->stacks.stacks.items[stack].blamed; i < depth; i++) {
             const struct plim_frame *frame = plim_stacks_frame(&recording->stacks, stack, i);
             if (plim_in_repository(report, frame))
                 return frame_location(report, frame);
@@ -95,7 +95,7 @@ static json_t *alert_location(const struct plim_report *report,
 static json_t *code_flows(const struct plim_report *report, const struct plim_stacks *stacks,
                           uint32_t stack)
 {
-    const uint32_t depth = stack != PLIM_NO_STACK ? stacks->stacks.items[stack].depth : 0;
+    const uint32_t depth = plim_workload_depth(stacks, stack);
     json_t *steps = json_array();
     for (uint32_t i = depth < MAX_FLOW_FRAMES ? depth : MAX_FLOW_FRAMES; i-- > 0;) {
         const struct plim_frame *frame = plim_stacks_frame(stacks, stack, i);

@@ -175,6 +175,26 @@ bool plim_in_repository(const struct plim_report *report, const struct plim_fram
             (!plim_text_starts_with(file, "./") && !plim_text_starts_with(file, "../")));
 }
 
+/* The program that runs scenarios (not a user's of that name), or the library of the assertion. */
+static bool drives_workloads(const struct plim_frame *frame)
+{
+    const char *module = frame->module != NULL ? plim_text_basename(frame->module) : "";
+    if (strcmp(module, "host") == 0)
+        return frame->file == NULL || strstr(frame->file, "harness/") != NULL;
+    return plim_text_starts_with(module, "libplimsoll.so");
+}
+
+uint32_t plim_workload_depth(const struct plim_stacks *stacks, uint32_t stack)
+{
+    if (stack == PLIM_NO_STACK)
+        return 0;
+    uint32_t depth = stacks->stacks.items[stack].blamed + 1;
+    while (depth < stacks->stacks.items[stack].depth &&
+           !drives_workloads(plim_stacks_frame(stacks, stack, depth)))
+        depth++;
+    return depth;
+}
+
 const char *plim_blamed_text(const struct plim_result *result, uint32_t stack)
 {
     const struct plim_excerpt *excerpt = plim_result_excerpt(result, stack);

@@ -162,7 +162,7 @@ static void say_unsteady_series(const struct terminal *term, const struct plim_r
 static void say_frames(const struct terminal *term, const struct plim_stacks *stacks,
                        uint32_t stack, uint32_t first, uint32_t limit)
 {
-    const uint32_t depth = stack != PLIM_NO_STACK ? stacks->stacks.items[stack].depth : 0;
+    const uint32_t depth = plim_workload_depth(stacks, stack);
     for (uint32_t i = first; i < depth && i < first + limit; i++) {
         say_line(term, i == stacks->stacks.items[stack].blamed ? PLAIN : FAINT, "      %s %s",
                  i == 0 ? "at" : "by",

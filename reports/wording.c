@@ -255,7 +255,9 @@ struct plim_phrase plim_phrase_tally(const struct plim_report *report)
         tally = joined(&tally, ", ",
                        plim_phrase("%zu %s%s", counts[verdict], name, plural ? "s" : "").text);
     }
-    return report->results.count > 0 ? tally : plim_phrase("nothing was measured");
+    if (plim_report_is_blind(report))
+        return plim_phrase("nothing was measured");
+    return report->results.count > 0 ? tally : plim_phrase("the other shards have all the work");
 }
 
 struct plim_strings plim_distinct_names(const struct plim_report *report)

@@ -3,6 +3,7 @@
 #include "harness/cli/progress.h"
 #include "harness/cli/records.h"
 #include "harness/judge/judge.h"
+#include "harness/store/store.h"
 #include "harness/symbols/symbols.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/text.h"
@@ -87,6 +88,21 @@ static int read_tolerance(struct plim_cli *cli, struct plim_error *err)
     return 0;
 }
 
+/* The store is open by now, so it exists even if it is new. */
+static int spare_inputs(const struct plim_cli *cli, struct plim_error *err)
+{
+    char *store = plim_store_file(cli->store_path);
+    int rc = plim_outputs_spare(&cli->outputs, store, "the store", err);
+    free(store);
+    if (rc == 0)
+        rc = plim_outputs_spare(&cli->outputs, cli->baseline_path, "the baseline", err);
+    if (rc == 0)
+        rc = plim_outputs_spare(&cli->outputs, cli->config_path, "the configuration", err);
+    for (size_t i = 0; rc == 0 && i < cli->operands.words.count; i++)
+        rc = plim_outputs_spare(&cli->outputs, cli->operands.words.items[i], "an input", err);
+    return rc;
+}
+
 bool plim_cli_begin(struct plim_cli *cli)
 {
     cli->report.command = quoted_command(cli);
@@ -100,6 +116,8 @@ bool plim_cli_begin(struct plim_cli *cli)
         rc = read_tolerance(cli, &err);
     if (rc == 0)
         rc = plim_records_open(cli, &err);
+    if (rc == 0)
+        rc = spare_inputs(cli, &err);
     if (rc == 0)
         rc = plim_interrupt_catch(&err);
     if (rc < 0)

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const struct {
     const char *name;
@@ -44,6 +45,25 @@ int plim_outputs_check(const struct plim_outputs *outputs, struct plim_error *er
         const int rc = plim_outfile_check(path, err);
         if (rc < 0)
             return plim_error_wrap(err, rc, "--%s", formats[i].name);
+    }
+    return 0;
+}
+
+static bool same_regular_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return a != NULL && b != NULL && stat(a, &first) == 0 && S_ISREG(first.st_mode) &&
+           stat(b, &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+int plim_outputs_spare(const struct plim_outputs *outputs, const char *path, const char *what,
+                       struct plim_error *err)
+{
+    for (size_t i = 0; i < PLIM_FORMAT_COUNT; i++) {
+        if (same_regular_file(outputs->paths[i], path))
+            return plim_error_set(err, -EEXIST, "--%s would overwrite '%s', which is %s",
+                                  formats[i].name, path, what);
     }
     return 0;
 }

@@ -24,6 +24,9 @@ struct plim_outputs {
 void plim_outputs_options(struct plim_outputs *outputs, struct plim_option *table);
 
 int plim_outputs_check(const struct plim_outputs *outputs, struct plim_error *err);
+/* Fails if a format would replace the file at `path`, which is `what`. `path` may be NULL. */
+int plim_outputs_spare(const struct plim_outputs *outputs, const char *path, const char *what,
+                       struct plim_error *err);
 /* Whether a format goes to standard output, so that nothing else may. */
 bool plim_outputs_take_stdout(const struct plim_outputs *outputs);
 /* Whether a format shows who holds the heap, also in a run that passes. */

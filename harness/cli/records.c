@@ -50,6 +50,7 @@ void plim_records_shard(struct plim_cli *cli, uint32_t index, uint32_t count, co
 {
     struct plim_origin *origin = &cli->records->origin;
     free(origin->split);
+    cli->report.is_shard = true;
     origin->shard = index;
     origin->shard_count = count;
     origin->split = plim_format("%s\n%s", cli->command->name, split);
@@ -120,6 +121,7 @@ int plim_records_recall(const struct plim_cli *cli, const char *name, struct pli
         plim_judge_so_far(&stored.results.items[i], &cli->config);
         plim_excerpts_attach(&stored.results.items[i]);
     }
+    stored.is_shard = origin.finished && origin.shard > 0;
     plim_origin_fini(&origin);
     if (cli->inconclusive != NULL)
         stored.inconclusive_status = cli->report.inconclusive_status;

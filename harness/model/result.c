@@ -156,6 +156,11 @@ enum plim_status plim_report_status_of(const struct plim_report *report,
     return plim_verdict_status(result->verdict);
 }
 
+bool plim_report_is_blind(const struct plim_report *report)
+{
+    return report->results.count == 0 && !report->is_shard;
+}
+
 enum plim_status plim_report_status(const struct plim_report *report)
 {
     static const int rank[] = {
@@ -164,7 +169,7 @@ enum plim_status plim_report_status(const struct plim_report *report)
         [PLIM_STATUS_FINDING] = 2,
         [PLIM_STATUS_ERROR] = 3,
     };
-    enum plim_status worst = report->results.count > 0 ? PLIM_STATUS_STEADY : PLIM_STATUS_ERROR;
+    enum plim_status worst = plim_report_is_blind(report) ? PLIM_STATUS_ERROR : PLIM_STATUS_STEADY;
     PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
         const enum plim_status status = plim_report_status_of(report, result);
         worst = rank[status] > rank[worst] ? status : worst;

@@ -121,6 +121,7 @@ struct plim_report {
     char *build;                          /* what tells this build of the workload from another */
     char *source_root;                    /* the top of the repository, to show files relative to */
     enum plim_status inconclusive_status; /* what an inconclusive result counts as */
+    bool is_shard;                        /* a part of the work, which may have come to none */
     struct plim_strings notes; /* about the whole: an unused allowance, a missing scenario */
     PLIM_VEC(struct plim_result) results;
 };
@@ -152,6 +153,8 @@ const struct plim_excerpt *plim_result_excerpt(const struct plim_result *result,
 
 /* An empty report, started now, in which an inconclusive result keeps its own status. */
 void plim_report_init(struct plim_report *report);
+/* Whether it has no result, though it should. */
+bool plim_report_is_blind(const struct plim_report *report);
 /* Appends an initialized result. The pointer is valid until the next one is added. */
 struct plim_result *plim_report_add(struct plim_report *report, const char *name);
 /* What one result, and the whole, count as. A report without results is an error. */

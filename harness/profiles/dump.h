@@ -55,6 +55,7 @@ struct plim_dump {
     enum plim_dump_subject subject;
     double sample_period; /* bytes; 0 if everything was counted */
     bool period_assumed;  /* the profile does not state it */
+    bool exported;        /* Plimsoll wrote it, with --pprof */
     double time;          /* Unix seconds, or NAN */
     double allocated;     /* bytes ever allocated, or NAN. Within one process it never falls. */
 

@@ -1,6 +1,7 @@
 /* pprof's protocol buffers. protobuf-c decodes the wire format; what it means is checked here. */
 #include "harness/profiles/formats.h"
 
+#include "harness/pprof/signature.h"
 #include "harness/symbols/names.h"
 #include "harness/util/text.h"
 #include "harness/util/units.h"
@@ -137,6 +138,9 @@ static int choose_values(struct reader *reader, struct plim_error *err)
 
 static void read_header(struct reader *reader)
 {
+    reader->dump->exported =
+        reader->profile->n_comment > 0 &&
+        strcmp(text_at(reader, reader->profile->comment[0]), PLIM_PPROF_SIGNATURE) == 0;
     const Pprof__Profile *profile = reader->profile;
     struct plim_dump *dump = reader->dump;
     dump->format = PLIM_DUMP_PPROF;

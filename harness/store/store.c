@@ -30,7 +30,7 @@ static int make_default_folder(struct plim_error *err)
     return 0;
 }
 
-static char *file_for(const char *path)
+char *plim_store_file(const char *path)
 {
     struct stat status;
     if (path == NULL)
@@ -47,7 +47,7 @@ int plim_store_open(struct plim_store *store, const char *path, enum plim_access
     int rc = path == NULL && access == PLIM_ACCESS_CREATE ? make_default_folder(err) : 0;
     if (rc < 0)
         return rc;
-    char *file = file_for(path);
+    char *file = plim_store_file(path);
     rc = plim_database_open(&store->db, file, access, &plim_schema, err);
     if (rc == -ENOENT && path == NULL)
         plim_error_say(err, "no run has been kept in this folder: there is no '%s'", file);

@@ -14,8 +14,11 @@ struct plim_store {
 
 /*
  * A `path` of NULL is the default, .plimsoll/runs.db, and a folder stands for the runs.db in it.
- * On failure there is nothing to close, and closing is harmless.
+ * The caller frees the answer.
  */
+char *plim_store_file(const char *path);
+
+/* Opens that file. On failure there is nothing to close, and closing is harmless. */
 int plim_store_open(struct plim_store *store, const char *path, enum plim_access access,
                     struct plim_error *err);
 void plim_store_close(struct plim_store *store);

@@ -1,10 +1,12 @@
 #include "reports/html/call_tree.h"
 
+#include "reports/selection.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 enum {
-    KEPT_CALLERS = 2 /* of those that every stack shares */
+    KEPT_CALLERS = 2 /* of those that every stack shares, unless they are Plimsoll's own */
 };
 
 static const struct plim_frame *outer_frame(const struct plim_stacks *stacks, uint32_t stack,
@@ -18,6 +20,7 @@ static uint32_t shared_callers(const struct plim_stacks *stacks,
                                const struct plim_holdings *holdings)
 {
     uint32_t shared = UINT32_MAX;
+    uint32_t of_harness = UINT32_MAX;
     PLIM_VEC_EACH(const struct plim_holding, holding, holdings) {
         const struct plim_stack *stack = &stacks->stacks.items[holding->stack];
         uint32_t level = 0;
@@ -26,8 +29,12 @@ static uint32_t shared_callers(const struct plim_stacks *stacks,
                    outer_frame(stacks, holdings->items[0].stack, level)->function)
             level++;
         shared = level;
+        const uint32_t driving = stack->depth - plim_workload_depth(stacks, holding->stack);
+        of_harness = driving < of_harness ? driving : of_harness;
     }
-    return shared > KEPT_CALLERS ? shared - KEPT_CALLERS : 0;
+    if (of_harness >= shared)
+        return shared;
+    return shared - of_harness > KEPT_CALLERS ? shared - KEPT_CALLERS : of_harness;
 }
 
 /* Adds to a node and all above it, and marks the one that is `blamed` steps up. */

@@ -58,7 +58,8 @@ void plim_html_calls(const struct plim_section *section, uint32_t stack, uint32_
     plim_markup(section->out,
                 "<ol class=\"stack\" start=\"%u\" aria-label=\"Stack, innermost call first\">\n",
                 first + 1);
-    for (uint32_t i = first; i < frames->depth && i < first + limit; i++) {
+    const uint32_t depth = plim_workload_depth(stacks, stack);
+    for (uint32_t i = first; i < depth && i < first + limit; i++) {
         fputs(i == frames->blamed ? "<li><mark>" : "<li>", section->out);
         plim_html_frame(section, plim_stacks_frame(stacks, stack, i));
         fputs(i == frames->blamed ? "</mark></li>\n" : "</li>\n", section->out);
@@ -71,8 +72,9 @@ void plim_html_stack(const struct plim_section *section, uint32_t stack)
     if (stack == PLIM_NO_STACK)
         return;
     plim_html_calls(section, stack, 0, MAX_FRAMES);
-    plim_html_not_shown(section->out, section->result->recording.stacks.stacks.items[stack].depth,
-                        MAX_FRAMES, "outer frame");
+    plim_html_not_shown(section->out,
+                        plim_workload_depth(&section->result->recording.stacks, stack), MAX_FRAMES,
+                        "outer frame");
 }
 
 /* A line of source with its leading tabs as spaces, which a printable text would not keep. */

@@ -36,6 +36,23 @@ static int check_search(const struct plim_symbol_search *search, struct plim_err
     return rc;
 }
 
+/* A slip such as `analyze --pprof heap-*.pb.gz` must not cost the first of the profiles. */
+static int spare_profile(const struct plim_outputs *outputs, const char *path,
+                         struct plim_error *err)
+{
+    struct stat status;
+    if (path == NULL || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return 0;
+    struct plim_contents contents = {0};
+    struct plim_dump dump = {0};
+    const bool is_evidence = plim_contents_load(path, &contents, err) == 0 &&
+                             plim_dump_skim(contents.bytes, contents.size, &dump, err) == 0 &&
+                             !dump.exported;
+    plim_dump_fini(&dump);
+    free(contents.bytes);
+    return is_evidence ? plim_outputs_spare(outputs, path, "another program's profile", err) : 0;
+}
+
 static void write_words(FILE *out, const char *before_each, const struct plim_strings *words)
 {
     for (size_t i = 0; i < words->count; i++) {
@@ -85,6 +102,10 @@ static int analyze(struct plim_cli *cli, struct plim_evidence *evidence)
         return plim_cli_misuse(cli, "name the files, or a folder of them");
     if (check_search(&evidence->search, &err) < 0)
         return plim_cli_fail(cli, "%s", err.message);
+    for (size_t i = 0; i < PLIM_FORMAT_COUNT; i++) {
+        if (spare_profile(&cli->outputs, cli->outputs.paths[i], &err) < 0)
+            return plim_cli_misuse(cli, "%s", err.message);
+    }
     if (!plim_cli_begin(cli))
         return cli->status;
 
@@ -104,13 +125,13 @@ static int analyze_main(struct plim_cli *cli)
     struct plim_evidence evidence = {.on_file = show_file};
     uint64_t ops_per_round = 0;
     const struct plim_option options[] = {
-        {"ops-per-round", "N", "operations between one profile, or row, and the next",
+        {"ops-per-round", "N", "operations from one profile or row to the next",
          .count = &ops_per_round},
-        {"binary", "FILE", "a copy of the program or of a library; may be repeated",
+        {"binary", "FILE", "a copy of the program or a library; may be repeated",
          .list = &evidence.search.binaries},
-        {"sysroot", "FOLDER", "where the process's files are, such as an unpacked image",
+        {"sysroot", "FOLDER", "the process's root, such as an unpacked image",
          .text = &evidence.search.sysroot},
-        {"debug-dir", "FOLDER", "a folder of separate debug files; may be repeated",
+        {"debug-dir", "FOLDER", "a folder of debug files; may be repeated",
          .list = &evidence.search.debug_dirs},
         {0},
     };
@@ -123,11 +144,11 @@ static int analyze_main(struct plim_cli *cli)
 
 const struct plim_command plim_command_analyze = {
     .name = "analyze",
-    .operands = "FILE|FOLDER...",
-    .summary = "judge heap dumps, pprof profiles or CSV series that already exist",
+    .operands = "FILE | FOLDER ...",
+    .summary = "Judge heap dumps, pprof profiles or CSV series that already exist",
     .details = "Reads jemalloc dumps, pprof heap and goroutine profiles, the text profiles of Go\n"
                "and tcmalloc, and CSV, gzipped or not. Each process's profiles are put in order\n"
-               "and judged as one series. One or two give a report, but no verdict.\n"
+               "and judged as one series. Fewer than six give a report, but no verdict.\n"
                "\n"
                "  plimsoll analyze /var/dumps --ops-per-round 20k\n"
                "  plimsoll analyze heap-*.pb.gz --html heap.html\n",

@@ -144,7 +144,8 @@ static int serve(struct plim_cli *cli, struct request *request)
     cli->no_store |= request->from != NULL;
 
     struct plim_error err;
-    if (read_earlier(request, &err) < 0)
+    if (plim_outputs_spare(&cli->outputs, request->path, "the baseline", &err) < 0 ||
+        read_earlier(request, &err) < 0)
         return plim_cli_fail(cli, "%s", err.message);
     if (!plim_cli_begin(cli))
         return cli->status;

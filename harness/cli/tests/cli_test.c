@@ -76,6 +76,38 @@ static void the_reproducing_command_gives_the_same_result(void **state)
                            plim_test_find(plim_test_json(again), "results/0/series/heap_bytes")));
 }
 
+static void no_report_is_written_over_what_the_command_reads(void **state)
+{
+    static const struct {
+        const char *command, *file, *cause;
+    } cases[] = {
+        {"run workqueue/resync --baseline b.json --json ./b.json", "b.json", "the baseline"},
+        {"report --store s.db --html s.db", "s.db", "the store"},
+        {"history --store s.db --json s.db", "s.db", "the store"},
+        {"report ./s.db --junit s.db", "s.db", "an input"},
+        {"baseline --from 1 --store s.db -o b.json --json b.json", "b.json", "the baseline"},
+    };
+    (void)state;
+    plim_test_expect(0, "plimsoll baseline workqueue/resync -o b.json --store s.db");
+    for (size_t i = 0; i < PLIM_LEN(cases); i++) {
+        plim_test_expect(0, "cp %s before", cases[i].file);
+        assert_contains(plim_test_expect(2, "plimsoll %s", cases[i].command).err, cases[i].cause);
+        plim_test_expect(0, "cmp %s before", cases[i].file);
+    }
+}
+
+static void callers_end_where_plimsoll_begins(void **state)
+{
+    (void)state;
+    const struct plim_test_run run =
+        plim_test_expect(1, "plimsoll run --no-store workqueue/resync --fault no-forget --ops 20k "
+                            "--sarif out.sarif");
+    assert_contains(run.out, " by ");
+    assert_lacks(run.out, "plim_driver");
+    assert_contains(plim_test_read("out.sarif"), "codeFlows");
+    assert_lacks(plim_test_read("out.sarif"), "harness/host");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -85,6 +117,8 @@ int main(void)
         cmocka_unit_test(an_inconclusive_result_counts_as_it_is_told_to),
         cmocka_unit_test(the_step_summary_is_added_to),
         cmocka_unit_test(the_reproducing_command_gives_the_same_result),
+        cmocka_unit_test(no_report_is_written_over_what_the_command_reads),
+        cmocka_unit_test(callers_end_where_plimsoll_begins),
     };
     return cmocka_run_group_tests(tests, plim_test_enter_scratch, plim_test_leave_scratch);
 }

@@ -41,6 +41,16 @@ static void kept_profiles_get_their_true_verdicts(void **state)
     analyze(0, "go-healthy");
 }
 
+static void a_profile_is_not_taken_for_the_name_of_a_report(void **state)
+{
+    (void)state;
+    expect_refusal("--pprof go-leaking/*", "--pprof would overwrite 'go-leaking/01.pb.gz'");
+    expect_refusal("--html redis-growing/*", "--html would overwrite");
+    plim_test_expect(0, "diff -r go-leaking '" TESTS "/data/go-leaking'");
+    analyze(0, "go-healthy --pprof out.pb.gz");
+    analyze(0, "go-healthy --pprof out.pb.gz");
+}
+
 static void one_or_two_profiles_are_reported_without_a_verdict(void **state)
 {
     (void)state;
@@ -223,6 +233,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(kept_profiles_get_their_true_verdicts),
+        TEST(a_profile_is_not_taken_for_the_name_of_a_report),
         TEST(one_or_two_profiles_are_reported_without_a_verdict),
         TEST(order_is_by_sequence_or_time_and_not_by_text),
         TEST(processes_are_kept_apart),

@@ -228,8 +228,10 @@ static void shards_of_a_soak_merge_into_one_verdict(void **state)
 {
     (void)state;
     for (int shard = 1; shard <= 3; shard++)
-        plim_test_sh(SOAK "sound backlog --for 1m --virtual --shard %d/3 --store %d.db", shard,
-                     shard);
+        plim_test_expect(shard == 2,
+                         SOAK "sound backlog --for 1m --virtual --shard %d/3 --store %d.db", shard,
+                         shard);
+    assert_lacks(plim_test_expect(0, "plimsoll report ./3.db --junit -").out, "<error");
     assert_contains(plim_test_expect(2, "plimsoll merge 1.db 2.db").err, "shard 3 of 3 is missing");
     assert_contains(plim_test_expect(1, "plimsoll merge ?.db").out, "1 growing, 1 steady");
 }
