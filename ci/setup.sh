@@ -2,8 +2,9 @@
 # What the entry scripts share: the Debian packages that each job needs, and the build.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-# shellcheck disable=SC2034  # for the scripts that source this
 build=$root/.build
+servers=$build/servers
+PATH=$PATH:$servers/usr/bin:$servers/usr/sbin
 
 packages_for() {
     case $1 in
@@ -17,10 +18,14 @@ packages_for() {
             libevent-dev libglib2.0-dev libxml2-utils cmark-gfm libgoogle-perftools4 groff-base \
             patch curl
         ;;
-    # Large, or with services of their own. A test that needs one is skipped where it is absent.
-    peers) echo redis-server redis-tools memcached nginx-light golang-go chromium chromium-driver prometheus ;;
+    # Large. A test that needs one is skipped where it is absent.
+    peers) echo golang-go chromium chromium-driver ;;
+    server-libraries)
+        echo libatomic1 liblzf1 libjemalloc2 libssl3 libsystemd0 libevent-2.1-7 libsasl2-2 \
+            libpcre2-8-0
+        ;;
     lint) echo clang-format clang-tidy shellcheck python3 mypy eslint node-typescript node-css-tree ;;
-    bench) echo python3 heaptrack libjemalloc-dev redis-server redis-tools ;;
+    bench) echo python3 heaptrack libjemalloc-dev ;;
     esac
 }
 
@@ -52,6 +57,27 @@ install_packages() {
         apt-get update -qq &&
             DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
     } >&2 || exit 2
+}
+
+# unpack_servers PACKAGE...: puts their programs on the PATH, from the build folder. Installing
+# them would add users to the machine and start services that listen on it.
+unpack_servers() {
+    local package
+    command -v dpkg-query >/dev/null || return 0
+    install_packages server-libraries
+    mkdir -p "$servers"
+    for package; do
+        if is_installed "$package" || [[ -e $servers/$package.unpacked ]]; then continue; fi
+        echo "Unpacking $package in ${servers#"$root"/}" >&2
+        (
+            cd "$servers" &&
+                { apt-cache show "$package" &>/dev/null || apt-get update -qq; } &&
+                apt-get download -qq "$package" &&
+                dpkg-deb --extract "$package"_*.deb . &&
+                rm "$package"_*.deb &&
+                touch "$package.unpacked"
+        ) >&2 || exit 2
+    done
 }
 
 # build_in FOLDER TARGET [CMAKE OPTION...]: prints only if it fails, and then stops with status 2.
