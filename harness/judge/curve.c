@@ -36,7 +36,13 @@ static enum plim_axis choose_axis(const struct plim_points *points)
 
 void plim_curve_init(struct plim_curve *curve, const struct plim_points *points)
 {
-    curve->axis = choose_axis(points);
+    plim_curve_init_on(curve, points, choose_axis(points));
+}
+
+void plim_curve_init_on(struct plim_curve *curve, const struct plim_points *points,
+                        enum plim_axis axis)
+{
+    curve->axis = axis;
     curve->origin = NAN;
     curve->points = curve->count = 0;
     if (points->count == 0)

@@ -56,7 +56,10 @@ struct plim_line {
 
 double plim_axis_position(const struct plim_points *points, size_t i, enum plim_axis axis);
 
+/* On the first axis that advances, or on a given one. */
 void plim_curve_init(struct plim_curve *curve, const struct plim_points *points);
+void plim_curve_init_on(struct plim_curve *curve, const struct plim_points *points,
+                        enum plim_axis axis);
 
 /* The length of the run, and the first cell at or after a share of it. The curve is not empty. */
 double plim_curve_span(const struct plim_curve *curve);

@@ -98,6 +98,24 @@ static struct plim_line follow(const struct plim_curve *curve, struct plim_cauti
     return plim_rate_of_drift(curve);
 }
 
+/*
+ * Where a sample follows each round of work, slow rounds late in the run flatten a leak against
+ * time as if it had stopped. Nothing tells them from a run that was merely sampled less often.
+ */
+static bool grows_with_slowing_samples(const struct plim_points *points,
+                                       struct plim_caution caution)
+{
+    const double first = points->items[0].seconds;
+    const double last = points->items[points->count - 1].seconds;
+    if (points->items[2 * points->count / 3].seconds > (first + last) / 2)
+        return false;
+    struct plim_curve curve;
+    plim_curve_init_on(&curve, points, PLIM_AXIS_SAMPLES);
+    struct plim_trend trend = {0};
+    follow(&curve, caution, &trend);
+    return trend.course == PLIM_COURSE_GROWING;
+}
+
 static bool is_raised(const struct plim_curve *curve)
 {
     const size_t early = plim_curve_at(curve, 0.25);
@@ -128,7 +146,14 @@ struct plim_trend plim_trend_of(const struct plim_points *points, struct plim_ca
     };
     if (curve.count < PLIM_TREND_LEAST_POINTS)
         return trend;
-    const struct plim_line line = follow(&curve, caution, &trend);
+    struct plim_line line = follow(&curve, caution, &trend);
+    if (curve.axis == PLIM_AXIS_SECONDS && trend.course < PLIM_COURSE_UNCLEAR &&
+        grows_with_slowing_samples(points, caution)) {
+        trend.course = PLIM_COURSE_UNCLEAR;
+        trend.doubt = "rises with each sample, but they came ever more seldom and no count of "
+                      "operations is known";
+        line = plim_curve_fit(&curve, 0, curve.count);
+    }
     trend.raised = is_raised(&curve);
     trend.rate = line.slope;
     trend.from = line.through.x;

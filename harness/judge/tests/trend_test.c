@@ -197,6 +197,38 @@ static void the_order_of_points_serves_where_nothing_else_advances(void **state)
     assert_true(isnan(result->judgements.items[0].per_second));
 }
 
+static enum plim_verdict judge_with_slow_rounds(formula *shape, size_t slow_rounds, double seconds)
+{
+    struct plim_result result;
+    plim_result_init(&result, "driven");
+    struct plim_points *points = &add_series(&result, PLIM_HEAP_BYTES, 1e6, 48, shape)->points;
+    double now = 0;
+    for (size_t i = 0; i < points->count; i++) {
+        now += i + slow_rounds < points->count ? 1 : seconds;
+        points->items[i] = (struct plim_point){NAN, now, points->items[i].value};
+    }
+    judge(&result);
+    const enum plim_verdict verdict = result.verdict;
+    plim_result_fini(&result);
+    return verdict;
+}
+
+static void slow_rounds_at_the_end_do_not_pass_a_leak(void **state)
+{
+    (void)state;
+    for (size_t rounds = 1; rounds <= 64; rounds *= 2) {
+        for (int power = 0; power <= 2; power++) {
+            const double seconds = pow(10, power);
+            assert_int_not_equal(judge_with_slow_rounds(one_each, rounds, seconds), PLIM_STEADY);
+            assert_int_equal(judge_with_slow_rounds(nothing, rounds, seconds), PLIM_STEADY);
+            assert_int_not_equal(judge_with_slow_rounds(warm_up, rounds, seconds), PLIM_GROWING);
+        }
+    }
+    /* All the other samples then lie at one moment, which is too few for any verdict. */
+    assert_int_equal(judge_with_slow_rounds(one_each, 1, 1e5), PLIM_INCONCLUSIVE);
+    assert_int_equal(judge_with_slow_rounds(nothing, 1, 1e5), PLIM_INCONCLUSIVE);
+}
+
 /* Days of a queue with bursts and idle phases, thinned as they come. */
 static enum plim_verdict judge_soak(uint64_t seed, double leak, double *sensitivity)
 {
@@ -302,6 +334,7 @@ int main(void)
         RESULT_TEST(six_points_make_a_trend_and_five_do_not),
         RESULT_TEST(a_million_points_are_judged_like_a_hundred),
         RESULT_TEST(the_order_of_points_serves_where_nothing_else_advances),
+        cmocka_unit_test(slow_rounds_at_the_end_do_not_pass_a_leak),
         cmocka_unit_test(a_thinned_soak_shows_the_leak_that_it_says_it_would),
         RESULT_TEST(odd_numbers_are_judged_without_harm),
         cmocka_unit_test(the_median_is_the_middle_value),

@@ -208,7 +208,7 @@ static void a_signal_ends_it_with_a_verdict_and_a_kill_loses_nothing(void **stat
         scrape(backlog, 1, "--drive '[ $PLIMSOLL_ROUND -lt 40 ] || kill $PPID' --for 1h"),
         "SIGTERM ended the scrape");
     scrape(backlog, 137,
-           "--store killed.db --for 1h --drive "
+           "--store killed.db --for 1h --ops-per-round 100 --drive "
            "'case $PLIMSOLL_ROUND in 40) sleep 1.1;; 41) kill -9 $PPID;; esac'");
     plim_test_expect(1, "plimsoll report --store killed.db");
 }
