@@ -98,22 +98,36 @@ static struct plim_line follow(const struct plim_curve *curve, struct plim_cauti
     return plim_rate_of_drift(curve);
 }
 
+/* Whether some last samples came at under two thirds of the mean pace, for long enough to count. */
+static bool ends_sparse(const struct plim_points *points)
+{
+    const size_t last = points->count - 1;
+    const double end = points->items[last].seconds;
+    const double span = end - points->items[0].seconds;
+    for (size_t i = 0; i < last; i++) {
+        const double share = (end - points->items[i].seconds) / span;
+        if (share > 1.0 / 16 && share > 1.5 * (double)(last - i) / (double)last)
+            return true;
+    }
+    return false;
+}
+
 /*
  * Where a sample follows each round of work, slow rounds late in the run flatten a leak against
- * time as if it had stopped. Nothing tells them from a run that was merely sampled less often.
+ * time as if it had stopped. Nothing tells them from a run that was merely sampled less often, so
+ * time and the order of the samples must then agree.
  */
-static bool grows_with_slowing_samples(const struct plim_points *points,
-                                       struct plim_caution caution)
+static bool samples_contradict(const struct plim_points *points, struct plim_caution caution,
+                               enum plim_course by_time)
 {
-    const double first = points->items[0].seconds;
-    const double last = points->items[points->count - 1].seconds;
-    if (points->items[2 * points->count / 3].seconds > (first + last) / 2)
+    if (by_time == PLIM_COURSE_UNCLEAR || !ends_sparse(points))
         return false;
     struct plim_curve curve;
     plim_curve_init_on(&curve, points, PLIM_AXIS_SAMPLES);
-    struct plim_trend trend = {0};
-    follow(&curve, caution, &trend);
-    return trend.course == PLIM_COURSE_GROWING;
+    struct plim_trend by_order = {0};
+    follow(&curve, caution, &by_order);
+    return by_time == PLIM_COURSE_GROWING ? by_order.course < PLIM_COURSE_UNCLEAR
+                                          : by_order.course == PLIM_COURSE_GROWING;
 }
 
 static bool is_raised(const struct plim_curve *curve)
@@ -147,11 +161,10 @@ struct plim_trend plim_trend_of(const struct plim_points *points, struct plim_ca
     if (curve.count < PLIM_TREND_LEAST_POINTS)
         return trend;
     struct plim_line line = follow(&curve, caution, &trend);
-    if (curve.axis == PLIM_AXIS_SECONDS && trend.course < PLIM_COURSE_UNCLEAR &&
-        grows_with_slowing_samples(points, caution)) {
+    if (curve.axis == PLIM_AXIS_SECONDS && samples_contradict(points, caution, trend.course)) {
         trend.course = PLIM_COURSE_UNCLEAR;
-        trend.doubt = "rises with each sample, but they came ever more seldom and no count of "
-                      "operations is known";
+        trend.doubt = "rises, but the last samples came too seldom to tell whether that goes on, "
+                      "and no count of operations is known";
         line = plim_curve_fit(&curve, 0, curve.count);
     }
     trend.raised = is_raised(&curve);

@@ -52,7 +52,7 @@ const char *plim_unwind_start(void)
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
     if (library != NULL)
         backtrace = __extension__(int (*)(void **, int)) dlsym(library, "unw_backtrace");
-    if (backtrace == NULL)
+    if (library == NULL || backtrace == NULL)
         return "libunwind.so.8 cannot be loaded; install the package libunwind8";
     dlinfo(library, RTLD_DI_TLS_MODID, &unwinder_tls.module);
     probe_code = plim_modules_library_at((uintptr_t)plim_unwind_start);

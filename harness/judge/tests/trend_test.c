@@ -216,9 +216,9 @@ static enum plim_verdict judge_with_slow_rounds(formula *shape, size_t slow_roun
 static void slow_rounds_at_the_end_do_not_pass_a_leak(void **state)
 {
     (void)state;
-    for (size_t rounds = 1; rounds <= 64; rounds *= 2) {
-        for (int power = 0; power <= 2; power++) {
-            const double seconds = pow(10, power);
+    for (size_t rounds = 1; rounds <= 64; rounds += 1 + rounds / 3) {
+        for (int power = 0; power <= 12; power++) {
+            const double seconds = pow(1.5, power);
             assert_int_not_equal(judge_with_slow_rounds(one_each, rounds, seconds), PLIM_STEADY);
             assert_int_equal(judge_with_slow_rounds(nothing, rounds, seconds), PLIM_STEADY);
             assert_int_not_equal(judge_with_slow_rounds(warm_up, rounds, seconds), PLIM_GROWING);
