@@ -19,6 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define REDIS "$(realpath \"$(command -v redis-server)\")"
 #define ANALYZE "'" PLIM_PROGRAM "' analyze --no-store "
 
 enum {
@@ -122,13 +123,15 @@ static void write_dumps(const char *prefix, unsigned count, unsigned stacks)
 static void beside_jeprof(void)
 {
     run("cp '" PLIM_SOURCE_DIR "'/harness/profiles/tests/data/redis-growing/* . && gzip -d *", 0);
+    /* jeprof has no option for a program that lies elsewhere than the dumps say. */
+    run("sed -i \"s|/usr/bin/redis-check-rdb|" REDIS "|\" *", 0);
     run(ANALYZE ". | grep -q createStringObject || "
                 "{ echo 'the dumps need redis-server 7.0.15 of Debian 12' >&2; false; }",
         0);
     race((struct contender){.label = "analyze, ten dumps", .command = ANALYZE ".", .status = 1},
          (struct contender){.label = "jeprof --base, two dumps",
-                            .command = "jeprof --text /usr/bin/redis-server --base *.m0.heap "
-                                       "*.m9.heap 2>&1"});
+                            .command =
+                                "jeprof --text \"" REDIS "\" --base *.m0.heap *.m9.heap 2>&1"});
 }
 
 static void more_files(void)
