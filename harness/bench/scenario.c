@@ -3,11 +3,13 @@
 
 #include <plimsoll/plimsoll.h>
 
+static uint64_t batch;
 static uint64_t saved_up;
 
 static int setup(struct plim_run *run, void **state)
 {
     (void)state;
+    batch = (uint64_t)plim_run_param(run, "batch");
     workload_start((struct workload_options){
         .threads = (uint32_t)plim_run_param(run, "threads"),
         .blocks = (uint32_t)plim_run_param(run, "blocks"),
@@ -20,7 +22,7 @@ static int setup(struct plim_run *run, void **state)
 static int step(struct plim_run *run, void *state, uint64_t op)
 {
     (void)run, (void)state, (void)op;
-    saved_up++;
+    saved_up += batch;
     return 0;
 }
 
@@ -36,6 +38,7 @@ static const struct plim_param params[] = {
     {"threads", 1, 1, 16, "that share the operations"},
     {"blocks", 4096, 1, 1e8, "live on each thread"},
     {"stacks", 1, 1, 1e6, "distinct stacks that allocate"},
+    {"batch", 1, 1, 1e6, "operations of the workload in each step"},
     {0},
 };
 static const struct plim_fault faults[] = {{"leak", "keep 48 bytes in each tenth operation"}, {0}};
