@@ -16,11 +16,14 @@ enum {
     LEAST_SNAPSHOTS = 10,  /* before tracking ends */
     WIDEN_AFTER = 16,      /* snapshots that explain too little; then all classes are tracked */
     CACHED_BLOCKS = 200,   /* of a class, that a running thread may keep in its cache */
-    EAGER_BLOCKS = 2000000 /* a stack takes about 0.4 microseconds */
+    CHEAP_BLOCKS = 2000000 /* a stack takes about 0.4 microseconds */
 };
 
 /* The share of the tracked growth that may be mere replacement of blocks from before. */
 static const double tolerated_replacement = 0.1;
+
+/* The share of the growth that the tracked classes must hold. */
+static const double enough_share = 0.7;
 
 static bool rose_every_time(const struct plim_points *points)
 {
@@ -76,6 +79,9 @@ static int track(struct plim_scrutiny *scrutiny, uint64_t classes, struct plim_e
 {
     scrutiny->has_earlier |= plim_link_heap_profile(scrutiny->link) != NULL;
     scrutiny->began_at = classes != 0 ? scrutiny->samples : 0;
+    if (classes != 0 && scrutiny->affordable_until == 0)
+        scrutiny->affordable_until = scrutiny->link->totals.allocations + CHEAP_BLOCKS;
+    scrutiny->began_with_bytes = (double)scrutiny->link->totals.heap_bytes;
     scrutiny->states.count = 0;
     const uint32_t heap = classes != 0 ? PLIM_RESOURCE_BIT(PLIM_RESOURCE_HEAP) : 0;
     return plim_link_track(scrutiny->link,
@@ -158,12 +164,29 @@ static int consider_beginning(struct plim_scrutiny *scrutiny, double samples_lef
     return track(scrutiny, plim_link_suspects(scrutiny->link, scrutiny->result).small_classes, err);
 }
 
+static bool is_affordable(const struct plim_scrutiny *scrutiny)
+{
+    return scrutiny->link->hello.can_track_heap &&
+           scrutiny->link->totals.allocations < scrutiny->affordable_until;
+}
+
+/* Whether the heap has grown in classes that are not tracked. */
+static bool is_too_narrow(const struct plim_scrutiny *scrutiny)
+{
+    const struct plim_judgement *heap = plim_result_judgement(scrutiny->result, PLIM_HEAP_BYTES);
+    if (scrutiny->link->tracked.small_classes == PLIM_ALL_CLASSES || heap == NULL ||
+        !(heap->explained < enough_share) || scrutiny->states.count == 0)
+        return false;
+    const struct plim_tracked_state *now = &scrutiny->states.items[scrutiny->states.count - 1];
+    const double growth = (double)scrutiny->link->totals.heap_bytes - scrutiny->began_with_bytes;
+    return now->held_bytes - now->untracked_bytes < enough_share * growth;
+}
+
 static int consider_ending(struct plim_scrutiny *scrutiny, double samples_left,
                            struct plim_error *err)
 {
     const uint64_t age = scrutiny->samples - scrutiny->began_at;
-    if (scrutiny->eager &&
-        scrutiny->link->totals.allocations - scrutiny->allocations < EAGER_BLOCKS)
+    if (scrutiny->eager && is_affordable(scrutiny))
         return 0;
     const bool was_eager = scrutiny->eager;
     scrutiny->eager = false;
@@ -173,16 +196,14 @@ static int consider_ending(struct plim_scrutiny *scrutiny, double samples_left,
         drop_present_profile(scrutiny);
         return track(scrutiny, 0, err);
     }
+    /* Between two doublings of a table, the lines that fill it seem to explain everything. */
     if (age >= LEAST_SNAPSHOTS && is_explained(scrutiny))
-        return track(scrutiny, 0, err);
-    if (age >= scrutiny->began_at + 8 * (uint64_t)WIDEN_AFTER) {
+        return is_affordable(scrutiny) ? 0 : track(scrutiny, 0, err);
+    if (age >= scrutiny->began_at + 8 * (uint64_t)WIDEN_AFTER && !is_affordable(scrutiny)) {
         scrutiny->rest_until = scrutiny->samples * 2;
         return track(scrutiny, 0, err);
     }
-    const struct plim_judgement *heap = plim_result_judgement(scrutiny->result, PLIM_HEAP_BYTES);
-    const bool too_narrow = scrutiny->link->tracked.small_classes != PLIM_ALL_CLASSES &&
-                            heap != NULL && heap->explained < 0.7;
-    if (too_narrow && age >= WIDEN_AFTER && !(samples_left < LEAST_SNAPSHOTS))
+    if (is_too_narrow(scrutiny) && age >= WIDEN_AFTER && !(samples_left < LEAST_SNAPSHOTS))
         return track(scrutiny, PLIM_ALL_CLASSES, err);
     return 0;
 }
@@ -195,7 +216,6 @@ int plim_scrutiny_step(struct plim_scrutiny *scrutiny, struct plim_moment moment
     int rc = 0;
     if (scrutiny->look_at == 0) {
         scrutiny->eager &= scrutiny->link->hello.can_track_heap != 0;
-        scrutiny->allocations = scrutiny->link->totals.allocations;
         rc = track(scrutiny, scrutiny->eager ? PLIM_ALL_CLASSES : 0, err);
     }
     if (rc == 0)

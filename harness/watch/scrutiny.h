@@ -1,7 +1,7 @@
 /*
  * When to take which stacks of a live process. Totals and jemalloc's samples cost it next to
  * nothing; every stack of the suspect size classes is taken only from when the totals look wrong
- * until the growth is explained.
+ * until the growth is explained and tracking is no longer cheap.
  */
 #ifndef PLIM_WATCH_SCRUTINY_H
 #define PLIM_WATCH_SCRUTINY_H
@@ -24,10 +24,11 @@ struct plim_scrutiny {
     bool eager; /* track the whole heap from the start, for as long as that is cheap */
 
     uint64_t samples;
-    uint64_t look_at;     /* the sample at which stacks are next taken */
-    uint64_t began_at;    /* the sample at which tracking began; 0 while it is off */
-    uint64_t rest_until;  /* the sample before which it does not begin again */
-    uint64_t allocations; /* made by the first sample */
+    uint64_t look_at;          /* the sample at which stacks are next taken */
+    uint64_t began_at;         /* the sample at which tracking began; 0 while it is off */
+    uint64_t rest_until;       /* the sample before which it does not begin again */
+    uint64_t affordable_until; /* the count of allocations up to which tracking is cheap */
+    double began_with_bytes;   /* in the heap, when tracking began */
     bool dumps_fail;
     bool has_earlier; /* the profile of an earlier stretch of tracking is kept */
     PLIM_VEC(struct plim_tracked_state) states;

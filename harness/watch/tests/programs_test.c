@@ -121,6 +121,16 @@ static void a_full_cache_is_not_blamed_for_a_leak_beside_it(void **state)
                     "is uncertain");
 }
 
+static void a_table_that_doubles_is_blamed_before_a_smaller_leak_beside_it(void **state)
+{
+    (void)state;
+    json_t *result = first_result(report_of(
+        1, WATCH "--drive \"" SERVER " poke\" --ops-per-round 100 " SERVER " table leak"));
+    assert_string_equal(plim_test_string(result, "sites/0/function"), "enlist");
+    assert_string_equal(plim_test_string(result, "sites/1/function"), "lose");
+    assert_near(plim_test_number(result, "sites/1/per_op"), 4.8, 0.3);
+}
+
 static void exceptions_unwind_and_names_are_demangled(void **state)
 {
     (void)state;
@@ -237,6 +247,7 @@ int main(void)
         WATCH_TEST(calls_that_need_a_single_thread_work),
         WATCH_TEST(dropping_privileges_loses_nothing),
         WATCH_TEST(a_full_cache_is_not_blamed_for_a_leak_beside_it),
+        WATCH_TEST(a_table_that_doubles_is_blamed_before_a_smaller_leak_beside_it),
         WATCH_TEST(exceptions_unwind_and_names_are_demangled),
         WATCH_TEST(an_unloaded_library_is_told_from_the_one_in_its_place),
         WATCH_TEST(its_own_preload_and_options_are_kept),
