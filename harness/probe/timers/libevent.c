@@ -37,6 +37,8 @@ PLIM_EXPORT void event_free(struct event *event);
 PLIM_EXPORT int event_base_once(struct event_base *base, int fd, short what,
                                 event_callback callback, void *argument,
                                 const struct timeval *timeout);
+PLIM_EXPORT int event_callback_finalize_many_(struct event_base *base, int count,
+                                              struct event **events, event_finalizer last);
 PLIM_EXPORT void event_base_free(struct event_base *base);
 PLIM_EXPORT void event_base_free_nofinalize(struct event_base *base);
 short event_get_events(const struct event *event);
@@ -144,6 +146,15 @@ int event_base_once(struct event_base *base, int fd, short what, event_callback 
     if (rc != 0)
         plim_book_remove(entry.key, NULL);
     return rc;
+}
+
+/* How the library ends the events of a bufferevent. An event begins with its callback record. */
+int event_callback_finalize_many_(struct event_base *base, int count, struct event **events,
+                                  event_finalizer last)
+{
+    for (int i = 0; i < count; i++)
+        plim_book_remove(PLIM_TIMER_AT(events[i]), NULL);
+    return PLIM_CALL(-1, event_callback_finalize_many_, base, count, events, last);
 }
 
 void event_base_free(struct event_base *base)
