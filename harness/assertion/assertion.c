@@ -28,7 +28,6 @@ const char *plim_assertion_check_(const char *name, void (*function)(void *state
  * longjmp(). The next check then dismisses the referee, and so does the end of the program.
  */
 static struct {
-    pid_t pid;
     int output_fd;
     struct plim_wire wire;
 } referee = {.output_fd = -1, .wire.fd = -1};
@@ -51,16 +50,23 @@ void plim_assertion_prepare_(char **argv, const void *caller)
     }
 }
 
+static void await_exit(void)
+{
+    char unread[256];
+    ssize_t size = 0;
+    do
+        size = recv(referee.wire.fd, unread, sizeof unread, 0);
+    while (size > 0 || (size < 0 && errno == EINTR));
+}
+
 static void hang_up(void)
 {
     /* A child of the test may hold a copy of the socket, which close() alone would leave open. */
     if (referee.wire.fd >= 0) {
-        shutdown(referee.wire.fd, SHUT_RDWR);
+        shutdown(referee.wire.fd, SHUT_WR);
+        await_exit();
         close(referee.wire.fd);
     }
-    while (referee.pid != 0 && waitpid(referee.pid, NULL, 0) < 0 && errno == EINTR) {
-    }
-    referee.pid = 0;
     referee.wire = (struct plim_wire){.fd = -1};
 }
 
@@ -84,8 +90,11 @@ static int spawn_referee(int socket_fd, const char *name, uint64_t calls, struct
     posix_spawn_file_actions_init(&streams);
     posix_spawn_file_actions_adddup2(&streams, socket_fd, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&streams, referee.output_fd, STDOUT_FILENO);
-    errno = posix_spawn(&referee.pid, argv.items[0], &streams, NULL, argv.items, environ);
+    pid_t starter = 0;
+    errno = posix_spawn(&starter, argv.items[0], &streams, NULL, argv.items, environ);
     const int rc = errno == 0 ? 0 : plim_error_errno(err, "cannot run '%s'", argv.items[0]);
+    while (rc == 0 && waitpid(starter, NULL, 0) < 0 && errno == EINTR) {
+    }
     posix_spawn_file_actions_destroy(&streams);
     plim_strings_fini(&argv);
     return rc;
@@ -129,6 +138,8 @@ static int read_reason(struct plim_error *err)
 {
     hang_up();
     const ssize_t size = pread(referee.output_fd, message, sizeof message - 1, 0);
+    if (size < 0 && errno == EBADF)
+        return plim_error_set(err, -EBADF, "it closed descriptors that it did not open");
     if (size <= 0)
         return plim_error_set(err, -EPIPE, "the referee ended without a verdict");
     message[size] = '\0';

@@ -7,6 +7,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* A function that waits for all its children must not find the referee among them. */
+static void leave_parent(void)
+{
+    const pid_t child = fork();
+    if (child > 0)
+        _exit(0);
+    if (child < 0) {
+        perror("plimsoll: cannot start the referee");
+        _exit(PLIM_STATUS_ERROR);
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3) {
@@ -14,6 +26,8 @@ int main(int argc, char **argv)
         return PLIM_STATUS_ERROR;
     }
     closefrom(STDERR_FILENO + 1); /* a test may be waiting for the end of one of its pipes */
+    const pid_t test = getppid();
+    leave_parent();
     struct plim_report report;
     plim_report_init(&report);
     struct plim_result *result = plim_report_add(&report, argv[1]);
@@ -23,7 +37,8 @@ int main(int argc, char **argv)
     if (plim_config_load(NULL, report.started, &config, &err) < 0) {
         plim_result_conclude(result, PLIM_ERROR, "%s", err.message);
     } else {
-        awaited = plim_referee_measure(STDIN_FILENO, getppid(), strtoull(argv[2], NULL, 10),
+        /* Standard input stays open until the exit, which is how the test learns of that. */
+        awaited = plim_referee_measure(dup(STDIN_FILENO), test, strtoull(argv[2], NULL, 10),
                                        &config, result);
         plim_excerpts_attach(result);
     }

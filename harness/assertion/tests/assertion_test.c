@@ -88,6 +88,18 @@ static void too_few_calls_fail(void **state)
     assert_contains(run_suite(1, "few"), "32 calls or more");
 }
 
+static void the_function_has_no_children_but_its_own(void **state)
+{
+    (void)state;
+    run_suite(0, "children");
+}
+
+static void a_function_that_closes_every_descriptor_is_told_so(void **state)
+{
+    (void)state;
+    assert_contains(run_suite(1, "closing twin"), "it closed descriptors that it did not open");
+}
+
 static void without_jemalloc_it_fails(void **state)
 {
     (void)state;
@@ -137,6 +149,8 @@ int main(void)
         cmocka_unit_test(allowances_apply),
         cmocka_unit_test(a_leak_does_not_pass_for_running_out_of_descriptors),
         cmocka_unit_test(too_few_calls_fail),
+        cmocka_unit_test(the_function_has_no_children_but_its_own),
+        cmocka_unit_test(a_function_that_closes_every_descriptor_is_told_so),
         cmocka_unit_test(without_jemalloc_it_fails),
         cmocka_unit_test(under_valgrind_it_fails_and_other_tests_run),
         cmocka_unit_test(a_moved_tree_works_and_a_blind_one_says_why),
