@@ -7,6 +7,7 @@
 enum {
     NODE_PERIOD = 40,
     MIX_PERIOD = 400,
+    RELIST_DELAY = 25,
     GATE_LIFETIME = 50,
     OWNER_PATIENCE = 14000, /* 350 s: long enough to meet the leftover flush */
     NO_PROFILE_PERIOD = 1000000,
@@ -60,6 +61,10 @@ int cluster_deliver_events(struct cluster *cluster, struct plim_run *run, uint64
 
     if (rc == 0 && op % NODE_PERIOD == 0)
         rc = scheduler_on_node_added(scheduler);
+    if (rc == 0 && op >= RELIST_DELAY && kind_of_uid(op - RELIST_DELAY) == POD_GATED) {
+        struct pod listed_again = {.uid = op - RELIST_DELAY, .kind = POD_GATED};
+        rc = scheduler_on_pod_added(scheduler, &listed_again);
+    }
     if (rc == 0 && op >= GATE_LIFETIME && kind_of_uid(op - GATE_LIFETIME) == POD_GATED) {
         struct pod ungated = {.uid = op - GATE_LIFETIME, .kind = POD_ORDINARY};
         rc = scheduler_on_pod_updated(scheduler, &ungated);
