@@ -224,12 +224,13 @@ void plim_blame_stacks(struct plim_stacks *stacks, const struct plim_strings *wr
     free(origins);
 }
 
-bool plim_blame_through_queues(const struct plim_stacks *stacks, uint32_t stack)
+const char *plim_blame_queue_call(const struct plim_stacks *stacks, uint32_t stack)
 {
-    for (uint32_t i = 0; i < stacks->stacks.items[stack].blamed; i++) {
-        const char *module = module_of(plim_stacks_frame(stacks, stack, i));
+    for (uint32_t i = stacks->stacks.items[stack].blamed; i-- > 0;) {
+        const struct plim_frame *frame = plim_stacks_frame(stacks, stack, i);
+        const char *module = module_of(frame);
         if (module != NULL && plim_text_starts_with(module, "libplimsoll-queues"))
-            return true;
+            return frame->function;
     }
-    return false;
+    return NULL;
 }

@@ -7,8 +7,8 @@
 /* Sets `blamed` in every stack. `wrappers` are the user's patterns for more frames to pass over. */
 void plim_blame_stacks(struct plim_stacks *stacks, const struct plim_strings *wrappers);
 
-/* Whether the blamed frame made its block by calling the queue library. */
-bool plim_blame_through_queues(const struct plim_stacks *stacks, uint32_t stack);
+/* The function of the queue library that the blamed frame called to make its block, or NULL. */
+const char *plim_blame_queue_call(const struct plim_stacks *stacks, uint32_t stack);
 
 /* Whether `pattern` matches the whole of `path`, or its end after a slash. NULL matches nothing. */
 bool plim_path_matches(const char *pattern, const char *path);

@@ -1,6 +1,6 @@
 /* Totals decide whether a series grows, and its closest profile decides where. */
-#include "harness/judge/blame.h"
 #include "harness/judge/hearing.h"
+#include "harness/judge/holders.h"
 #include "harness/judge/leads.h"
 #include "harness/judge/suspects.h"
 #include "harness/util/units.h"
@@ -62,38 +62,6 @@ static bool reveals_leak(const struct plim_recording *recording, const struct pl
            suspects->loss < suspects->gain / 2;
 }
 
-/*
- * How badly a gauge's entries match a site's blocks. A line that calls the queue library may make
- * a few blocks for each entry; one that makes none per entry has a table, which any gauge may fill.
- */
-static double misfit(const struct plim_suspect *suspect, double gauge_rate, bool queued)
-{
-    const double blocks_each = suspect->block_rate / gauge_rate;
-    if (queued && !(blocks_each > 0.01))
-        return 0.2;
-    const double whole = queued ? fmin(fmax(round(blocks_each), 1), 3) : 1;
-    return fabs(log(blocks_each / whole)) + (whole > 1 ? 0.12 : 0);
-}
-
-/* The growing gauge that fits best. A queue lists its own gauges before its limiter's. */
-static const char *holder_of(const struct plim_hearing *hearing, const struct plim_suspect *suspect)
-{
-    const double near_tie = 0.08;
-    const bool queued = plim_blame_through_queues(&hearing->recording->stacks, suspect->stack);
-    const char *holder = NULL;
-    double best = 0.25 + near_tie;
-    PLIM_VEC_EACH(const struct plim_finding, gauge, &hearing->findings) {
-        if (gauge->series->holder == NULL || gauge->trend.course != PLIM_COURSE_GROWING)
-            continue;
-        const double distance = misfit(suspect, gauge->trend.rate, queued);
-        if (distance < best - near_tie) {
-            best = distance;
-            holder = gauge->series->holder;
-        }
-    }
-    return holder;
-}
-
 static void add_sites(struct plim_hearing *hearing, struct plim_finding *finding,
                       const struct plim_suspects *suspects, double explained)
 {
@@ -109,7 +77,7 @@ static void add_sites(struct plim_hearing *hearing, struct plim_finding *finding
         site->blocks_per_op = suspects->axis == PLIM_AXIS_OPS ? suspect->block_rate : NAN;
         site->amount = suspect->amount;
         site->share = finding->judgement.explained * suspect->weight / weight;
-        site->holder = plim_strdup(holder_of(hearing, suspect));
+        site->holder = plim_strdup(plim_holders_match(hearing, finding->series, suspect));
     }
 }
 

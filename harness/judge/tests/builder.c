@@ -88,8 +88,13 @@ static uint32_t stack_of(struct plim_result *result, const struct line *line)
 {
     char frame[96];
     snprintf(frame, sizeof frame, "%s@app@/src/app/main.c", line->function);
-    const bool queues = plim_text_starts_with(line->function, "enqueue");
-    const char *callee = queues ? "plim_workqueue_add@libplimsoll-queues.so.1" : "xmalloc@app";
+    const char *callee = "xmalloc@app";
+    if (plim_text_starts_with(line->function, "enqueue"))
+        callee = "plim_workqueue_add@libplimsoll-queues.so.1";
+    else if (plim_text_starts_with(line->function, "start_timer"))
+        callee = "plim_timer_arm@libplimsoll-queues.so.1";
+    else if (plim_text_starts_with(line->function, "make_queue"))
+        callee = "plim_workqueue_create@libplimsoll-queues.so.1";
     return add_stack(result,
                      (const char *[]){"malloc@libjemalloc.so.2", callee, frame, "main@app", NULL});
 }

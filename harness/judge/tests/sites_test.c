@@ -180,6 +180,40 @@ static void the_holder_is_the_gauge_that_keeps_pace(void **state)
     assert_null(result->sites.items[2].holder);
 }
 
+static void a_holder_is_named_only_where_it_can_be_one(void **state)
+{
+    static const struct {
+        const char *series;
+        struct line line;
+        const char *gauges[2]; /* each grows by one for each operation */
+        const char *holder;
+    } cases[] = {
+        {PLIM_TIMERS, {"enqueue", one_each, 1}, {"a.ready", "b.waiting"}, "b.waiting"},
+        {PLIM_TIMERS, {"enqueue", one_each, 1}, {"a.ready", "a.waiting"}, "a.waiting"},
+        {PLIM_TIMERS, {"enqueue", half_each, 1}, {"a.active", "a.backoff"}, "a.backoff"},
+        {PLIM_TIMERS, {"enqueue", one_each, 1}, {"a.waiting", "b.waiting"}, "none"},
+        {PLIM_TIMERS, {"start_timer", one_each, 1}, {"a.ready", "a.waiting"}, "none"},
+        {PLIM_HEAP_BYTES, {"enqueue", one_each, 64}, {"a.ready", "b.waiting"}, "none"},
+        {PLIM_HEAP_BYTES, {"make_queue", one_each, 64}, {"a.ready", "a.failures"}, "none"},
+    };
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(cases); i++) {
+        struct plim_result result;
+        plim_result_init(&result, "holders");
+        add_series(&result, cases[i].series, 0, cases[i].line.size, cases[i].line.blocks);
+        for (size_t k = 0; k < PLIM_LEN(cases[i].gauges); k++)
+            add_series(&result, cases[i].gauges[k], 0, 1, one_each)->holder =
+                plim_strdup(cases[i].gauges[k]);
+        add_replay(&result, cases[i].series, (const struct line[]){cases[i].line, {0}}, RUN_OPS);
+        judge(&result);
+        assert_int_equal(result.sites.count, 1);
+        const char *holder = result.sites.items[0].holder;
+        if (strcmp(holder != NULL ? holder : "none", cases[i].holder) != 0)
+            fail_msg("row %zu: %s", i, result.reason);
+        plim_result_fini(&result);
+    }
+}
+
 static void tracking_begun_in_mid_run_is_called_uncertain(void **state)
 {
     static const struct line lines[] = {{"remember", one_each, 48}, {0}};
@@ -306,6 +340,7 @@ int main(void)
         RESULT_TEST(memory_that_moves_between_lines_is_no_leak),
         RESULT_TEST(a_cache_that_is_warming_up_is_not_blamed),
         RESULT_TEST(the_holder_is_the_gauge_that_keeps_pace),
+        cmocka_unit_test(a_holder_is_named_only_where_it_can_be_one),
         RESULT_TEST(tracking_begun_in_mid_run_is_called_uncertain),
         cmocka_unit_test(sampling_error_raises_no_alarm),
         cmocka_unit_test(sampled_growth_is_found_and_blamed),
