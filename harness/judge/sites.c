@@ -135,7 +135,9 @@ static void uncover(struct plim_finding *finding, const struct plim_suspects *su
     finding->judgement.per_second = suspects->items[0].per_second * scale;
 }
 
-/* One line that is all of the growth has the rate of the whole run, which a short look only nears.
+/*
+ * One line that is all of the growth has the rate of the whole run. A short look only nears that,
+ * unless the line is straight: then its own rate is free of the total's noise.
  */
 static void adopt_rate(struct plim_site *site, const struct plim_judgement *judgement)
 {
@@ -156,7 +158,8 @@ static void blame_growth(struct plim_hearing *hearing, struct plim_finding *find
     if (finding->judgement.verdict != PLIM_STEADY && suspects.count > 0) {
         const double share = accounted(&suspects, finding->series, &finding->trend);
         add_sites(hearing, finding, &suspects, share);
-        if (suspects.count == 1 && within(share, 1, 1.05) &&
+        const bool straight = within(suspects.slope, suspects.rate, 1.02);
+        if (suspects.count == 1 && !straight && within(share, 1, 1.05) &&
             !covers_run(&suspects, &finding->trend))
             adopt_rate(&hearing->result->sites.items[hearing->result->sites.count - 1],
                        &finding->judgement);
@@ -217,6 +220,15 @@ static bool outruns_heap(const struct plim_recording *recording,
     return trend.course == PLIM_COURSE_GROWING && suspects->block_rate > 1.05 * trend.rate;
 }
 
+/* Lines that rise faster than the series does include a buffer that will be emptied later. */
+static bool outruns_series(const struct plim_suspects *suspects, double rate)
+{
+    double sum = 0;
+    PLIM_VEC_EACH(const struct plim_suspect, suspect, suspects)
+        sum += suspect->rate;
+    return sum > 1.25 * rate;
+}
+
 static bool has_allowed_site(const struct plim_result *result)
 {
     PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
@@ -242,10 +254,11 @@ bool plim_sites_settle(const struct plim_result *result, const struct plim_judge
         return judgement->verdict != PLIM_INCONCLUSIVE;
 
     struct plim_suspects suspects = plim_suspects_by_trend(profile, &recording->stacks, growing);
+    const bool outruns = outruns_series(&suspects, growing ? trend.rate : hidden);
     free(suspects.items);
     const bool whole = covers_run(&suspects, &trend);
     /* Only the whole run shows that no small leak hides behind growth that is allowed. */
-    if (profile->uncertain || (!whole && has_allowed_site(result)))
+    if (profile->uncertain || (!whole && (outruns || has_allowed_site(result))))
         return false;
     if (!growing)
         return (whole && profile->sample_period <= 0) || within(suspects.rate, hidden, 1.15);

@@ -34,6 +34,7 @@ static const struct twins cases[] = {
     {"sawtooth", "shapes", "heap_bytes", "seep", "leak", 16, 0.02},
     {"random-walk", "shapes", "heap_bytes", "seep", "leak", 16, 0.02},
     {"burst", "shapes", "heap_bytes", "seep", "leak", 16, 0.02},
+    {"flushed-buffer", "shapes", "heap_bytes", "flushed_buffer", "leak", 0.32, 0.05},
     {"late-start", "shapes", "heap_bytes", "seep", "leak", 16, 0.02},
     {"rare-error", "shapes", "heap_bytes", "rare_error", "leak", 0.512, 0.3},
     {"doubling", "shapes", "heap_bytes", "doubling", "leak", NAN, 0},
