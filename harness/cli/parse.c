@@ -16,8 +16,8 @@ static uint64_t usable_cores(void)
 
 static void print_help(const struct plim_command *command, const struct plim_option *const *tables)
 {
-    printf("Usage: plimsoll %s [OPTION ...] %s\n\n%s.\n", command->name, command->operands,
-           command->summary);
+    printf("Usage: plimsoll %s [OPTION ...]%s%s\n\n%s.\n", command->name,
+           command->operands[0] != '\0' ? " " : "", command->operands, command->summary);
     if (command->details != NULL)
         printf("\n%s", command->details);
     printf("\nOptions:\n");

@@ -73,7 +73,7 @@ static int history(struct plim_cli *cli)
 
 const struct plim_command plim_command_history = {
     .name = "history",
-    .operands = "[NAME or GLOB ...]",
+    .operands = "[NAME | GLOB ...]",
     .summary = "Follow figures across stored runs: their steps and slow creep",
     .details = "Runs are set in the order of their commits, and side by side only if they have\n"
                "the same operation count, seed, parameters and allocator. It gates nothing: the\n"

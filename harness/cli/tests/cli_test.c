@@ -14,8 +14,8 @@ static void every_command_has_help_that_fits_a_terminal(void **state)
         const char *help = plim_test_expect(0, "plimsoll %s --help", name).out;
         assert_contains(help, "Usage: plimsoll ");
         assert_string_equal(plim_test_expect(0, "plimsoll help %s", name).out, help);
-        assert_string_equal(plim_test_expect(0, "plimsoll %s -h | awk 'length > 80'", name).out,
-                            "");
+        assert_string_equal(
+            plim_test_expect(0, "plimsoll %s -h | awk 'length > 80 || / $/'", name).out, "");
         assert_contains(plim_test_expect(2, "plimsoll %s --no-such", name).err, "unknown option");
     }
     assert_int_equal(count, 13);
