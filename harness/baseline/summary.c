@@ -20,7 +20,9 @@ enum {
 
 /* What scheduling may move a level by without showing in the scatter of one run. */
 static const double hidden_level_noise = 0.01;
-static const double hidden_count_noise = 0.06;
+/* Threads move a count of allocations a little. On the wall clock, so does all periodic work. */
+static const double threaded_count_noise = 0.02;
+static const double timed_count_noise = 0.06;
 /* And the lengths of the paths and variables that a program keeps. */
 static const double hidden_noise_bytes = 128;
 
@@ -152,8 +154,10 @@ static void add_allocations(struct plim_summary *summary, const struct plim_reco
     const double each = recording->allocations / ops;
     if (!isfinite(each))
         return;
+    const double noise =
+        recording->clock == PLIM_CLOCK_VIRTUAL ? threaded_count_noise : timed_count_noise;
     add_figure(summary, PLIM_FIGURE_ALLOCATIONS, PLIM_UNIT_COUNT, each,
-               repeats(recording) ? 0 : hidden_count_noise * each);
+               repeats(recording) ? 0 : noise * each);
 }
 
 struct plim_summary plim_summarize(const struct plim_recording *recording,

@@ -177,6 +177,27 @@ static void threaded_and_sampled_runs_do_not_flap_and_are_not_blind(void **state
     }
 }
 
+static struct plim_result *add_threaded(struct plim_report *report, enum plim_clock_kind clock,
+                                        double allocations_per_op)
+{
+    struct plim_result *result = sample_add_steady(report, "cache", 1000);
+    result->recording.threaded = true;
+    result->recording.clock = clock;
+    result->recording.allocations = allocations_per_op * SAMPLE_OPS;
+    return result;
+}
+
+static void allocations_have_a_wide_margin_only_on_the_wall_clock(void **state)
+{
+    (void)state;
+    add_threaded(&before, PLIM_CLOCK_VIRTUAL, 10);
+    assert_int_equal(compare(add_threaded(&after, PLIM_CLOCK_VIRTUAL, 10.8)), PLIM_OUTCOME_SAME);
+    assert_int_equal(compare(add_threaded(&after, PLIM_CLOCK_VIRTUAL, 11.5)), PLIM_OUTCOME_WORSE);
+    plim_report_fini(&before);
+    add_threaded(&before, PLIM_CLOCK_WALL, 10);
+    assert_int_equal(compare(add_threaded(&after, PLIM_CLOCK_WALL, 11.5)), PLIM_OUTCOME_SAME);
+}
+
 static void expect_incomparable(struct plim_result *result, const char *cause)
 {
     assert_int_equal(compare(result), PLIM_OUTCOME_INCOMPARABLE);
@@ -283,6 +304,7 @@ int main(void)
         TEST(a_rebuild_gives_the_same_bytes),
         TEST(each_figure_is_held_to_the_tolerance),
         TEST(what_comes_after_the_nominal_count_is_left_out),
+        TEST(allocations_have_a_wide_margin_only_on_the_wall_clock),
         TEST(threaded_and_sampled_runs_do_not_flap_and_are_not_blind),
         TEST(other_terms_are_an_error_but_hide_no_finding),
         TEST(the_version_1_fixture_reads_the_same_as_people_save_it),
