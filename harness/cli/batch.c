@@ -86,6 +86,10 @@ static void complete_reproduce(const struct plim_cli *cli, struct plim_recording
     char cap[32];
     snprintf(cap, sizeof cap, "%.0f", cli->max_memory);
     append_option(&recording->reproduce, "max-memory", cli->max_memory > 0 ? cap : NULL);
+    char timeout[32];
+    snprintf(timeout, sizeof timeout, "%.10gs", cli->timeout);
+    const bool failed = cli->timeout > 0 && recording->ending == PLIM_ENDING_FAILED;
+    append_option(&recording->reproduce, "timeout", failed ? timeout : NULL);
     append_option(&recording->reproduce, "config", cli->config_path);
     append_option(&recording->reproduce, "baseline", cli->baseline_path);
     append_option(&recording->reproduce, "tolerance", cli->tolerance);

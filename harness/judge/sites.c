@@ -2,6 +2,7 @@
 #include "harness/judge/hearing.h"
 #include "harness/judge/holders.h"
 #include "harness/judge/leads.h"
+#include "harness/judge/sampled.h"
 #include "harness/judge/suspects.h"
 #include "harness/util/units.h"
 
@@ -81,16 +82,26 @@ static void add_sites(struct plim_hearing *hearing, struct plim_finding *finding
     }
 }
 
+/* One snapshot shows no growth, except in a line that holds more than the whole series once did. */
+static bool must_have_grown(const struct plim_finding *finding, const struct plim_profile *profile,
+                            double amount)
+{
+    return plim_sampled_exceeds(finding->trend.level, amount, profile->sample_period, 0.1);
+}
+
 static void add_difference(struct plim_hearing *hearing, struct plim_finding *finding,
                            const struct plim_profile *profile, const struct plim_snapshot *from,
                            const struct plim_snapshot *to)
 {
     struct plim_suspects suspects =
         plim_suspects_by_difference(profile, &hearing->recording->stacks, from, to);
+    const bool unpaired =
+        from == NULL && finding->burst == NULL && finding->trend.course != PLIM_COURSE_TOO_SHORT;
     double gained = 0;
     size_t kept = 0;
     while (kept < suspects.count && kept < DIFFERENCE_SITE_LIMIT &&
-           suspects.items[kept].weight >= suspects.items[0].weight / 100)
+           suspects.items[kept].weight >= suspects.items[0].weight / 100 &&
+           (!unpaired || must_have_grown(finding, profile, suspects.items[kept].weight)))
         gained += suspects.items[kept++].weight;
     suspects.count = kept;
 

@@ -7,6 +7,7 @@
 #include "harness/util/units.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     NOMINAL_ROUNDS = 128,
@@ -205,6 +206,36 @@ static bool is_measured(const struct plim_result *result)
            plim_interrupted() == 0;
 }
 
+/* The judge's reason, had the load only been stopped; NULL unless that is growth. */
+static char *growth_before_failure(struct plim_result *result, const struct plim_config *config)
+{
+    result->recording.ending = PLIM_ENDING_CUT_SHORT;
+    plim_judge(result, config);
+    char *reason = result->verdict == PLIM_GROWING ? plim_strdup(result->reason) : NULL;
+    result->recording.ending = PLIM_ENDING_FAILED;
+    plim_judge(result, config);
+    return reason;
+}
+
+/* A leak often ends in a failure, when something runs out. It stays an error, but gets its line. */
+static void explain_failure(const struct plim_job *job, const struct plim_measure_options *options,
+                            struct plim_suspects suspects, double seconds,
+                            struct plim_result *result)
+{
+    char *growth = growth_before_failure(result, options->config);
+    const bool timed_out = options->timeout > 0 && seconds >= options->timeout;
+    if (growth != NULL && suspects.resources != 0 && !timed_out) {
+        plim_scenario_blame(job, options, suspects, safe_length(&result->recording), result);
+        free(growth);
+        growth = growth_before_failure(result, options->config);
+    }
+    if (growth != NULL) {
+        plim_recording_note(&result->recording, "Up to then it was growing: %s", growth);
+        plim_judge(result, options->config);
+    }
+    free(growth);
+}
+
 void plim_scenario_measure(const struct plim_job *job, const struct plim_measure_options *options,
                            struct plim_result *result)
 {
@@ -225,6 +256,8 @@ void plim_scenario_measure(const struct plim_job *job, const struct plim_measure
             plim_scenario_blame(job, options, suspects, length, result);
         else if (options->profiling == PLIM_PROFILE_CHEAP)
             profile_cheaply(job, options, seconds, result);
+    } else if (result->recording.ending == PLIM_ENDING_FAILED && plim_interrupted() == 0) {
+        explain_failure(job, options, suspects, seconds, result);
     }
     result->recording.wall_seconds = plim_now() - started;
 }

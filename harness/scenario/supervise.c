@@ -100,7 +100,7 @@ static void explain(struct plim_session *session, const char *what, uint32_t sta
     if (session->doing != NULL)
         fputs(session->doing, out);
     else
-        fprintf(out, "at operation %s", plim_show_number((double)session->board->ops).text);
+        fprintf(out, "at operation %s", plim_show_number((double)session->ops).text);
 
     const struct plim_stacks *stacks = &session->link.recording->stacks;
     for (uint32_t i = 0; stack != PLIM_NO_STACK && i < stacks->stacks.items[stack].depth; i++) {
@@ -171,6 +171,8 @@ int plim_supervise_failure(struct plim_session *session, int rc)
     session->ending = PLIM_ENDING_FAILED;
     if (session->process.pid == 0) /* it never started, and the cause says why */
         return rc;
+    /* Read first: the signal that asks for a stack ends a sleep, and lets the scenario go on. */
+    session->ops = session->board->ops;
     if (rc == -EPIPE) {
         explain_silence(session);
     } else if (rc == -ETIMEDOUT) {
@@ -184,7 +186,6 @@ int plim_supervise_failure(struct plim_session *session, int rc)
         explain(session, "was interrupted", PLIM_NO_STACK);
     }
     plim_process_stop(&session->process);
-    session->ops = session->board->ops;
     return rc;
 }
 

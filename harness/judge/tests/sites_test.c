@@ -164,6 +164,20 @@ static void a_cache_that_is_warming_up_is_not_blamed(void **state)
     assert_string_equal(site_function(result, 0), "remember");
 }
 
+static void one_snapshot_blames_no_line_that_may_have_been_there_all_along(void **state)
+{
+    static const struct line lines[] = {
+        {"cache_put", churning_cache, 16}, {"remember", one_each, 48}, {0}};
+    struct plim_result *result = *state;
+    add_heap(result, lines);
+    struct plim_profile *profile = add_replay(result, PLIM_HEAP_BYTES, lines, RUN_OPS);
+    for (size_t i = 0; i + 1 < profile->snapshots.count; i++)
+        profile->snapshots.items[i].phase = PLIM_PHASE_BEFORE;
+    judge(result);
+    assert_int_equal(result->sites.count, 1);
+    assert_string_equal(site_function(result, 0), "remember");
+}
+
 static void the_holder_is_the_gauge_that_keeps_pace(void **state)
 {
     static const struct line lines[] = {
@@ -339,6 +353,7 @@ int main(void)
         RESULT_TEST(an_array_too_small_for_the_total_is_found_across_classes),
         RESULT_TEST(memory_that_moves_between_lines_is_no_leak),
         RESULT_TEST(a_cache_that_is_warming_up_is_not_blamed),
+        RESULT_TEST(one_snapshot_blames_no_line_that_may_have_been_there_all_along),
         RESULT_TEST(the_holder_is_the_gauge_that_keeps_pace),
         cmocka_unit_test(a_holder_is_named_only_where_it_can_be_one),
         RESULT_TEST(tracking_begun_in_mid_run_is_called_uncertain),

@@ -49,6 +49,24 @@ static void growing_into_the_cap_is_a_finding_with_its_line(void **state)
     assert_near(plim_test_number(site, "per_op"), 1 << 20, 1 << 13);
 }
 
+static void a_timeout_names_the_operation_that_hung(void **state)
+{
+    (void)state;
+    json_t *result = run_one(2, "trouble", "pauses --timeout 3s");
+    assert_contains(plim_test_string(result, "reason"), "at operation 77, in pausing");
+    assert_contains(plim_test_string(result, "reproduce"), " --timeout 3s");
+}
+
+static void growth_that_ends_in_a_failure_is_an_error_with_its_line(void **state)
+{
+    (void)state;
+    json_t *result = run_one(2, "trouble", "exhausts");
+    assert_contains(plim_test_string(result, "reason"), "tep 5000 failed");
+    assert_blamed(result, "heap_bytes", "devour");
+    assert_contains(plim_test_string(result, "notes/0"),
+                    "Up to then it was growing: heap_bytes grows by 64 B per operation");
+}
+
 static void the_others_still_run_and_an_error_outranks_a_finding(void **state)
 {
     (void)state;
@@ -179,6 +197,8 @@ int main(void)
         TEST(each_failure_is_status_2_and_names_its_cause),
         TEST(a_hang_is_status_2_and_its_processes_are_ended),
         TEST(growing_into_the_cap_is_a_finding_with_its_line),
+        TEST(a_timeout_names_the_operation_that_hung),
+        TEST(growth_that_ends_in_a_failure_is_an_error_with_its_line),
         TEST(the_others_still_run_and_an_error_outranks_a_finding),
         TEST(a_library_without_scenarios_is_refused),
         TEST(a_blind_run_never_passes),
