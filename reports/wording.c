@@ -306,6 +306,15 @@ const char *plim_reason(const struct plim_result *result)
     return result->reason != NULL ? result->reason : plim_verdict_name(result->verdict);
 }
 
+static bool exceeds_baseline(const struct plim_result *result)
+{
+    PLIM_VEC_EACH(const struct plim_comparison, comparison, &result->comparisons) {
+        if (comparison->change == PLIM_CHANGE_WORSE)
+            return true;
+    }
+    return false;
+}
+
 const char *plim_advice(const struct plim_result *result)
 {
     static const char *const by_kind[] = {
@@ -323,6 +332,8 @@ const char *plim_advice(const struct plim_result *result)
         [PLIM_STALLED] = "Take locks in one order everywhere, and hold none while waiting.",
         [PLIM_MEMORY_ERROR] = "Fix the first error first: the others often follow from it.",
     };
+    if (result->verdict == PLIM_REGRESSED && !exceeds_baseline(result))
+        return "Hold less, or raise the budget if this much is intended.";
     if (result->verdict == PLIM_STALLED && plim_cycle_start(&result->recording) == NULL)
         return "Find what should have woken the waiting threads: a missed unlock, signal or done.";
     return result->verdict == PLIM_GROWING ? by_kind[result->kind] : by_verdict[result->verdict];

@@ -1,4 +1,5 @@
 /* From the findings on each series and the way the run ended to one verdict and one sentence. */
+#include "harness/judge/suspects.h"
 #include "harness/judge/words.h"
 #include "harness/util/text.h"
 
@@ -27,8 +28,10 @@ static void say_site(FILE *out, const struct plim_hearing *hearing,
     PLIM_VEC_EACH(const struct plim_site, site, &hearing->result->sites) {
         if (site->allowed != NULL || strcmp(site->series, finding->series->name) != 0)
             continue;
-        if (site->share < 0.95)
-            fprintf(out, ", %.0f%% of it", fmax(100 * site->share, 1));
+        if (site->share < 0.01)
+            fputs(", under 1% of it", out);
+        else if (site->share < 0.95)
+            fprintf(out, ", %.0f%% of it", 100 * site->share);
         else
             fputc(',', out);
         fputs(" from ", out);
@@ -215,6 +218,10 @@ static void warn(const struct plim_hearing *hearing, const struct plim_finding *
     if (heap_grows && of_heap)
         return;
     const bool outside = heap != NULL && strcmp(series->name, PLIM_RSS_BYTES) == 0;
+    const struct plim_finding *mapped = plim_hearing_find(hearing, PLIM_MAPPED_BYTES);
+    if (outside && mapped != NULL && mapped->counts && mapped->judgement.verdict == PLIM_GROWING &&
+        mapped->trend.rate > finding->trend.rate / 2)
+        return;
     plim_strings_add(&hearing->result->notes, "%s grows by %s%s; this fails only with a budget.",
                      series->name, plim_words_rate(finding, finding->trend.rate).text,
                      outside ? " while the heap does not, which points to fragmentation or to a "
@@ -222,8 +229,38 @@ static void warn(const struct plim_hearing *hearing, const struct plim_finding *
                              : "");
 }
 
+static bool slows_plainly(double earlier, double later)
+{
+    return later > 0.15 * earlier && later < 0.85 * earlier;
+}
+
+/* Growth that slows in each doubling of the run, but not enough to prove that it has a bound. */
+static void note_slowing(const struct plim_hearing *hearing)
+{
+    const struct plim_finding *finding = first_with(hearing, PLIM_GROWING);
+    if (finding == NULL || finding->hidden || finding->burst != NULL ||
+        finding->series->sample_period > 0)
+        return;
+    const struct plim_trend *trend = &finding->trend;
+    const double origin = trend->to - trend->span;
+    double rates[3];
+    for (size_t i = 0; i < PLIM_LEN(rates); i++) {
+        const double from = ldexp(trend->span / 8, (int)i);
+        rates[i] = plim_slope_between(&finding->series->points, trend->axis, origin + from,
+                                      origin + 2 * from);
+    }
+    if (slows_plainly(rates[0], rates[1]) && slows_plainly(rates[1], rates[2]))
+        plim_strings_add(&hearing->result->notes,
+                         "The growth of %s has slowed from %s to %s. If it is a cache or a buffer "
+                         "that is still filling, a longer run would show its bound.",
+                         finding->series->name, plim_words_amount(finding->series, rates[0]).text,
+                         plim_words_rate(finding, rates[2]).text);
+}
+
 static void add_warnings(const struct plim_hearing *hearing)
 {
+    if (hearing->result->verdict == PLIM_GROWING)
+        note_slowing(hearing);
     PLIM_VEC_EACH(const struct plim_finding, finding, &hearing->findings) {
         if (finding->series->role == PLIM_ROLE_ADVISORY && !finding->counts &&
             finding->judgement.verdict == PLIM_GROWING)

@@ -81,6 +81,24 @@ static void rising_rss_alone_only_warns(void **state)
     judge(result);
     assert_int_equal(result->verdict, PLIM_STEADY);
     assert_true(has_note(&result->notes, "fragmentation"));
+
+    add_series(result, PLIM_MAPPED_BYTES, 0, 100, one_each);
+    judge(result);
+    assert_int_equal(result->verdict, PLIM_GROWING);
+    assert_int_equal(result->notes.count, 0);
+}
+
+static void growth_that_slows_is_said_to(void **state)
+{
+    struct plim_result *result = *state;
+    add_series(result, PLIM_HEAP_BYTES, 0, 1000, sqrt);
+    judge(result);
+    assert_int_equal(result->verdict, PLIM_GROWING);
+    assert_true(has_note(&result->notes, "has slowed from 3."));
+
+    add_series(result, PLIM_HEAP_BYTES, 0, 48, one_each);
+    judge(result);
+    assert_int_equal(result->notes.count, 0);
 }
 
 static void the_drain_tells_a_leak_from_a_backlog(void **state)
@@ -186,6 +204,7 @@ int main(void)
         cmocka_unit_test(the_ending_outranks_the_series),
         RESULT_TEST(memcheck_needs_no_series),
         RESULT_TEST(rising_rss_alone_only_warns),
+        RESULT_TEST(growth_that_slows_is_said_to),
         RESULT_TEST(the_drain_tells_a_leak_from_a_backlog),
         cmocka_unit_test(retention_is_what_a_burst_leaves_behind),
         RESULT_TEST(the_time_left_follows_from_the_rate),

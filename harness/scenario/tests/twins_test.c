@@ -134,6 +134,15 @@ static void fragmentation_warns_and_fails_only_with_a_budget(void **state)
     run_one(1, "resources", "fragmented --config budget.yaml --fault leak");
 }
 
+static void a_budget_is_raised_and_not_accepted_into_a_baseline(void **state)
+{
+    (void)state;
+    plim_test_write("small.yaml", "budgets:\n  - {max: 1k, reason: a small pod}\n");
+    assert_contains(
+        plim_test_expect(1, RUN "'" FIXTURES "/shapes.so' sawtooth --config small.yaml").err,
+        "raise the budget");
+}
+
 static void the_user_can_name_a_wrapper(void **state)
 {
     (void)state;
@@ -187,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_growing_heap_is_no_leak_of_mappings),
         cmocka_unit_test(a_gauge_is_judged_and_cannot_replace_a_built_in_series),
         cmocka_unit_test(fragmentation_warns_and_fails_only_with_a_budget),
+        cmocka_unit_test(a_budget_is_raised_and_not_accepted_into_a_baseline),
         cmocka_unit_test(the_user_can_name_a_wrapper),
         cmocka_unit_test(an_allowance_passes_its_site_and_no_other),
         cmocka_unit_test(without_hooks_the_line_is_found_from_samples),
