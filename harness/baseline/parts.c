@@ -33,6 +33,37 @@ double plim_rounded(double value, enum plim_unit unit)
     return round(value * steps) / steps;
 }
 
+/* Where the first C++ lambda in a name begins, as gcc or clang spells it; NULL if there is none. */
+static const char *lambda_in(const char *name)
+{
+    static const char *const spellings[] = {"{lambda(", "{unnamed type", "$_"};
+    const char *first = NULL;
+    for (size_t i = 0; i < PLIM_LEN(spellings); i++) {
+        const char *found = strstr(name, spellings[i]);
+        if (found != NULL && (found == name || found[-1] == ':') &&
+            strstr(found, "::operator()") != NULL && (first == NULL || found < first))
+            first = found;
+    }
+    return first;
+}
+
+/* The length of "f" in the scope "f::", "f(int)::" or "f(int) const::", which ends at `end`. */
+static size_t bare_scope(const char *name, const char *end)
+{
+    const size_t whole = end - name >= 2 ? (size_t)(end - name) - 2 : 0;
+    size_t length = whole;
+    if (length > 6 && strncmp(name + length - 6, " const", 6) == 0)
+        length -= 6;
+    if (length == 0 || name[length - 1] != ')')
+        return whole;
+    int depth = 0;
+    do {
+        length--;
+        depth += (name[length] == ')') - (name[length] == '(');
+    } while (length > 0 && depth > 0);
+    return length;
+}
+
 char *plim_function_key(const char *function)
 {
     static const char *const suffixes[] = {
@@ -44,7 +75,12 @@ char *plim_function_key(const char *function)
         if (found != NULL && found != key)
             *found = '\0';
     }
-    return key;
+    const char *lambda = lambda_in(key);
+    if (lambda == NULL)
+        return key;
+    char *plain = plim_format("%.*s::{lambda}", (int)bare_scope(key, lambda), key);
+    free(key);
+    return plain;
 }
 
 /* The totals of a profile's snapshots under load, which lie together from `*first` on. */

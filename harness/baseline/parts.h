@@ -20,8 +20,9 @@ double plim_rounded(double value, enum plim_unit unit);
 void plim_parts_locate(struct plim_figure *figure, const struct plim_recording *recording);
 
 /*
- * What stays of a frame's function from build to build: no ".isra.0" of a compiler's clone, and
- * only the module where there is no symbol. It is valid UTF-8. The caller frees it.
+ * What stays of a frame's function from build to build: no ".isra.0" of a compiler's clone, one
+ * spelling for the lambdas of a function, and only the module where there is no symbol. It is valid
+ * UTF-8. The caller frees it.
  */
 char *plim_function_key(const char *function);
 

@@ -100,6 +100,23 @@ static void a_rebuild_gives_the_same_bytes(void **state)
     assert_string_equal(plim_test_read("a.json"), plim_test_read("b.json"));
 }
 
+static void a_lambda_is_one_site_however_it_is_spelled(void **state)
+{
+    static const char *const spellings[] = {
+        "app::Cache::put::{unnamed type}::operator()",
+        "app::Cache::put(void (*)(int), unsigned long)::$_0::operator()",
+        "app::Cache::put(int) const::{lambda(unsigned long)#2}::operator()",
+    };
+    (void)state;
+    ADD_RUN(&before, {spellings[0], 20, 500000}, {"grow", 30, 64000});
+    for (size_t i = 0; i < PLIM_LEN(spellings); i++) {
+        struct plim_result *result =
+            ADD_RUN(&after, {spellings[i], 20, 500000}, {"grow", 30, 96000});
+        compare(result);
+        assert_int_equal(blamed_line(result), 30);
+    }
+}
+
 static void each_figure_is_held_to_the_tolerance(void **state)
 {
     static const struct {
@@ -302,6 +319,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_line_that_grew_is_named_though_lines_moved),
         TEST(a_rebuild_gives_the_same_bytes),
+        TEST(a_lambda_is_one_site_however_it_is_spelled),
         TEST(each_figure_is_held_to_the_tolerance),
         TEST(what_comes_after_the_nominal_count_is_left_out),
         TEST(allocations_have_a_wide_margin_only_on_the_wall_clock),
