@@ -56,6 +56,16 @@ static void a_larger_entry_is_regressed_at_its_line_until_it_is_accepted(void **
     assert_contains(plim_test_expect(0, "plimsoll history").out, "step");
 }
 
+static void two_workloads_of_one_name_are_not_written(void **state)
+{
+    (void)state;
+    assert_contains(plim_test_expect(2, "cp cache.so copy.so && plimsoll baseline ./cache.so "
+                                        "./copy.so -o 'my baseline.json'")
+                        .err,
+                    "two workloads are named");
+    expect_baseline_unchanged();
+}
+
 static void unchanged_runs_raise_no_alarm(void **state)
 {
     (void)state;
@@ -157,6 +167,7 @@ int main(int argc, char **argv)
     }
     const struct CMUnitTest tests[] = {
         WITH_BASELINE(a_larger_entry_is_regressed_at_its_line_until_it_is_accepted),
+        WITH_BASELINE(two_workloads_of_one_name_are_not_written),
         WITH_BASELINE(unchanged_runs_raise_no_alarm),
         WITH_BASELINE(moved_lines_another_folder_or_compiler_change_nothing),
         WITH_BASELINE(other_terms_new_and_missing_workloads_are_said_plainly),

@@ -61,6 +61,19 @@ static const struct plim_result *first_unfit(const struct plim_report *report)
     return NULL;
 }
 
+/* A name that two results share with one seed, so that one entry would stand for both; or NULL. */
+static const char *shared_name(const struct plim_report *report)
+{
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+        for (const struct plim_result *other = report->results.items; other < result; other++) {
+            if (strcmp(other->recording.name, result->recording.name) == 0 &&
+                other->recording.seed == result->recording.seed)
+                return result->recording.name;
+        }
+    }
+    return NULL;
+}
+
 static int conclude(struct plim_cli *cli, struct request *request)
 {
     const struct plim_result *unfit = first_unfit(&cli->report);
@@ -74,6 +87,10 @@ static int conclude(struct plim_cli *cli, struct request *request)
         const enum plim_status status = plim_report_status(&cli->report);
         return status != PLIM_STATUS_STEADY ? (int)status : PLIM_STATUS_ERROR;
     }
+    const char *shared = shared_name(&cli->report);
+    if (shared != NULL)
+        return plim_cli_fail(cli, "'%s' was not written: two workloads are named %s", request->path,
+                             shared);
     struct plim_error err;
     size_t others = 0;
     if (write_file(request, &cli->report, &others, &err) < 0)
