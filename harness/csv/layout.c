@@ -98,6 +98,31 @@ static size_t find_header(const struct plim_csv_layout *layout, size_t first_dat
     return header;
 }
 
+/* Between spaces, each word too many in the header would shift the names after it. */
+static int align_header(struct plim_csv_table *table, struct plim_csv_row *header,
+                        size_t first_data)
+{
+    uint32_t width = 0;
+    for (size_t i = first_data; i < table->rows.count; i++) {
+        const struct plim_csv_row *row = &table->rows.items[i];
+        width = row->has_value && !row->comment && row->count > width ? row->count : width;
+    }
+    if (header->count > width && strcmp(plim_csv_cell(table, header, 0).text, "#") == 0) {
+        header->first++;
+        header->count--;
+    }
+    const uint32_t words = header->count;
+    if (words <= width)
+        return 0;
+    plim_csv_join_words(table, header);
+    if (header->count != width)
+        return plim_csv_fail(table, header->line,
+                             "the header has %u words for %u columns; put quotes around each name "
+                             "that holds a space",
+                             words, width);
+    return 0;
+}
+
 static void name_columns(struct plim_csv_layout *layout, const struct plim_csv_row *header)
 {
     PLIM_VEC_EACH(struct plim_csv_column, column, &layout->columns) {
@@ -236,11 +261,14 @@ int plim_csv_layout_init(struct plim_csv_layout *layout, struct plim_csv_table *
 
     const size_t at = find_header(layout, first_data);
     layout->headed = at != SIZE_MAX;
-    const struct plim_csv_row copy = table->rows.items[layout->headed ? at : 0];
+    struct plim_csv_row copy = table->rows.items[layout->headed ? at : 0];
+    int rc = layout->headed && table->separator == ' ' ? align_header(table, &copy, first_data) : 0;
+    if (rc < 0)
+        return rc;
     const struct plim_csv_row *header = layout->headed ? &copy : NULL;
     layout->columns.count = header != NULL ? header->count : table->width;
     name_columns(layout, header);
-    const int rc = keep_data(layout, header != NULL ? at + 1 : first_data, header);
+    rc = keep_data(layout, header != NULL ? at + 1 : first_data, header);
     if (rc < 0)
         return rc;
     if (table->rows.count == 0)

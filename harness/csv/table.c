@@ -229,7 +229,7 @@ static const char *foreign_format(const char *text)
 int plim_csv_table_init(struct plim_csv_table *table, const char *path, char *text,
                         struct plim_error *err)
 {
-    *table = (struct plim_csv_table){.path = path, .err = err};
+    *table = (struct plim_csv_table){.path = path, .err = err, .text = text};
     const char *format = foreign_format(text);
     if (format != NULL)
         return plim_csv_fail(table, 0, "this is %s, not a table of numbers", format);
@@ -245,6 +245,22 @@ void plim_csv_table_fini(struct plim_csv_table *table)
 {
     free(table->cells.items);
     free(table->rows.items);
+}
+
+void plim_csv_join_words(struct plim_csv_table *table, struct plim_csv_row *row)
+{
+    struct plim_csv_cell *cells = &table->cells.items[row->first];
+    uint32_t last = 0;
+    for (uint32_t i = 1; i < row->count; i++) {
+        const char *end = strchr(cells[i - 1].text, '\0');
+        if (cells[i].text == end + 1) {
+            table->text[end - table->text] = ' ';
+            cells[last].kind = PLIM_CSV_TEXT;
+        } else {
+            cells[++last] = cells[i];
+        }
+    }
+    row->count = last + 1;
 }
 
 struct plim_csv_cell plim_csv_cell(const struct plim_csv_table *table,

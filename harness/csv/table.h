@@ -31,6 +31,7 @@ struct plim_csv_row {
 struct plim_csv_table {
     const char *path;
     struct plim_error *err;
+    char *text;
     char separator;
     size_t width;
     PLIM_VEC(struct plim_csv_cell) cells;
@@ -45,6 +46,9 @@ void plim_csv_table_fini(struct plim_csv_table *table);
 /* A cell past the end of its row is blank. */
 struct plim_csv_cell plim_csv_cell(const struct plim_csv_table *table,
                                    const struct plim_csv_row *row, size_t column);
+
+/* Makes one cell of each run of words in `row` that single spaces separate. */
+void plim_csv_join_words(struct plim_csv_table *table, struct plim_csv_row *row);
 
 static inline bool plim_csv_is_value(enum plim_csv_kind kind)
 {

@@ -81,6 +81,9 @@ static void any_layout_reads_like_the_clean_file(void **state)
         "t,ops,v\n\"0,5\",1000,\"1234,5\"\n\"1,5\",2000,2500\n",
         "t\tops\tv\n0.5\t1e3\t1.2345E+03\n1.5\t2000.0\t+2500\n",
         "  t   ops\tv\n0.5  1000  1234.5\n1.5  2000  2500\n",
+        "# t ops v\n0.5 1000 1234.5\n1.5 2000 2500\n",
+        "# t ops v\n1 0.5 1000 1234.5\n2 1.5 2000 2500\n",
+        "# Elapsed time (ms)  ops  v\n500  1000  1234.5\n1500  2000  2500\n",
         "| t | ops | v |\n|---|---|---|\n| 0.5 | 1000 | 1234.5 |\n| 1.5 | 2000 | 2500 |\n",
         "sep=;\nt;ops;v\n0.5;1000;1234.5\n1.5;2000;2500\n",
         "\"t\", \"ops\", \"v\"\n\"0.5\", \"1000\", \"1234.5\"\n \"1.5\" ,2000 , 2500\n",
@@ -101,6 +104,13 @@ static void any_layout_reads_like_the_clean_file(void **state)
     };
     (void)state;
     CHECK_ALL(files, "v: 1000/0.5s=1234.5 2000/1.5s=2500");
+}
+
+static void names_with_spaces_never_shift_the_columns(void **state)
+{
+    (void)state;
+    check("t live heap fds\n1 10 5\n2 20 5\n", 0, "4 words for 3 columns", false);
+    check("t \"live heap\" fds\n1 10 5\n2 20 5\n", 0, "live heap: 1s=10 2s=20 | fds", false);
 }
 
 static void any_way_to_write_a_time_gives_the_same_seconds(void **state)
@@ -260,6 +270,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_layout_reads_like_the_clean_file),
+        cmocka_unit_test(names_with_spaces_never_shift_the_columns),
         cmocka_unit_test(any_way_to_write_a_time_gives_the_same_seconds),
         cmocka_unit_test(columns_become_series_in_their_own_units),
         cmocka_unit_test(a_file_that_cannot_be_read_for_certain_is_refused_with_the_cause),
