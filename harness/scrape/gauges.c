@@ -79,10 +79,16 @@ static bool may_be_garbage(const struct scribe *scribe, const struct plim_metric
     return false;
 }
 
-static const char *find_heap_metric(const struct plim_page *page)
+/*
+ * Writing a heap profile leaves garbage, and more of it with each stack that Go has ever sampled.
+ * So beside a profile, the figure that includes garbage rises even in an idle service.
+ */
+static const char *find_heap_metric(const struct plim_gauges *gauges, const struct plim_page *page)
 {
     uint32_t number = 0;
     for (size_t i = 0; i < PLIM_LEN(heap_metrics); i++) {
+        if (gauges->heap_profiled && strcmp(heap_metrics[i], HEAP_WITH_GARBAGE) == 0)
+            continue;
         if (plim_intern_find(&page->names, heap_metrics[i], strlen(heap_metrics[i]), &number))
             return heap_metrics[i];
     }
@@ -128,7 +134,7 @@ void plim_gauges_record(struct plim_gauges *gauges, const struct plim_page *page
                         struct plim_point at, struct plim_recording *recording)
 {
     const struct scribe scribe = {gauges, page, at, recording};
-    const char *heap = find_heap_metric(page);
+    const char *heap = find_heap_metric(gauges, page);
     PLIM_VEC_EACH(const struct plim_metric, metric, &page->metrics) {
         const bool is_heap = strcmp(metric->name, heap) == 0;
         if (metric->type == PLIM_METRIC_GAUGE && fabs(metric->value) < 1e30 &&

@@ -64,6 +64,7 @@ static void the_fixed_version_passes(void **state)
     assert_true(json_is_false(plim_test_find(result, "series/heap_bytes/exact")));
     assert_string_equal(plim_test_string(result, "series/goroutines/verdict"), "steady");
     assert_near(plim_test_number(result, "series/workqueue_depth/last"), 50, 0);
+    assert_null(plim_test_find(result, "series/go_memstats_heap_alloc_bytes"));
 }
 
 static void leaked_sessions_are_blamed_on_their_line(void **state)
