@@ -1,5 +1,5 @@
 /*
- * The assertion leaves the judging to a child of the test program:
+ * The assertion leaves the judging to a process that the test program starts:
  *
  *     referee NAME CALLS
  *
