@@ -1,19 +1,32 @@
-# The libraries of others. ci/packages.sh names the Debian packages that hold them.
+# The libraries of others. ci/setup.sh names the Debian packages that hold them.
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
-pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw libelf)
-pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
-pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
-find_library(IBERTY_LIBRARY iberty REQUIRED)
+# plim_depend(NAME module...)
+# Makes PkgConfig::NAME and NAME_INCLUDE_DIRS for Plimsoll's folders.
+# The cache is shared with a project that includes this one, so its variables get a prefix. That
+# project may have given the target's name to another library, so plim_module() links
+# PkgConfig::PLIMSOLL_NAME in its place.
+function(plim_depend name)
+  pkg_check_modules(PLIMSOLL_${name} REQUIRED IMPORTED_TARGET ${ARGN})
+  set(${name}_INCLUDE_DIRS "${PLIMSOLL_${name}_INCLUDE_DIRS}" PARENT_SCOPE)
+  if(NOT TARGET PkgConfig::${name})
+    add_library(PkgConfig::${name} ALIAS PkgConfig::PLIMSOLL_${name})
+  endif()
+endfunction()
+
+plim_depend(CURL libcurl)
+plim_depend(DW libdw libelf)
+plim_depend(EXPAT expat)
+plim_depend(JANSSON jansson)
+plim_depend(PROTOBUF_C libprotobuf-c)
+plim_depend(SQLITE sqlite3)
+plim_depend(XXHASH libxxhash)
+plim_depend(YAML yaml-0.1)
+plim_depend(ZLIB zlib)
+find_library(PLIMSOLL_IBERTY_LIBRARY iberty REQUIRED)
 
 if(PLIMSOLL_TESTS)
-  pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+  plim_depend(CMOCKA cmocka)
 endif()

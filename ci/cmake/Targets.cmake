@@ -10,6 +10,7 @@ endfunction()
 # A private part of the program. Its headers are included by their path: "harness/util/error.h".
 function(plim_module name)
   cmake_parse_arguments(arg "" "" "SOURCES;LINK" ${ARGN})
+  list(TRANSFORM arg_LINK REPLACE "^PkgConfig::" "PkgConfig::PLIMSOLL_")
   add_library(${name} STATIC ${arg_SOURCES})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PUBLIC ${arg_LINK})

@@ -1,10 +1,10 @@
 # The messages of the pprof format: #include <profile.pb-c.h>. The code is generated, so it is kept
 # out of the warnings and of the list of files to lint.
-find_program(PROTOC_C protoc-c REQUIRED)
+find_program(PLIMSOLL_PROTOC_C protoc-c REQUIRED)
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/profile.pb-c")
 add_custom_command(
   OUTPUT "${generated}.c" "${generated}.h"
-  COMMAND "${PROTOC_C}" "--proto_path=${CMAKE_CURRENT_SOURCE_DIR}"
+  COMMAND "${PLIMSOLL_PROTOC_C}" "--proto_path=${CMAKE_CURRENT_SOURCE_DIR}"
           "--c_out=${CMAKE_CURRENT_BINARY_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/profile.proto"
   DEPENDS profile.proto
   VERBATIM)
