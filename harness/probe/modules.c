@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <link.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -83,9 +84,10 @@ static int send_module(struct dl_phdr_info *module, size_t size, void *wire)
     (void)size;
     const struct plim_module_record record = plim_modules_describe(module);
     char program[PATH_MAX] = "";
+    /* After chroot() there may be no /proc here, but the reader has one. */
     if (module->dlpi_name[0] == '\0' &&
         readlink("/proc/thread-self/exe", program, sizeof program - 1) < 0)
-        return 0;
+        snprintf(program, sizeof program, "/proc/%d/exe", (int)getpid());
     const char *path = module->dlpi_name[0] != '\0' ? module->dlpi_name : program;
     plim_wire_put(wire, PLIM_RECORD_MODULE, &record, sizeof record, path, strlen(path));
     return 0;

@@ -56,7 +56,8 @@ static bool heap_looks_wrong(const struct plim_recording *recording, double samp
 static bool is_explained(const struct plim_scrutiny *scrutiny)
 {
     plim_judge(scrutiny->result, scrutiny->config);
-    return plim_judge_explained(scrutiny->result);
+    return plim_recording_closest(&scrutiny->result->recording, PLIM_HEAP_BYTES) != NULL &&
+           plim_judge_explained(scrutiny->result);
 }
 
 static void drop_present_profile(struct plim_scrutiny *scrutiny)
@@ -153,6 +154,8 @@ static int take_stacks(struct plim_scrutiny *scrutiny, struct plim_moment moment
 static int consider_beginning(struct plim_scrutiny *scrutiny, double samples_left,
                               struct plim_error *err)
 {
+    if (scrutiny->dumps_fail && !scrutiny->link->hello.can_track_heap)
+        return 0;
     const double samples = (double)scrutiny->samples;
     const double warm_up = isnan(samples_left) ? 0 : (samples + samples_left) / 4;
     if (samples < fmin(warm_up, LONGEST_WARM_UP) || scrutiny->samples < scrutiny->rest_until ||

@@ -112,6 +112,13 @@ static void dropping_privileges_loses_nothing(void **state)
     check_twins(POKED, SERVER " drop");
 }
 
+static void a_leak_is_blamed_where_jemalloc_can_write_no_profile(void **state)
+{
+    (void)state;
+    need_root();
+    check_twins(POKED, SERVER " jail");
+}
+
 static void a_full_cache_is_not_blamed_for_a_leak_beside_it(void **state)
 {
     (void)state;
@@ -246,6 +253,7 @@ int main(void)
         WATCH_TEST(a_program_goes_on_and_ends_without_its_main_thread),
         WATCH_TEST(calls_that_need_a_single_thread_work),
         WATCH_TEST(dropping_privileges_loses_nothing),
+        WATCH_TEST(a_leak_is_blamed_where_jemalloc_can_write_no_profile),
         WATCH_TEST(a_full_cache_is_not_blamed_for_a_leak_beside_it),
         WATCH_TEST(a_table_that_doubles_is_blamed_before_a_smaller_leak_beside_it),
         WATCH_TEST(exceptions_unwind_and_names_are_demangled),
