@@ -1,18 +1,18 @@
 # The bundled scenarios, a module for each family. They see the public headers and nothing else.
 
-add_library(scenario-support STATIC support/crew.c support/outage.c)
-target_include_directories(scenario-support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(scenario-support PUBLIC plimsoll-api Threads::Threads)
+add_library(plim_scenario_support STATIC support/crew.c support/outage.c)
+target_include_directories(plim_scenario_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(plim_scenario_support PUBLIC plimsoll-api Threads::Threads)
 
 function(plim_family name)
   list(TRANSFORM ARGN PREPEND "${name}/" OUTPUT_VARIABLE sources)
   plim_scenario_module(${name} DIRECTORY "${PLIM_BUILD_PRIVATE_DIR}/scenarios" SOURCES ${sources}
-                       LINK scenario-support)
-  install(TARGETS scenario-${name} DESTINATION "${PLIM_PRIVATE_DIR}/scenarios")
-  add_dependencies(bundled-scenarios scenario-${name})
+                       LINK plim_scenario_support)
+  install(TARGETS plim_module_${name} DESTINATION "${PLIM_PRIVATE_DIR}/scenarios")
+  add_dependencies(plim_bundled_scenarios plim_module_${name})
 endfunction()
 
-add_custom_target(bundled-scenarios)
+add_custom_target(plim_bundled_scenarios)
 plim_family(workqueue burst.c calls.c delay_loop.c deleted_jobs.c priorities.c resync.c retries.c
             tenants.c updates.c volcano.c)
 plim_family(fifo burst.c dispatch.c flapping.c pending.c pod.c shards.c withdrawals.c)

@@ -60,9 +60,9 @@ endfunction()
 # Scenarios built as a user's are: against the public headers alone, into DIRECTORY/NAME.so.
 function(plim_scenario_module name)
   cmake_parse_arguments(arg "" "DIRECTORY" "SOURCES;LINK" ${ARGN})
-  add_library(scenario-${name} MODULE ${arg_SOURCES})
-  target_link_libraries(scenario-${name} PRIVATE plimsoll-api Threads::Threads m ${arg_LINK})
-  set_target_properties(scenario-${name} PROPERTIES
+  add_library(plim_module_${name} MODULE ${arg_SOURCES})
+  target_link_libraries(plim_module_${name} PRIVATE plimsoll-api Threads::Threads m ${arg_LINK})
+  set_target_properties(plim_module_${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${arg_DIRECTORY}"
     INSTALL_RPATH "$ORIGIN/../..")
 endfunction()

@@ -8,6 +8,6 @@ set_target_properties(plimsoll PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PLIM_BUILD
 target_link_libraries(plimsoll PRIVATE
   plim_baseline plim_config plim_csv plim_profiles plim_reports plim_scenario plim_scrape plim_soak
   plim_store plim_valgrind plim_watch PkgConfig::JANSSON Threads::Threads)
-add_dependencies(plimsoll bundled-scenarios)
+add_dependencies(plimsoll plim_bundled_scenarios)
 
 plim_test(cli-test SOURCES tests/cli_test.c LINK plim_testing DEPENDS plimsoll)

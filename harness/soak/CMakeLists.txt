@@ -6,6 +6,6 @@ if(PLIMSOLL_TESTS)
   plim_scenario_module(soak DIRECTORY "${PROJECT_BINARY_DIR}/tests" SOURCES tests/scenarios.c
                        LINK plimsoll-queues-instrumented)
   plim_test(soak-test SOURCES tests/soak_test.c LINK plim_store plim_testing
-            DEPENDS plimsoll scenario-soak)
+            DEPENDS plimsoll plim_module_soak)
   target_compile_definitions(soak-test PRIVATE PLIM_PROGRAM="$<TARGET_FILE:plimsoll>")
 endif()

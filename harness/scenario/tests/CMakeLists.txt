@@ -3,9 +3,9 @@ enable_language(CXX)
 foreach(source blame.c classes.cc plain.c resources.c shapes.c trouble.c)
   get_filename_component(name ${source} NAME_WE)
   plim_scenario_module(${name} DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" SOURCES fixtures/${source})
-  list(APPEND fixtures scenario-${name})
+  list(APPEND fixtures plim_module_${name})
 endforeach()
-target_link_libraries(scenario-plain PRIVATE -Wl,--no-as-needed plimsoll-queues)
+target_link_libraries(plim_module_plain PRIVATE -Wl,--no-as-needed plimsoll-queues)
 
 add_library(lesser_jemalloc MODULE fixtures/lesser_jemalloc.c)
 set_target_properties(lesser_jemalloc PROPERTIES

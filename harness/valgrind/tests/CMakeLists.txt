@@ -6,4 +6,4 @@ plim_scenario_module(memory-errors DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" SOURC
 
 plim_test(memcheck_test SOURCES memcheck_test.c LINK plim_valgrind plim_testing LABELS sanitize)
 plim_test(valgrind_test SOURCES valgrind_test.c LINK plim_testing
-          DEPENDS plimsoll scenario-memory-errors)
+          DEPENDS plimsoll plim_module_memory-errors)
