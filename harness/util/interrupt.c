@@ -10,6 +10,9 @@
 
 static atomic_int noted_signal;
 static int wake_fd = -1;
+static struct sigaction inherited_interrupt;
+static struct sigaction inherited_termination;
+static struct sigaction inherited_child;
 
 static void note(int signal_number)
 {
@@ -25,12 +28,21 @@ int plim_interrupt_catch(struct plim_error *err)
     if (wake_fd < 0)
         return plim_error_errno(err, "cannot prepare for signals");
     const struct sigaction action = {.sa_handler = note, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, &inherited_interrupt);
+    sigaction(SIGTERM, &action, &inherited_termination);
+    /* While it is ignored, the kernel discards how a child ended. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited_child);
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* not under nohup */
         sigaction(SIGHUP, &action, NULL);
     return 0;
+}
+
+void plim_interrupt_restore(void)
+{
+    sigaction(SIGINT, &inherited_interrupt, NULL);
+    sigaction(SIGTERM, &inherited_termination, NULL);
+    sigaction(SIGCHLD, &inherited_child, NULL);
 }
 
 int plim_interrupted(void)

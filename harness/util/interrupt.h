@@ -6,6 +6,8 @@
 
 /* From here on those signals are noted instead of ending the program. Call it once. */
 int plim_interrupt_catch(struct plim_error *err);
+/* For a child that is to inherit what this process did, where a signal may have been ignored. */
+void plim_interrupt_restore(void);
 /* The signal that came, or 0. */
 int plim_interrupted(void);
 /* Readable while plim_interrupted() is not 0, for poll(); -1 before plim_interrupt_catch(). */

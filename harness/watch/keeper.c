@@ -44,6 +44,7 @@ static void become_program(const struct duty *duty, const sigset_t *mask)
         putenv(plim_strdup(*setting));
     if (duty->options->stdout_fd != 0)
         dup2(duty->options->stdout_fd, STDOUT_FILENO);
+    plim_interrupt_restore();
     sigprocmask(SIG_SETMASK, mask, NULL);
     execvp(argv.items[0], argv.items);
     duty->news->start_errno = errno;
@@ -151,7 +152,6 @@ static void run_keeper(struct duty *duty, const sigset_t *mask)
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
-    signal(SIGCHLD, SIG_DFL);
     duty->children_fd = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
     const bool able = duty->children_fd >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
     duty->program = able ? fork() : -1;

@@ -179,6 +179,19 @@ static void it_keeps_its_streams_and_its_terminal(void **state)
         "terminal");
 }
 
+#define IGNORING "env --ignore-signal=INT,CHLD "
+
+static void it_inherits_ignored_signals_and_a_failing_driver_still_shows(void **state)
+{
+    (void)state;
+    const char *alone = plim_test_expect(0, IGNORING "grep SigIgn /proc/self/status").out;
+    assert_contains(plim_test_sh(IGNORING "plimsoll watch grep SigIgn /proc/self/status").out,
+                    alone);
+    assert_contains(
+        plim_test_expect(2, IGNORING "plimsoll watch --json - --drive 'exit 7' sleep 60").out,
+        "status 7");
+}
+
 static void a_stripped_program_uses_its_debug_file(void **state)
 {
     (void)state;
@@ -260,6 +273,7 @@ int main(void)
         WATCH_TEST(an_unloaded_library_is_told_from_the_one_in_its_place),
         WATCH_TEST(its_own_preload_and_options_are_kept),
         WATCH_TEST(it_keeps_its_streams_and_its_terminal),
+        WATCH_TEST(it_inherits_ignored_signals_and_a_failing_driver_still_shows),
         WATCH_TEST(a_stripped_program_uses_its_debug_file),
         WATCH_TEST(growth_up_to_the_cap_is_a_finding),
         WATCH_TEST(a_signal_ends_a_soak_with_a_verdict),
