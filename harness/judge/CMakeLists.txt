@@ -3,7 +3,7 @@ plim_module(plim_judge
     # One series
     curve.c rate.c rise.c sampled.c sensitivity.c stairs.c trend.c views.c
     # Who holds it
-    blame.c holders.c leads.c sites.c suspects.c
+    blame.c holders.c leads.c sites.c suspects.c tables.c
     # The whole recording
     judge.c kinds.c rules.c verdict.c words.c
   LINK plim_model m)

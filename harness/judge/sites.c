@@ -4,7 +4,9 @@
 #include "harness/judge/leads.h"
 #include "harness/judge/sampled.h"
 #include "harness/judge/suspects.h"
-#include "harness/util/units.h"
+#include "harness/judge/tables.h"
+#include "harness/judge/words.h"
+#include "harness/util/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,6 +31,12 @@ static bool covers_run(const struct plim_suspects *suspects, const struct plim_t
     return suspects->axis == trend->axis && suspects->end >= trend->to - trend->span / 20;
 }
 
+/* Whether much of the growth has no line, though the look went on to the end of the run. */
+static bool falls_short(const struct plim_suspects *suspects, const struct plim_trend *trend)
+{
+    return covers_run(suspects, trend) && suspects->rate < trend->rate / 1.5;
+}
+
 /*
  * The share of a series' growth that the suspects account for. Rates suffer from tables that double
  * at odd moments, and slopes over the same stretch from a noisy total, so the nearer one counts.
@@ -39,6 +47,8 @@ static double accounted(const struct plim_suspects *suspects, const struct plim_
     if (suspects->axis != trend->axis || !(trend->rate > 0))
         return 1;
     const double by_rate = suspects->rate / trend->rate;
+    if (falls_short(suspects, trend))
+        return by_rate;
     const double by_slope = suspects->slope / plim_slope_between(&series->points, trend->axis,
                                                                  suspects->middle, suspects->end);
     return by_slope > 0 && fabs(log(by_slope)) < fabs(log(by_rate)) ? by_slope : by_rate;
@@ -156,6 +166,28 @@ static void adopt_rate(struct plim_site *site, const struct plim_judgement *judg
     site->per_second = site->share * judgement->per_second;
 }
 
+/* Nothing tells this from a cache that replaces what it began with, so it is no finding. */
+static void note_takeover(struct plim_hearing *hearing, const struct plim_finding *finding,
+                          const struct plim_profile *profile, const struct plim_suspects *suspects)
+{
+    if (profile->uncertain || profile->sample_period > 0 || suspects->count == 0 ||
+        suspects->axis != finding->trend.axis || suspects->loss < suspects->gain / 2)
+        return;
+    const struct plim_suspect *taker = &suspects->items[0];
+    const double left =
+        plim_snapshot_total(plim_profile_last(profile, PLIM_PHASE_LOAD)) - taker->amount;
+    if (left < taker->rate * (finding->trend.to - suspects->end))
+        return; /* the others were empty before the end, and a leak would have shown since */
+    struct plim_text place;
+    plim_words_place(plim_text_begin(&place), &hearing->recording->stacks, taker->stack);
+    char *name = plim_text_end(&place);
+    plim_strings_add(&hearing->result->notes,
+                     "%s gains %s while other lines give up as much. That is a cache replacing its "
+                     "first entries, or a leak that a run would show once they are gone.",
+                     name, plim_words_rate(finding, taker->rate).text);
+    free(name);
+}
+
 static void blame_growth(struct plim_hearing *hearing, struct plim_finding *finding,
                          const struct plim_profile *profile)
 {
@@ -167,6 +199,10 @@ static void blame_growth(struct plim_hearing *hearing, struct plim_finding *find
         uncover(finding, &suspects);
 
     if (finding->judgement.verdict != PLIM_STEADY && suspects.count > 0) {
+        finding->released = suspects.items[0].released;
+        if (finding->trend.course == PLIM_COURSE_GROWING && profile->sample_period <= 0 &&
+            falls_short(&suspects, &finding->trend))
+            plim_tables_suspect(&suspects, profile, &recording->stacks, &finding->trend);
         const double share = accounted(&suspects, finding->series, &finding->trend);
         add_sites(hearing, finding, &suspects, share);
         const bool straight = within(suspects.slope, suspects.rate, 1.02);
@@ -174,10 +210,11 @@ static void blame_growth(struct plim_hearing *hearing, struct plim_finding *find
             !covers_run(&suspects, &finding->trend))
             adopt_rate(&hearing->result->sites.items[hearing->result->sites.count - 1],
                        &finding->judgement);
-        finding->released = suspects.items[0].released;
     } else if (finding->judgement.verdict != PLIM_STEADY) {
         add_difference(hearing, finding, profile, midway(profile),
                        plim_profile_last(profile, PLIM_PHASE_LOAD));
+    } else {
+        note_takeover(hearing, finding, profile, &suspects);
     }
     free(suspects.items);
 }

@@ -101,7 +101,7 @@ static int by_falling_weight(const void *left, const void *right)
     return order != 0 ? order : (a->stack > b->stack) - (a->stack < b->stack);
 }
 
-static void rank(struct plim_suspects *suspects)
+void plim_suspects_rank(struct plim_suspects *suspects)
 {
     if (suspects->count > 0)
         qsort(suspects->items, suspects->count, sizeof *suspects->items, by_falling_weight);
@@ -249,7 +249,7 @@ static void sum_up(struct plim_suspects *suspects, const struct plim_points *gui
     }
     if (together.course == PLIM_COURSE_GROWING)
         suspects->rate = together.rate;
-    rank(suspects);
+    plim_suspects_rank(suspects);
 }
 
 struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,
@@ -327,7 +327,7 @@ struct plim_suspects plim_suspects_by_difference(const struct plim_profile *prof
         };
         suspects.rate += gain / length;
     }
-    rank(&suspects);
+    plim_suspects_rank(&suspects);
     lines_fini(&lines);
     return suspects;
 }

@@ -47,4 +47,7 @@ struct plim_suspects plim_suspects_by_difference(const struct plim_profile *prof
                                                  const struct plim_snapshot *from,
                                                  const struct plim_snapshot *to);
 
+/* Puts them in order of falling weight. */
+void plim_suspects_rank(struct plim_suspects *suspects);
+
 #endif

@@ -134,6 +134,46 @@ static void an_array_too_small_for_the_total_is_found_across_classes(void **stat
     assert_string_equal(site_function(result, 0), "append");
 }
 
+/* Takes the first snapshots out of a replay, as if tracking had begun at `ops`. */
+static void track_from(struct plim_profile *profile, double ops)
+{
+    PLIM_VEC_EACH(struct plim_snapshot, snapshot, &profile->snapshots) {
+        if (snapshot->ops < ops)
+            snapshot->phase = PLIM_PHASE_BEFORE;
+        snapshot->holdings.items[0].blocks = 1;
+    }
+}
+
+static void judge_table_tracked_from(struct plim_result *result, double ops)
+{
+    static const struct line lines[] = {
+        {"grow", array_size, 4096}, {"remember", one_each, 16}, {0}};
+    add_heap(result, lines);
+    track_from(add_replay(result, PLIM_HEAP_BYTES, lines, RUN_OPS), ops);
+    judge(result);
+    assert_int_equal(result->verdict, PLIM_GROWING);
+}
+
+static void a_table_that_doubled_once_under_tracking_is_named(void **state)
+{
+    struct plim_result *result = *state;
+    judge_table_tracked_from(result, 0.4 * RUN_OPS);
+    assert_int_equal(result->sites.count, 2);
+    assert_string_equal(site_function(result, 0), "grow");
+    assert_near(result->sites.items[0].per_op, 256, 64);
+    assert_near(result->sites.items[1].per_op, 16, 0.5);
+    assert_true(result->sites.items[1].share < 0.1);
+}
+
+static void a_line_is_not_given_the_share_of_a_table_that_was_not_seen(void **state)
+{
+    struct plim_result *result = *state;
+    judge_table_tracked_from(result, 0.7 * RUN_OPS);
+    assert_int_equal(result->sites.count, 1);
+    assert_true(result->sites.items[0].share < 0.1);
+    assert_false(plim_judge_explained(result));
+}
+
 static void memory_that_moves_between_lines_is_no_leak(void **state)
 {
     static const struct line lines[] = {
@@ -351,6 +391,8 @@ int main(void)
         RESULT_TEST(a_leak_too_slow_for_the_total_is_found_in_its_class),
         RESULT_TEST(a_leak_hidden_by_something_that_shrinks_is_found),
         RESULT_TEST(an_array_too_small_for_the_total_is_found_across_classes),
+        RESULT_TEST(a_table_that_doubled_once_under_tracking_is_named),
+        RESULT_TEST(a_line_is_not_given_the_share_of_a_table_that_was_not_seen),
         RESULT_TEST(memory_that_moves_between_lines_is_no_leak),
         RESULT_TEST(a_cache_that_is_warming_up_is_not_blamed),
         RESULT_TEST(one_snapshot_blames_no_line_that_may_have_been_there_all_along),
