@@ -161,9 +161,10 @@ const char *browser_ask(const char *expression)
 {
     static const char preamble[] = "const $ = (s) => document.querySelector(s);"
                                    "const $$ = (s) => [...document.querySelectorAll(s)];"
-                                   "return String(";
+                                   "const frame = () => new Promise(requestAnimationFrame);"
+                                   "return frame().then(frame).then(() => String(";
     return json_string_value(command(
-        "execute/sync", json_pack("{ss++ s[]}", "script", preamble, expression, ")", "args")));
+        "execute/sync", json_pack("{ss++ s[]}", "script", preamble, expression, "))", "args")));
 }
 
 const char *browser_console(void)

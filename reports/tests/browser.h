@@ -23,7 +23,10 @@ void browser_type(const char *selector, const char *keys);
 
 /* What these return is valid until the next call. */
 
-/* The value of a JavaScript expression, as text. In it, $ and $$ find one element and all. */
+/*
+ * The value of a JavaScript expression, as text, once the page has been drawn: a flame graph is
+ * laid out only then. In the expression, $ and $$ find one element and all.
+ */
 const char *browser_ask(const char *expression);
 /* What the console has shown since it was last read, as JSON. */
 const char *browser_console(void);
