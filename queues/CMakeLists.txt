@@ -11,7 +11,7 @@ function(plim_queues_library name instrumented)
   target_compile_definitions(${name}-objects PRIVATE PLIM_INSTRUMENTED=${instrumented})
   target_compile_options(${name}-objects PRIVATE -fno-semantic-interposition -fno-plt)
   target_include_directories(${name}-objects PUBLIC include
-                             PRIVATE "${PROJECT_SOURCE_DIR}" ${XXHASH_INCLUDE_DIRS})
+                             PRIVATE "${PROJECT_SOURCE_DIR}" ${PLIMSOLL_XXHASH_INCLUDE_DIRS})
   target_link_libraries(${name}-objects PUBLIC Threads::Threads)
 
   add_library(${name} SHARED $<TARGET_OBJECTS:${name}-objects>)

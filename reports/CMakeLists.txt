@@ -12,7 +12,7 @@ plim_module(plim_reports
           html/call_tree.c html/charts.c html/diagnoses.c html/flame.c html/flames.c
           html/page.c html/pieces.c html/plot.c html/result.c html/stacked.c html/table.c
           html/tables.c "${embedded}"
-  LINK plim_model plim_pprof PkgConfig::JANSSON PkgConfig::ZLIB)
+  LINK plim_model plim_pprof PkgConfig::PLIMSOLL_JANSSON PkgConfig::PLIMSOLL_ZLIB)
 
 if(PLIMSOLL_TESTS)
   plim_module(plim_report_samples SOURCES tests/samples.c LINK plim_reports)
@@ -20,5 +20,5 @@ endif()
 plim_test(formats_test SOURCES tests/formats_test.c LINK plim_report_samples plim_testing
           LABELS sanitize)
 plim_test(page_test SOURCES tests/page_test.c tests/browser.c
-          LINK plim_report_samples plim_testing PkgConfig::CURL LABELS browser)
+          LINK plim_report_samples plim_testing PkgConfig::PLIMSOLL_CURL LABELS browser)
 plim_bench(html_bench SOURCES bench/html_bench.c LINK plim_report_samples)

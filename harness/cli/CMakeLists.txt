@@ -7,7 +7,7 @@ add_executable(plimsoll
 set_target_properties(plimsoll PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PLIM_BUILD_BINDIR}")
 target_link_libraries(plimsoll PRIVATE
   plim_baseline plim_config plim_csv plim_profiles plim_reports plim_scenario plim_scrape plim_soak
-  plim_store plim_valgrind plim_watch PkgConfig::JANSSON Threads::Threads)
+  plim_store plim_valgrind plim_watch PkgConfig::PLIMSOLL_JANSSON Threads::Threads)
 add_dependencies(plimsoll plim_bundled_scenarios)
 
 plim_test(cli-test SOURCES tests/cli_test.c LINK plim_testing DEPENDS plimsoll)

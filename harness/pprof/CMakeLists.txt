@@ -9,7 +9,7 @@ add_custom_command(
   DEPENDS profile.proto
   VERBATIM)
 
-plim_module(plim_pprof SOURCES "${generated}.c" LINK PkgConfig::PROTOBUF_C)
+plim_module(plim_pprof SOURCES "${generated}.c" LINK PkgConfig::PLIMSOLL_PROTOBUF_C)
 target_include_directories(plim_pprof SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(plim_pprof PRIVATE -w)
 set_target_properties(plim_pprof PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

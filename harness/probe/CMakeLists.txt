@@ -4,7 +4,8 @@ add_library(plim_probe MODULE
   agent/agent.c agent/alone.c agent/crashes.c agent/line.c agent/thread.c
   timers/book.c timers/glib.c timers/kernel.c timers/libevent.c timers/library.c timers/libuv.c
   jemalloc/arenas.c jemalloc/start.c jemalloc/stats.c jemalloc/watch.c)
-target_include_directories(plim_probe PRIVATE "${PROJECT_SOURCE_DIR}" ${XXHASH_INCLUDE_DIRS})
+target_include_directories(plim_probe PRIVATE "${PROJECT_SOURCE_DIR}"
+                           ${PLIMSOLL_XXHASH_INCLUDE_DIRS})
 target_link_libraries(plim_probe PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Binding a symbol lazily from inside malloc or a signal handler could deadlock.
 target_link_options(plim_probe PRIVATE "LINKER:-z,now" "LINKER:-z,nodelete")

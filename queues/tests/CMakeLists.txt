@@ -1,6 +1,6 @@
 add_library(queues-test-support OBJECT support.c)
 target_include_directories(queues-test-support PUBLIC "${PROJECT_SOURCE_DIR}" ../include)
-target_link_libraries(queues-test-support PUBLIC PkgConfig::CMOCKA Threads::Threads)
+target_link_libraries(queues-test-support PUBLIC PkgConfig::PLIMSOLL_CMOCKA Threads::Threads)
 target_link_options(queues-test-support INTERFACE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
 
