@@ -175,13 +175,12 @@ bool plim_in_repository(const struct plim_report *report, const struct plim_fram
             (!plim_text_starts_with(file, "./") && !plim_text_starts_with(file, "../")));
 }
 
-/* The program that runs scenarios (not a user's of that name), or the library of the assertion. */
+/* The program that runs scenarios, or the library of the assertion. */
 static bool drives_workloads(const struct plim_frame *frame)
 {
-    const char *module = frame->module != NULL ? plim_text_basename(frame->module) : "";
-    if (strcmp(module, "host") == 0)
-        return frame->file == NULL || strstr(frame->file, "harness/") != NULL;
-    return plim_text_starts_with(module, "libplimsoll.so");
+    const char *module = plim_frame_module(frame);
+    return plim_frame_in_host(frame) ||
+           (module != NULL && plim_text_starts_with(module, "libplimsoll.so"));
 }
 
 uint32_t plim_workload_depth(const struct plim_stacks *stacks, uint32_t stack)

@@ -174,26 +174,14 @@ static bool named_by_user(const struct plim_frame *frame, const char *name,
     return false;
 }
 
-static const char *module_of(const struct plim_frame *frame)
-{
-    return frame->module != NULL ? plim_text_basename(frame->module) : NULL;
-}
-
-/* The program that runs scenarios, and not a user's of the same name. */
-static bool in_host(const struct plim_frame *frame)
-{
-    return plim_text_equal(module_of(frame), "host") &&
-           (frame->file == NULL || plim_path_matches("harness/*", frame->file));
-}
-
 static enum origin origin_of(const struct plim_frame *frame, const struct plim_strings *wrappers)
 {
     char name[NAME_SIZE] = {0};
     bare_name(frame->function, name);
-    if (in_host(frame) || listed(runtime_modules, module_of(frame)) ||
+    if (plim_frame_in_host(frame) || listed(runtime_modules, plim_frame_module(frame)) ||
         listed(runtime_functions, name))
         return ORIGIN_RUNTIME;
-    if (listed(library_modules, module_of(frame)) || listed(library_files, frame->file) ||
+    if (listed(library_modules, plim_frame_module(frame)) || listed(library_files, frame->file) ||
         listed(library_functions, name))
         return ORIGIN_LIBRARY;
     if (listed(wrapper_functions, name) || named_like_wrapper(name) ||
@@ -228,7 +216,7 @@ const char *plim_blame_queue_call(const struct plim_stacks *stacks, uint32_t sta
 {
     for (uint32_t i = stacks->stacks.items[stack].blamed; i-- > 0;) {
         const struct plim_frame *frame = plim_stacks_frame(stacks, stack, i);
-        const char *module = module_of(frame);
+        const char *module = plim_frame_module(frame);
         if (module != NULL && plim_text_starts_with(module, "libplimsoll-queues"))
             return frame->function;
     }

@@ -1,7 +1,22 @@
 #include "harness/model/stacks.h"
 
+#include "harness/util/text.h"
+
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
+
+const char *plim_frame_module(const struct plim_frame *frame)
+{
+    return frame->module != NULL ? plim_text_basename(frame->module) : NULL;
+}
+
+bool plim_frame_in_host(const struct plim_frame *frame)
+{
+    return plim_text_equal(plim_frame_module(frame), "host") &&
+           (frame->file == NULL || plim_text_starts_with(frame->file, "harness/") ||
+            strstr(frame->file, "/harness/") != NULL);
+}
 
 uint32_t plim_stacks_add_frame(struct plim_stacks *stacks, const struct plim_frame *frame)
 {

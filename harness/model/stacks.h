@@ -26,6 +26,11 @@ struct plim_stacks {
     struct plim_intern stack_numbers;
 };
 
+/* The frame's module without its folder, or NULL. */
+const char *plim_frame_module(const struct plim_frame *frame);
+/* Whether it is in the program that runs scenarios, and not in a user's of the same name. */
+bool plim_frame_in_host(const struct plim_frame *frame);
+
 /* Each copies its argument unless an equal one is there, and returns its number. */
 uint32_t plim_stacks_add_frame(struct plim_stacks *stacks, const struct plim_frame *frame);
 /* No frames at all give a stack of one frame, "(unknown)". */
