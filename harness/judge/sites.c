@@ -137,11 +137,8 @@ static void blame_retention(struct plim_hearing *hearing, struct plim_finding *f
                             const struct plim_profile *profile)
 {
     const struct plim_snapshot *rest = plim_profile_last(profile, PLIM_PHASE_REST);
-    const struct plim_snapshot *from = plim_profile_first(profile, PLIM_PHASE_BEFORE);
-    PLIM_VEC_EACH(const struct plim_snapshot, snapshot, &profile->snapshots) {
-        if (snapshot->phase == PLIM_PHASE_LOAD && snapshot->ops <= finding->judgement.trend_from)
-            from = snapshot;
-    }
+    const struct plim_snapshot *from = plim_snapshot_up_to(
+        profile, PLIM_AXIS_OPS, finding->judgement.trend_from, PLIM_PHASE_BEFORE);
     if (rest != NULL)
         add_difference(hearing, finding, profile, from, rest);
 }

@@ -331,3 +331,16 @@ struct plim_suspects plim_suspects_by_difference(const struct plim_profile *prof
     lines_fini(&lines);
     return suspects;
 }
+
+const struct plim_snapshot *plim_snapshot_up_to(const struct plim_profile *profile,
+                                                enum plim_axis axis, double position,
+                                                enum plim_phase fallback)
+{
+    const struct plim_snapshot *found = plim_profile_first(profile, fallback);
+    PLIM_VEC_EACH(const struct plim_snapshot, snapshot, &profile->snapshots) {
+        const double at = axis == PLIM_AXIS_OPS ? snapshot->ops : snapshot->seconds;
+        if (snapshot->phase == PLIM_PHASE_LOAD && at <= position)
+            found = snapshot;
+    }
+    return found;
+}

@@ -47,6 +47,11 @@ struct plim_suspects plim_suspects_by_difference(const struct plim_profile *prof
                                                  const struct plim_snapshot *from,
                                                  const struct plim_snapshot *to);
 
+/* The last snapshot under load that is not past `position`, or else the first of `fallback`. */
+const struct plim_snapshot *plim_snapshot_up_to(const struct plim_profile *profile,
+                                                enum plim_axis axis, double position,
+                                                enum plim_phase fallback);
+
 /* Puts them in order of falling weight. */
 void plim_suspects_rank(struct plim_suspects *suspects);
 

@@ -6,19 +6,6 @@
 /* A line that gains less for each new block makes entries, and its own series would show a leak. */
 static const double least_bytes_per_block = 4096;
 
-/* The last snapshot before the trend began, or else the first. */
-static const struct plim_snapshot *start_of(const struct plim_profile *profile,
-                                            const struct plim_trend *trend)
-{
-    const struct plim_snapshot *start = plim_profile_first(profile, PLIM_PHASE_LOAD);
-    PLIM_VEC_EACH(const struct plim_snapshot, snapshot, &profile->snapshots) {
-        const double at = trend->axis == PLIM_AXIS_OPS ? snapshot->ops : snapshot->seconds;
-        if (snapshot->phase == PLIM_PHASE_LOAD && at <= trend->from)
-            start = snapshot;
-    }
-    return start;
-}
-
 static bool is_among(const struct plim_suspects *suspects, const struct plim_stacks *stacks,
                      uint32_t stack)
 {
@@ -33,8 +20,10 @@ void plim_tables_suspect(struct plim_suspects *suspects, const struct plim_profi
                          const struct plim_stacks *stacks, const struct plim_trend *trend)
 {
     const double unexplained = trend->rate - suspects->rate;
+    const struct plim_snapshot *start =
+        plim_snapshot_up_to(profile, trend->axis, trend->from, PLIM_PHASE_LOAD);
     struct plim_suspects gainers = plim_suspects_by_difference(
-        profile, stacks, start_of(profile, trend), plim_profile_last(profile, PLIM_PHASE_LOAD));
+        profile, stacks, start, plim_profile_last(profile, PLIM_PHASE_LOAD));
     size_t count = 0;
     double gained = 0;
     PLIM_VEC_EACH(const struct plim_suspect, line, &gainers) {
