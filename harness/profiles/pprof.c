@@ -138,12 +138,11 @@ static int choose_values(struct reader *reader, struct plim_error *err)
 
 static void read_header(struct reader *reader)
 {
-    reader->dump->exported =
-        reader->profile->n_comment > 0 &&
-        strcmp(text_at(reader, reader->profile->comment[0]), PLIM_PPROF_SIGNATURE) == 0;
     const Pprof__Profile *profile = reader->profile;
     struct plim_dump *dump = reader->dump;
     dump->format = PLIM_DUMP_PPROF;
+    dump->exported = profile->n_comment > 0 &&
+                     strcmp(text_at(reader, profile->comment[0]), PLIM_PPROF_SIGNATURE) == 0;
     if (profile->time_nanos > 0)
         dump->time = (double)profile->time_nanos / 1e9;
     if (reader->allocated_at != ABSENT)
