@@ -89,17 +89,6 @@ static bool listed(const char *const *patterns, const char *text)
     return false;
 }
 
-bool plim_path_matches(const char *pattern, const char *path)
-{
-    for (const char *rest = path; rest != NULL;) {
-        if (fnmatch(pattern, rest, 0) == 0)
-            return true;
-        rest = strchr(rest, '/');
-        rest = rest != NULL ? rest + 1 : NULL;
-    }
-    return false;
-}
-
 /* GCC names its copies of a function "xmalloc.part.0", "xmalloc.cold" and so on. */
 static void drop_copy_suffix(char *name)
 {

@@ -10,7 +10,4 @@ void plim_blame_stacks(struct plim_stacks *stacks, const struct plim_strings *wr
 /* The function of the queue library that the blamed frame called to make its block, or NULL. */
 const char *plim_blame_queue_call(const struct plim_stacks *stacks, uint32_t stack);
 
-/* Whether `pattern` matches the whole of `path`, or its end after a slash. NULL matches nothing. */
-bool plim_path_matches(const char *pattern, const char *path);
-
 #endif

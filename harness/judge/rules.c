@@ -1,5 +1,4 @@
 /* A project's budgets and allowances: what they forbid, what they excuse, and which are idle. */
-#include "harness/judge/blame.h"
 #include "harness/judge/judge.h"
 #include "harness/judge/words.h"
 #include "harness/util/text.h"

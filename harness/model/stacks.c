@@ -4,7 +4,6 @@
 
 #include <assert.h>
 #include <stdlib.h>
-#include <string.h>
 
 const char *plim_frame_module(const struct plim_frame *frame)
 {
@@ -14,8 +13,7 @@ const char *plim_frame_module(const struct plim_frame *frame)
 bool plim_frame_in_host(const struct plim_frame *frame)
 {
     return plim_text_equal(plim_frame_module(frame), "host") &&
-           (frame->file == NULL || plim_text_starts_with(frame->file, "harness/") ||
-            strstr(frame->file, "/harness/") != NULL);
+           (frame->file == NULL || plim_path_matches("harness/*", frame->file));
 }
 
 uint32_t plim_stacks_add_frame(struct plim_stacks *stacks, const struct plim_frame *frame)

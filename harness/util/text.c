@@ -2,6 +2,7 @@
 
 #include "harness/util/memory.h"
 
+#include <fnmatch.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -90,6 +91,17 @@ const char *plim_text_basename(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash != NULL ? slash + 1 : path;
+}
+
+bool plim_path_matches(const char *pattern, const char *path)
+{
+    for (const char *rest = path; rest != NULL;) {
+        if (fnmatch(pattern, rest, 0) == 0)
+            return true;
+        rest = strchr(rest, '/');
+        rest = rest != NULL ? rest + 1 : NULL;
+    }
+    return false;
 }
 
 FILE *plim_text_begin(struct plim_text *text)

@@ -25,6 +25,8 @@ bool plim_text_ends_with(const char *text, const char *suffix);
 bool plim_text_equal(const char *a, const char *b);
 /* What follows the last slash. */
 const char *plim_text_basename(const char *path);
+/* Whether `pattern` matches the whole of `path`, or its end after a slash. NULL matches nothing. */
+bool plim_path_matches(const char *pattern, const char *path);
 
 /* Text built with stdio. It must not be moved between begin and end. */
 struct plim_text {
