@@ -6,11 +6,35 @@ enum {
     WINDOWS = 12
 };
 
-/* The moves that stand far out from a smooth rise, by the cell that they lead into. */
+/*
+ * The length of the longest brief rest. A count with something in flight, or one that is read late,
+ * rests and makes up for it in another move. A rest of many cells is a phase of the run.
+ */
+static double longest_brief_rest(const struct plim_curve *curve)
+{
+    enum {
+        BRIEF_CELLS = 4
+    };
+    const struct plim_cell *cells = curve->cells;
+    double longest = 0;
+    for (size_t first = 0, last = 0; first < curve->count; first = ++last) {
+        while (last + 1 < curve->count && cells[last + 1].mean == cells[first].mean)
+            last++;
+        if (last - first <= BRIEF_CELLS)
+            longest = fmax(longest, cells[last].x - cells[first].x);
+    }
+    return longest;
+}
+
+/*
+ * The moves that stand far out from a smooth rise, by the cell that they lead into. Rests are part
+ * of the trend, and so is any move that may only make up for one.
+ */
 static void find_jumps(const struct plim_curve *curve, size_t begin, double *jumps)
 {
     const double pace = plim_curve_pace(curve, begin, curve->count);
-    const double noise = 8 * plim_curve_jitter(curve, begin, curve->count, pace);
+    const double noise = fmax(8 * plim_curve_jitter(curve, begin, curve->count, pace),
+                              pace * longest_brief_rest(curve));
     for (size_t i = 1; i < curve->count && pace > 0; i++) {
         const double usual = pace * (curve->cells[i].x - curve->cells[i - 1].x);
         const double excess = curve->cells[i].mean - curve->cells[i - 1].mean - usual;
