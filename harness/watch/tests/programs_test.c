@@ -88,7 +88,7 @@ static void a_program_goes_on_and_ends_without_its_main_thread(void **state)
 {
     (void)state;
     json_t *result = first_result(report_of(1, WATCH POKED SERVER " main-exit fd-leak"));
-    assert_near(plim_test_number(result, "series/fds/per_op"), 0.01, 0.001);
+    assert_near(plim_test_number(result, "series/fds/per_op"), 0.01, 1e-9);
 
     plim_test_write("load.sh", "(for i in $(seq 20); do sleep 0.05; until " SERVER
                                " poke; do sleep 0.05; done; done) &\n"
