@@ -2,7 +2,7 @@
  * The live heap as a gzipped pprof profile, symbols included. Its values are already scaled up, as
  * the format expects. Each sample has the label "workload", to tell several results apart.
  */
-#include "harness/pprof/signature.h"
+#include "harness/util/pprof/signature.h"
 #include "harness/util/text.h"
 #include "reports/reports.h"
 #include "reports/selection.h"

@@ -1,10 +1,10 @@
 #include "harness/cli/batch.h"
 
-#include "harness/cli/progress.h"
 #include "harness/cli/records.h"
+#include "harness/cli/status_line.h"
 #include "harness/judge/judge.h"
+#include "harness/util/child.h"
 #include "harness/util/interrupt.h"
-#include "harness/util/process.h"
 #include "harness/util/text.h"
 #include "harness/util/units.h"
 
@@ -31,9 +31,9 @@ static size_t jobs_in_all;
 
 static void show_progress(const char *name, const char *doing, uint64_t ops, uint64_t target)
 {
-    plim_progress_show("[%zu/%zu] %s: %s, %s of %s operations", (size_t)jobs_done, jobs_in_all,
-                       name, doing, plim_show_number((double)ops).text,
-                       plim_show_number((double)target).text);
+    plim_status_line_show("[%zu/%zu] %s: %s, %s of %s operations", (size_t)jobs_done, jobs_in_all,
+                          name, doing, plim_show_number((double)ops).text,
+                          plim_show_number((double)target).text);
 }
 
 static void measure_for_gate(const struct plim_batch *batch, const struct plim_job *job,
@@ -44,7 +44,7 @@ static void measure_for_gate(const struct plim_batch *batch, const struct plim_j
     /* The sites of a regression are found by comparing whole profiles. */
     if (options.profiling != PLIM_PROFILE_EXACT && plim_interrupted() == 0 &&
         plim_records_regressed(batch->cli, result))
-        plim_scenario_profile(job, &options, (struct plim_suspects){0}, job->ops, result);
+        plim_scenario_profile(job, &options, (struct plim_track_set){0}, job->ops, result);
 }
 
 struct plim_batch plim_batch_for(struct plim_cli *cli)
@@ -169,7 +169,7 @@ bool plim_batch_run(const struct plim_batch *batch, const struct plim_selection 
         pthread_join(threads.items[i], NULL);
     free(threads.items);
 
-    plim_progress_clear();
+    plim_status_line_clear();
     if (plim_interrupted() != 0)
         plim_cli_interrupted(batch->cli);
     return plim_interrupted() == 0;

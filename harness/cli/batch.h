@@ -3,7 +3,7 @@
 #define PLIM_CLI_BATCH_H
 
 #include "harness/cli/selection.h"
-#include "harness/scenario/measure.h"
+#include "harness/sources/scenario/measure.h"
 
 struct plim_batch {
     struct plim_cli *cli;

@@ -1,9 +1,9 @@
 #include "harness/cli/cli.h"
 
-#include "harness/cli/progress.h"
 #include "harness/cli/records.h"
+#include "harness/cli/status_line.h"
 #include "harness/judge/judge.h"
-#include "harness/store/store.h"
+#include "harness/runs/store/store.h"
 #include "harness/symbols/symbols.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/text.h"
@@ -18,7 +18,7 @@ static PLIM_PRINTF(1, 0) void complain(const char *format, va_list args)
 {
     char *message = plim_vformat(format, args);
     char *printable = plim_text_printable(message);
-    plim_progress_clear();
+    plim_status_line_clear();
     fprintf(stderr, "plimsoll: %s\n", printable);
     free(printable);
     free(message);
@@ -132,7 +132,7 @@ int plim_cli_workload_stdout(const struct plim_cli *cli)
 
 int plim_cli_publish(struct plim_cli *cli)
 {
-    plim_progress_clear();
+    plim_status_line_clear();
     struct plim_error err;
     if (plim_outputs_write(&cli->outputs, &cli->report, &err) < 0)
         return plim_cli_fail(cli, "%s", err.message);

@@ -2,7 +2,7 @@
 #ifndef PLIM_CLI_HISTORY_OUTPUT_H
 #define PLIM_CLI_HISTORY_OUTPUT_H
 
-#include "harness/store/history.h"
+#include "harness/runs/store/history.h"
 
 #include <stdio.h>
 

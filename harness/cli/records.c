@@ -1,10 +1,10 @@
 #include "harness/cli/records.h"
 
-#include "harness/baseline/compare.h"
-#include "harness/cli/progress.h"
-#include "harness/soak/journal.h"
-#include "harness/soak/so_far.h"
-#include "harness/store/history.h"
+#include "harness/cli/status_line.h"
+#include "harness/measure/journal.h"
+#include "harness/measure/so_far.h"
+#include "harness/runs/baseline/compare.h"
+#include "harness/runs/store/history.h"
 #include "harness/symbols/symbols.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/text.h"
@@ -60,7 +60,7 @@ void plim_records_shard(struct plim_cli *cli, uint32_t index, uint32_t count, co
 static void show_progress(const char *line)
 {
     static double log_due;
-    plim_progress_show("%s", line);
+    plim_status_line_show("%s", line);
     if (isatty(STDERR_FILENO) || plim_now() < log_due)
         return;
     if (log_due > 0) {

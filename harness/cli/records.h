@@ -20,7 +20,7 @@ int plim_records_open(struct plim_cli *cli, struct plim_error *err);
 void plim_records_shard(struct plim_cli *cli, uint32_t index, uint32_t count, const char *split);
 
 /*
- * For a run that may be long: a journal (harness/soak/journal.h) that keeps its samples as they
+ * For a run that may be long: a journal (harness/measure/journal.h) that keeps its samples as they
  * come. Call it once, after plim_cli_begin(). `metrics_path` may be NULL. The records own it.
  */
 int plim_records_journal(struct plim_cli *cli, const char *metrics_path,

@@ -1,7 +1,7 @@
 #include "harness/cli/rounds.h"
 
+#include "harness/util/child.h"
 #include "harness/util/interrupt.h"
-#include "harness/util/process.h"
 #include "harness/util/units.h"
 
 #include <errno.h>
@@ -81,15 +81,15 @@ static int drive(const struct plim_rounds *rounds, int cancel_fd, double deadlin
         .env = (const char *const[]){round, NULL},
         .stdout_fd = rounds->stdout_fd,
     };
-    struct plim_process driver;
-    int rc = plim_process_start(&driver, &launch, err);
+    struct plim_child driver;
+    int rc = plim_child_start(&driver, &launch, err);
     free(round);
     if (rc < 0)
         return plim_error_wrap(err, -EIO, "the driver did not start");
     rc = wait_for(driver.exit_fd, cancel_fd, deadline);
-    const int status = plim_process_stop(&driver);
+    const int status = plim_child_stop(&driver);
     if (rc == 0 && status != 0) {
-        char *ending = plim_process_describe(status);
+        char *ending = plim_child_describe(status);
         rc = plim_error_set(err, -EIO, "the driver %s in round %" PRIu64, ending, rounds->done + 1);
         free(ending);
     }

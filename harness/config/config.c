@@ -58,8 +58,8 @@ static int parse_tolerance(const char *text, double *tolerance, struct plim_erro
 }
 
 /* Ends the reading of a value: frees its text, and gives a failure its key and place. */
-static int finish_value(struct plim_document *document, const struct plim_field *field, char *text,
-                        int rc)
+static int finish_value(struct plim_document *document, const struct plim_yaml_field *field,
+                        char *text, int rc)
 {
     free(text);
     if (rc == 0)
@@ -68,7 +68,7 @@ static int finish_value(struct plim_document *document, const struct plim_field 
     return plim_document_blame(document, field->value);
 }
 
-static int read_limit(struct plim_document *document, const struct plim_field *field,
+static int read_limit(struct plim_document *document, const struct plim_yaml_field *field,
                       const char *series, double *limit)
 {
     *limit = NAN;
@@ -79,7 +79,7 @@ static int read_limit(struct plim_document *document, const struct plim_field *f
     return finish_value(document, field, text, parse_limit(text, series, limit, document->err));
 }
 
-static int read_expiry(struct plim_document *document, const struct plim_field *field,
+static int read_expiry(struct plim_document *document, const struct plim_yaml_field *field,
                        int64_t *expires)
 {
     char *text = NULL;
@@ -89,7 +89,7 @@ static int read_expiry(struct plim_document *document, const struct plim_field *
     return finish_value(document, field, text, parse_expiry(text, expires, document->err));
 }
 
-static int read_tolerance(struct plim_document *document, const struct plim_field *field,
+static int read_tolerance(struct plim_document *document, const struct plim_yaml_field *field,
                           struct plim_config *config)
 {
     char *text = NULL;
@@ -102,7 +102,7 @@ static int read_tolerance(struct plim_document *document, const struct plim_fiel
 }
 
 /* Reads the leading fields of a rule, which are all text, into `texts`. */
-static int read_texts(struct plim_document *document, const struct plim_field *fields,
+static int read_texts(struct plim_document *document, const struct plim_yaml_field *fields,
                       char **const *texts, size_t count)
 {
     int rc = 0;
@@ -122,7 +122,7 @@ static int read_budget(struct plim_document *document, const yaml_node_t *node,
         PER_OP,
         EXPIRES
     };
-    struct plim_field fields[] = {
+    struct plim_yaml_field fields[] = {
         [SCENARIO] = {.key = "scenario"}, [SERIES] = {.key = "series"},
         [REASON] = {.key = "reason"},     [MAX] = {.key = "max"},
         [PER_OP] = {.key = "per_op"},     [EXPIRES] = {.key = "expires"},
@@ -159,7 +159,7 @@ static int read_allowance(struct plim_document *document, const yaml_node_t *nod
         PER_OP,
         EXPIRES
     };
-    struct plim_field fields[] = {
+    struct plim_yaml_field fields[] = {
         [FUNCTION] = {.key = "function"}, [FILE_NAME] = {.key = "file"},
         [SCENARIO] = {.key = "scenario"}, [SERIES] = {.key = "series"},
         [REASON] = {.key = "reason"},     [PER_OP] = {.key = "per_op"},
@@ -182,12 +182,12 @@ static int read_allowance(struct plim_document *document, const yaml_node_t *nod
     return rc;
 }
 
-static int read_wrappers(struct plim_document *document, const struct plim_field *list,
+static int read_wrappers(struct plim_document *document, const struct plim_yaml_field *list,
                          struct plim_strings *wrappers)
 {
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < plim_document_count(list); i++) {
-        const struct plim_field item = {"a wrapper", plim_document_item(document, list, i)};
+        const struct plim_yaml_field item = {"a wrapper", plim_document_item(document, list, i)};
         char *name = NULL;
         rc = plim_document_text(document, &item, &name);
         if (name != NULL)
@@ -204,7 +204,7 @@ static int read_config(struct plim_document *document, struct plim_config *confi
         WRAPPERS,
         TOLERANCE
     };
-    struct plim_field fields[] = {
+    struct plim_yaml_field fields[] = {
         [BUDGETS] = {.key = "budgets"},
         [ALLOWANCES] = {.key = "allowances"},
         [WRAPPERS] = {.key = "wrappers"},

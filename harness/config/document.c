@@ -148,7 +148,7 @@ bool plim_document_is_null(const yaml_node_t *node)
 }
 
 static int fail_unknown(struct plim_document *document, const yaml_node_t *key, const char *what,
-                        const struct plim_field *fields, size_t count)
+                        const struct plim_yaml_field *fields, size_t count)
 {
     const char *word = scalar(key) != NULL ? scalar(key) : "";
     struct plim_nearest nearest = {.word = word};
@@ -172,7 +172,7 @@ static int fail_unknown(struct plim_document *document, const yaml_node_t *key, 
 }
 
 int plim_document_fields(struct plim_document *document, const yaml_node_t *mapping,
-                         const char *what, struct plim_field *fields, size_t count)
+                         const char *what, struct plim_yaml_field *fields, size_t count)
 {
     if (mapping->type != YAML_MAPPING_NODE)
         return plim_document_fail(document, mapping,
@@ -214,7 +214,8 @@ static char *one_line(const yaml_node_t *node)
     return text;
 }
 
-int plim_document_text(struct plim_document *document, const struct plim_field *field, char **text)
+int plim_document_text(struct plim_document *document, const struct plim_yaml_field *field,
+                       char **text)
 {
     *text = NULL;
     if (field->value == NULL)
@@ -232,7 +233,7 @@ int plim_document_text(struct plim_document *document, const struct plim_field *
     return 0;
 }
 
-size_t plim_document_count(const struct plim_field *field)
+size_t plim_document_count(const struct plim_yaml_field *field)
 {
     const yaml_node_t *node = field->value;
     if (node != NULL && node->type == YAML_SEQUENCE_NODE)
@@ -241,7 +242,7 @@ size_t plim_document_count(const struct plim_field *field)
 }
 
 const yaml_node_t *plim_document_item(struct plim_document *document,
-                                      const struct plim_field *field, size_t index)
+                                      const struct plim_yaml_field *field, size_t index)
 {
     if (field->value->type != YAML_SEQUENCE_NODE)
         return field->value;

@@ -16,7 +16,7 @@ struct plim_document {
 };
 
 /* One key that a mapping may have. */
-struct plim_field {
+struct plim_yaml_field {
     const char *key;
     const yaml_node_t *value; /* NULL if the key is absent */
 };
@@ -38,14 +38,15 @@ bool plim_document_is_null(const yaml_node_t *node);
 
 /* Fills in the fields' values, and refuses other keys. `what` is the mapping: "a budget". */
 int plim_document_fields(struct plim_document *document, const yaml_node_t *mapping,
-                         const char *what, struct plim_field *fields, size_t count);
+                         const char *what, struct plim_yaml_field *fields, size_t count);
 
 /* A copy of the field's text on one line, which the caller frees; NULL if the key is absent. */
-int plim_document_text(struct plim_document *document, const struct plim_field *field, char **text);
+int plim_document_text(struct plim_document *document, const struct plim_yaml_field *field,
+                       char **text);
 
 /* A field as a list: no value is an empty one, and a lone value is a list of one. */
-size_t plim_document_count(const struct plim_field *field);
+size_t plim_document_count(const struct plim_yaml_field *field);
 const yaml_node_t *plim_document_item(struct plim_document *document,
-                                      const struct plim_field *field, size_t index);
+                                      const struct plim_yaml_field *field, size_t index);
 
 #endif

@@ -1,16 +1,16 @@
 #include "harness/judge/judge.h"
 
-#include "harness/judge/blame.h"
-#include "harness/judge/hearing.h"
+#include "harness/judge/blame/frames.h"
+#include "harness/judge/context.h"
 #include "harness/judge/leads.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct plim_finding *plim_hearing_find(const struct plim_hearing *hearing, const char *series)
+struct plim_finding *plim_context_find(const struct plim_context *context, const char *series)
 {
-    PLIM_VEC_EACH(struct plim_finding, finding, &hearing->findings) {
+    PLIM_VEC_EACH(struct plim_finding, finding, &context->findings) {
         if (strcmp(finding->series->name, series) == 0)
             return finding;
     }
@@ -77,10 +77,10 @@ static int by_position(const void *left, const void *right)
     return (a->series > b->series) - (a->series < b->series);
 }
 
-static void publish_judgements(const struct plim_hearing *hearing)
+static void publish_judgements(const struct plim_context *context)
 {
-    struct plim_result *result = hearing->result;
-    PLIM_VEC_EACH(const struct plim_finding, finding, &hearing->findings)
+    struct plim_result *result = context->result;
+    PLIM_VEC_EACH(const struct plim_finding, finding, &context->findings)
         *PLIM_VEC_PUSH(&result->judgements) = finding->judgement;
     if (result->judgements.count > 0)
         qsort(result->judgements.items, result->judgements.count, sizeof *result->judgements.items,
@@ -91,23 +91,23 @@ void plim_judge(struct plim_result *result, const struct plim_config *config)
 {
     static const struct plim_config no_rules;
     struct plim_recording *recording = &result->recording;
-    struct plim_hearing hearing = {result, recording, config != NULL ? config : &no_rules, {0}};
+    struct plim_context context = {result, recording, config != NULL ? config : &no_rules, {0}};
     plim_result_reset(result);
-    plim_blame_stacks(&recording->stacks, &hearing.config->wrappers);
+    plim_blame_stacks(&recording->stacks, &context.config->wrappers);
     for (int turn = 0; turn <= 2; turn++) {
         for (uint32_t i = 0; i < recording->series.count; i++) {
             const struct plim_series *series = &recording->series.items[i];
             if (series->role != PLIM_ROLE_LEAD && precedence(series) == turn)
-                *PLIM_VEC_PUSH(&hearing.findings) = examine(recording, i);
+                *PLIM_VEC_PUSH(&context.findings) = examine(recording, i);
         }
     }
-    plim_retention_find(&hearing);
-    plim_sites_find(&hearing);
-    plim_kinds_tell(&hearing);
-    plim_rules_apply(&hearing);
-    plim_verdict_reach(&hearing);
-    publish_judgements(&hearing);
-    free(hearing.findings.items);
+    plim_retention_find(&context);
+    plim_sites_find(&context);
+    plim_kinds_tell(&context);
+    plim_rules_apply(&context);
+    plim_verdict_reach(&context);
+    publish_judgements(&context);
+    free(context.findings.items);
 }
 
 static bool may_change(const struct plim_result *result, const struct plim_judgement *judgement)

@@ -1,5 +1,5 @@
 /* What the drain did tells a leak from a backlog, and what a burst left behind shows retention. */
-#include "harness/judge/hearing.h"
+#include "harness/judge/context.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -32,14 +32,14 @@ static enum plim_kind kind_of(const struct plim_finding *finding)
     return fabs(released - grown) < fabs(kept - grown) ? PLIM_KIND_BACKLOG : PLIM_KIND_LEAK;
 }
 
-void plim_kinds_tell(struct plim_hearing *hearing)
+void plim_kinds_tell(struct plim_context *context)
 {
-    PLIM_VEC_EACH(struct plim_finding, finding, &hearing->findings) {
+    PLIM_VEC_EACH(struct plim_finding, finding, &context->findings) {
         if (finding->judgement.verdict == PLIM_GROWING && finding->burst == NULL)
             finding->judgement.kind = kind_of(finding);
     }
-    struct plim_finding *bytes = plim_hearing_find(hearing, PLIM_HEAP_BYTES);
-    const struct plim_finding *blocks = plim_hearing_find(hearing, PLIM_HEAP_BLOCKS);
+    struct plim_finding *bytes = plim_context_find(context, PLIM_HEAP_BYTES);
+    const struct plim_finding *blocks = plim_context_find(context, PLIM_HEAP_BLOCKS);
     if (bytes == NULL || blocks == NULL)
         return;
     if (bytes->hidden && bytes->judgement.kind == PLIM_KIND_UNKNOWN)
@@ -134,13 +134,13 @@ static bool retains(const struct plim_series *heap, const struct plim_finding *b
     return kept >= brought / 2 || (kept >= before && kept >= brought / 32);
 }
 
-void plim_retention_find(struct plim_hearing *hearing)
+void plim_retention_find(struct plim_context *context)
 {
-    struct plim_finding *heap = plim_hearing_find(hearing, PLIM_HEAP_BYTES);
+    struct plim_finding *heap = plim_context_find(context, PLIM_HEAP_BYTES);
     if (heap == NULL || heap->judgement.verdict != PLIM_STEADY || isnan(heap->series->at_rest))
         return;
-    const struct plim_finding *blocks = plim_hearing_find(hearing, PLIM_HEAP_BLOCKS);
-    PLIM_VEC_EACH(const struct plim_finding, count, &hearing->findings) {
+    const struct plim_finding *blocks = plim_context_find(context, PLIM_HEAP_BLOCKS);
+    PLIM_VEC_EACH(const struct plim_finding, count, &context->findings) {
         struct burst burst;
         if (!find_burst(count->series, &burst) || !retains(heap->series, blocks, &burst))
             continue;

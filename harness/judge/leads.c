@@ -1,6 +1,6 @@
 #include "harness/judge/leads.h"
 
-#include "harness/judge/trend.h"
+#include "harness/judge/trend/trend.h"
 #include "harness/util/text.h"
 
 #include <stdlib.h>

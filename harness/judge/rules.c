@@ -46,14 +46,14 @@ static void excuse(struct plim_finding *finding)
     finding->judgement.kind = PLIM_KIND_UNKNOWN;
 }
 
-static void apply_budgets(struct plim_hearing *hearing, struct plim_finding *finding)
+static void apply_budgets(struct plim_context *context, struct plim_finding *finding)
 {
     const struct plim_budget *accepting = NULL;
     const bool growing = finding->trend.course == PLIM_COURSE_GROWING || finding->hidden;
     const bool rising = growing || finding->trend.course == PLIM_COURSE_UNCLEAR;
-    PLIM_VEC_EACH(const struct plim_budget, budget, &hearing->config->budgets) {
-        if (expired(hearing->config, budget->expires) ||
-            !budget_covers(budget, hearing->recording, finding->series))
+    PLIM_VEC_EACH(const struct plim_budget, budget, &context->config->budgets) {
+        if (expired(context->config, budget->expires) ||
+            !budget_covers(budget, context->recording, finding->series))
             continue;
         const double most = budget->per_op * rate_slack;
         if (plim_points_max(&finding->series->points) > budget->max ||
@@ -68,21 +68,21 @@ static void apply_budgets(struct plim_hearing *hearing, struct plim_finding *fin
             growing || finding->burst != NULL ? PLIM_GROWING : PLIM_REGRESSED;
     } else if (accepting != NULL) {
         excuse(finding);
-        plim_strings_add(&hearing->result->notes, "%s grows by %s, within its budget of %s.",
+        plim_strings_add(&context->result->notes, "%s grows by %s, within its budget of %s.",
                          finding->series->name, plim_words_rate(finding, finding->trend.rate).text,
                          plim_words_amount(finding->series, accepting->per_op).text);
     }
 }
 
 /* An allowance's limit is on all the sites of one series that it covers, together. */
-static void apply_allowance(struct plim_hearing *hearing, const struct plim_allowance *allowance,
+static void apply_allowance(struct plim_context *context, const struct plim_allowance *allowance,
                             const struct plim_finding *finding)
 {
-    struct plim_result *result = hearing->result;
+    struct plim_result *result = context->result;
     double per_op = 0;
     PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
         if (strcmp(site->series, finding->series->name) == 0 &&
-            allowance_covers(allowance, hearing->recording, site))
+            allowance_covers(allowance, context->recording, site))
             per_op += site->per_op;
     }
     if (!isnan(allowance->per_op) && !(per_op <= allowance->per_op * rate_slack)) {
@@ -98,7 +98,7 @@ static void apply_allowance(struct plim_hearing *hearing, const struct plim_allo
     }
     PLIM_VEC_EACH(struct plim_site, site, &result->sites) {
         if (site->allowed == NULL && strcmp(site->series, finding->series->name) == 0 &&
-            allowance_covers(allowance, hearing->recording, site))
+            allowance_covers(allowance, context->recording, site))
             site->allowed = plim_strdup(allowance->reason != NULL ? allowance->reason : "allowed");
     }
 }
@@ -119,10 +119,10 @@ static void extend_to_same_lines(struct plim_result *result)
 }
 
 /* Excuses a series if its sites are all allowed, and account for it as nearly as can be told. */
-static void excuse_if_allowed(struct plim_hearing *hearing, struct plim_finding *finding)
+static void excuse_if_allowed(struct plim_context *context, struct plim_finding *finding)
 {
     const struct plim_site *worst = NULL;
-    PLIM_VEC_EACH(const struct plim_site, site, &hearing->result->sites) {
+    PLIM_VEC_EACH(const struct plim_site, site, &context->result->sites) {
         if (strcmp(site->series, finding->series->name) != 0)
             continue;
         if (site->allowed == NULL)
@@ -130,18 +130,18 @@ static void excuse_if_allowed(struct plim_hearing *hearing, struct plim_finding 
         worst = worst != NULL ? worst : site;
     }
     const struct plim_profile *profile =
-        plim_recording_closest(hearing->recording, finding->series->name);
+        plim_recording_closest(context->recording, finding->series->name);
     if (worst == NULL || finding->exceeded != NULL ||
         finding->trend.course == PLIM_COURSE_TOO_SHORT ||
         finding->judgement.explained < (profile->sample_period > 0 ? 0.8 : 0.95))
         return;
     excuse(finding);
-    plim_strings_add(&hearing->result->notes, "The growth of %s is allowed: %s",
+    plim_strings_add(&context->result->notes, "The growth of %s is allowed: %s",
                      finding->series->name, worst->allowed);
 }
 
 /* Whether a series without sites of its own counts the same things as an excused one. */
-static bool follows(const struct plim_hearing *hearing, const struct plim_finding *finding,
+static bool follows(const struct plim_context *context, const struct plim_finding *finding,
                     const struct plim_finding *excused)
 {
     const char *name = finding->series->name;
@@ -152,7 +152,7 @@ static bool follows(const struct plim_hearing *hearing, const struct plim_findin
         return strcmp(leader, PLIM_FDS) == 0;
     if (strcmp(name, PLIM_MAPPINGS) == 0)
         return strcmp(leader, PLIM_MAPPED_BYTES) == 0 || strcmp(leader, PLIM_THREADS) == 0;
-    PLIM_VEC_EACH(const struct plim_site, site, &hearing->result->sites) {
+    PLIM_VEC_EACH(const struct plim_site, site, &context->result->sites) {
         if (site->allowed == NULL || strcmp(site->series, leader) != 0)
             continue;
         if ((site->holder != NULL && plim_text_equal(site->holder, finding->series->holder)) ||
@@ -162,33 +162,33 @@ static bool follows(const struct plim_hearing *hearing, const struct plim_findin
     return false;
 }
 
-static void excuse_followers(struct plim_hearing *hearing, const struct plim_finding *excused)
+static void excuse_followers(struct plim_context *context, const struct plim_finding *excused)
 {
-    PLIM_VEC_EACH(struct plim_finding, finding, &hearing->findings) {
+    PLIM_VEC_EACH(struct plim_finding, finding, &context->findings) {
         if (finding->trend.course >= PLIM_COURSE_UNCLEAR && finding->exceeded == NULL &&
-            !(finding->judgement.explained > 0) && follows(hearing, finding, excused))
+            !(finding->judgement.explained > 0) && follows(context, finding, excused))
             excuse(finding);
     }
 }
 
-void plim_rules_apply(struct plim_hearing *hearing)
+void plim_rules_apply(struct plim_context *context)
 {
-    const struct plim_config *config = hearing->config;
-    PLIM_VEC_EACH(struct plim_finding, finding, &hearing->findings) {
-        apply_budgets(hearing, finding);
+    const struct plim_config *config = context->config;
+    PLIM_VEC_EACH(struct plim_finding, finding, &context->findings) {
+        apply_budgets(context, finding);
         PLIM_VEC_EACH(const struct plim_allowance, allowance, &config->allowances) {
             if (!expired(config, allowance->expires))
-                apply_allowance(hearing, allowance, finding);
+                apply_allowance(context, allowance, finding);
         }
     }
-    extend_to_same_lines(hearing->result);
-    PLIM_VEC_EACH(struct plim_finding, finding, &hearing->findings) {
+    extend_to_same_lines(context->result);
+    PLIM_VEC_EACH(struct plim_finding, finding, &context->findings) {
         if (!finding->excused)
-            excuse_if_allowed(hearing, finding);
+            excuse_if_allowed(context, finding);
     }
-    PLIM_VEC_EACH(const struct plim_finding, finding, &hearing->findings) {
+    PLIM_VEC_EACH(const struct plim_finding, finding, &context->findings) {
         if (finding->excused)
-            excuse_followers(hearing, finding);
+            excuse_followers(context, finding);
     }
 }
 

@@ -1,5 +1,5 @@
 /* From the findings on each series and the way the run ended to one verdict and one sentence. */
-#include "harness/judge/suspects.h"
+#include "harness/judge/blame/suspects.h"
 #include "harness/judge/words.h"
 #include "harness/util/text.h"
 
@@ -8,11 +8,11 @@
 #include <string.h>
 
 /* The first finding with this verdict that counts; one with a line to blame is preferred. */
-static const struct plim_finding *first_with(const struct plim_hearing *hearing,
+static const struct plim_finding *first_with(const struct plim_context *context,
                                              enum plim_verdict verdict)
 {
     const struct plim_finding *first = NULL;
-    PLIM_VEC_EACH(const struct plim_finding, finding, &hearing->findings) {
+    PLIM_VEC_EACH(const struct plim_finding, finding, &context->findings) {
         if (!finding->counts || finding->judgement.verdict != verdict)
             continue;
         if (finding->judgement.explained > 0)
@@ -22,10 +22,10 @@ static const struct plim_finding *first_with(const struct plim_hearing *hearing,
     return first;
 }
 
-static void say_site(FILE *out, const struct plim_hearing *hearing,
+static void say_site(FILE *out, const struct plim_context *context,
                      const struct plim_finding *finding)
 {
-    PLIM_VEC_EACH(const struct plim_site, site, &hearing->result->sites) {
+    PLIM_VEC_EACH(const struct plim_site, site, &context->result->sites) {
         if (site->allowed != NULL || strcmp(site->series, finding->series->name) != 0)
             continue;
         if (site->share < 0.01)
@@ -35,7 +35,7 @@ static void say_site(FILE *out, const struct plim_hearing *hearing,
         else
             fputc(',', out);
         fputs(" from ", out);
-        plim_words_place(out, &hearing->recording->stacks, site->stack);
+        plim_words_place(out, &context->recording->stacks, site->stack);
         if (site->holder != NULL)
             fprintf(out, ", held by %s", site->holder);
         return;
@@ -44,7 +44,7 @@ static void say_site(FILE *out, const struct plim_hearing *hearing,
         fprintf(out, ", in %s", finding->series->holder);
 }
 
-static void say_growth(FILE *out, const struct plim_hearing *hearing,
+static void say_growth(FILE *out, const struct plim_context *context,
                        const struct plim_finding *finding)
 {
     const struct plim_series *series = finding->series;
@@ -63,7 +63,7 @@ static void say_growth(FILE *out, const struct plim_hearing *hearing,
         fputs(" and stays after draining", out);
     else if (finding->judgement.kind == PLIM_KIND_BACKLOG)
         fputs(" under load and drains at rest", out);
-    say_site(out, hearing, finding);
+    say_site(out, context, finding);
 }
 
 static void say_budget(FILE *out, const struct plim_finding *finding)
@@ -93,11 +93,11 @@ static void say_doubt(FILE *out, const struct plim_finding *finding)
                 finding->trend.doubt, plim_words_rate(finding, finding->trend.rate).text);
 }
 
-static void say_steady(FILE *out, const struct plim_hearing *hearing,
+static void say_steady(FILE *out, const struct plim_context *context,
                        const struct plim_finding *finding)
 {
     bool excused = false;
-    PLIM_VEC_EACH(const struct plim_finding, other, &hearing->findings)
+    PLIM_VEC_EACH(const struct plim_finding, other, &context->findings)
         excused = excused || other->excused;
     fputs(excused ? "Nothing grows but what the configuration accepts" : "Nothing keeps growing",
           out);
@@ -122,11 +122,11 @@ static void say_memory_errors(FILE *out, const struct plim_recording *recording)
 }
 
 /* A series that came too late for a trend does not hold up the verdict on those that have one. */
-static const struct plim_finding *first_in_doubt(const struct plim_hearing *hearing)
+static const struct plim_finding *first_in_doubt(const struct plim_context *context)
 {
     const struct plim_finding *too_short = NULL;
     bool any_trend = false;
-    PLIM_VEC_EACH(const struct plim_finding, finding, &hearing->findings) {
+    PLIM_VEC_EACH(const struct plim_finding, finding, &context->findings) {
         if (!finding->counts)
             continue;
         if (finding->trend.course != PLIM_COURSE_TOO_SHORT) {
@@ -137,58 +137,58 @@ static const struct plim_finding *first_in_doubt(const struct plim_hearing *hear
             too_short = finding;
         }
     }
-    const bool vital = too_short != NULL && too_short == hearing->findings.items;
+    const bool vital = too_short != NULL && too_short == context->findings.items;
     return any_trend && !vital ? NULL : too_short;
 }
 
-static enum plim_verdict weigh_series(FILE *out, struct plim_hearing *hearing)
+static enum plim_verdict weigh_series(FILE *out, struct plim_context *context)
 {
-    const struct plim_finding *finding = first_with(hearing, PLIM_GROWING);
+    const struct plim_finding *finding = first_with(context, PLIM_GROWING);
     if (finding != NULL) {
-        hearing->result->kind = finding->judgement.kind;
-        say_growth(out, hearing, finding);
+        context->result->kind = finding->judgement.kind;
+        say_growth(out, context, finding);
         if (finding->exceeded != NULL) {
             fputs("; ", out);
             say_budget(out, finding);
         }
         return PLIM_GROWING;
     }
-    finding = first_with(hearing, PLIM_REGRESSED);
+    finding = first_with(context, PLIM_REGRESSED);
     if (finding != NULL) {
         say_budget(out, finding);
         return PLIM_REGRESSED;
     }
-    finding = first_in_doubt(hearing);
+    finding = first_in_doubt(context);
     if (finding != NULL) {
         say_doubt(out, finding);
         return PLIM_INCONCLUSIVE;
     }
-    finding = first_with(hearing, PLIM_STEADY);
+    finding = first_with(context, PLIM_STEADY);
     if (finding != NULL) {
-        say_steady(out, hearing, finding);
+        say_steady(out, context, finding);
         return PLIM_STEADY;
     }
-    fputs(hearing->recording->memchecked ? "Memcheck found no errors"
+    fputs(context->recording->memchecked ? "Memcheck found no errors"
                                          : "Nothing was measured: there are no samples to judge",
           out);
-    return hearing->recording->memchecked ? PLIM_STEADY : PLIM_ERROR;
+    return context->recording->memchecked ? PLIM_STEADY : PLIM_ERROR;
 }
 
-static bool plainly_growing(const struct plim_hearing *hearing)
+static bool plainly_growing(const struct plim_context *context)
 {
-    const struct plim_finding *finding = first_with(hearing, PLIM_GROWING);
+    const struct plim_finding *finding = first_with(context, PLIM_GROWING);
     return finding != NULL && finding->burst == NULL;
 }
 
-static void conclude(struct plim_hearing *hearing)
+static void conclude(struct plim_context *context)
 {
-    struct plim_result *result = hearing->result;
-    const struct plim_recording *recording = hearing->recording;
+    struct plim_result *result = context->result;
+    const struct plim_recording *recording = context->recording;
     const enum plim_ending ending = recording->ending;
     const char *cause =
         recording->ending_cause != NULL ? recording->ending_cause : "The run did not finish.";
     const bool failed = ending == PLIM_ENDING_FAILED ||
-                        (ending == PLIM_ENDING_MEMORY_CAP && !plainly_growing(hearing));
+                        (ending == PLIM_ENDING_MEMORY_CAP && !plainly_growing(context));
     if (recording->memory_errors.count == 0 && (failed || ending == PLIM_ENDING_STALLED)) {
         plim_result_conclude(result, failed ? PLIM_ERROR : PLIM_STALLED, "%s", cause);
         return;
@@ -199,7 +199,7 @@ static void conclude(struct plim_hearing *hearing)
         say_memory_errors(out, recording);
         result->verdict = PLIM_MEMORY_ERROR;
     } else {
-        result->verdict = weigh_series(out, hearing);
+        result->verdict = weigh_series(out, context);
     }
     fputs(ending == PLIM_ENDING_MEMORY_CAP ? "; it reached the memory cap." : ".", out);
     result->reason = plim_text_end(&text);
@@ -207,10 +207,10 @@ static void conclude(struct plim_hearing *hearing)
         plim_strings_add(&result->notes, "%s", cause);
 }
 
-static void warn(const struct plim_hearing *hearing, const struct plim_finding *finding)
+static void warn(const struct plim_context *context, const struct plim_finding *finding)
 {
     const struct plim_series *series = finding->series;
-    const struct plim_finding *heap = plim_hearing_find(hearing, PLIM_HEAP_BYTES);
+    const struct plim_finding *heap = plim_context_find(context, PLIM_HEAP_BYTES);
     const bool heap_grows =
         heap != NULL && (heap->trend.course >= PLIM_COURSE_UNCLEAR || heap->hidden);
     const bool of_heap =
@@ -218,11 +218,11 @@ static void warn(const struct plim_hearing *hearing, const struct plim_finding *
     if (heap_grows && of_heap)
         return;
     const bool outside = heap != NULL && strcmp(series->name, PLIM_RSS_BYTES) == 0;
-    const struct plim_finding *mapped = plim_hearing_find(hearing, PLIM_MAPPED_BYTES);
+    const struct plim_finding *mapped = plim_context_find(context, PLIM_MAPPED_BYTES);
     if (outside && mapped != NULL && mapped->counts && mapped->judgement.verdict == PLIM_GROWING &&
         mapped->trend.rate > finding->trend.rate / 2)
         return;
-    plim_strings_add(&hearing->result->notes, "%s grows by %s%s; this fails only with a budget.",
+    plim_strings_add(&context->result->notes, "%s grows by %s%s; this fails only with a budget.",
                      series->name, plim_words_rate(finding, finding->trend.rate).text,
                      outside ? " while the heap does not, which points to fragmentation or to a "
                                "private pool outside malloc"
@@ -235,9 +235,9 @@ static bool slows_plainly(double earlier, double later)
 }
 
 /* Growth that slows in each doubling of the run, but not enough to prove that it has a bound. */
-static void note_slowing(const struct plim_hearing *hearing)
+static void note_slowing(const struct plim_context *context)
 {
-    const struct plim_finding *finding = first_with(hearing, PLIM_GROWING);
+    const struct plim_finding *finding = first_with(context, PLIM_GROWING);
     if (finding == NULL || finding->hidden || finding->burst != NULL ||
         finding->series->sample_period > 0)
         return;
@@ -250,34 +250,34 @@ static void note_slowing(const struct plim_hearing *hearing)
                                       origin + 2 * from);
     }
     if (slows_plainly(rates[0], rates[1]) && slows_plainly(rates[1], rates[2]))
-        plim_strings_add(&hearing->result->notes,
+        plim_strings_add(&context->result->notes,
                          "The growth of %s has slowed from %s to %s. If it is a cache or a buffer "
                          "that is still filling, a longer run would show its bound.",
                          finding->series->name, plim_words_amount(finding->series, rates[0]).text,
                          plim_words_rate(finding, rates[2]).text);
 }
 
-static void add_warnings(const struct plim_hearing *hearing)
+static void add_warnings(const struct plim_context *context)
 {
-    if (hearing->result->verdict == PLIM_GROWING)
-        note_slowing(hearing);
-    PLIM_VEC_EACH(const struct plim_finding, finding, &hearing->findings) {
+    if (context->result->verdict == PLIM_GROWING)
+        note_slowing(context);
+    PLIM_VEC_EACH(const struct plim_finding, finding, &context->findings) {
         if (finding->series->role == PLIM_ROLE_ADVISORY && !finding->counts &&
             finding->judgement.verdict == PLIM_GROWING)
-            warn(hearing, finding);
+            warn(context, finding);
         if (finding->counts && finding->trend.course == PLIM_COURSE_TOO_SHORT &&
-            hearing->result->verdict == PLIM_STEADY)
-            plim_strings_add(&hearing->result->notes, "%s has too few samples to be judged.",
+            context->result->verdict == PLIM_STEADY)
+            plim_strings_add(&context->result->notes, "%s has too few samples to be judged.",
                              finding->series->name);
     }
 }
 
 /* What fills the limit is the resident size, where that is known; what drives it is the growth. */
-static double seconds_to_limit(const struct plim_hearing *hearing)
+static double seconds_to_limit(const struct plim_context *context)
 {
     double rate = 0;
     double used = 0;
-    PLIM_VEC_EACH(const struct plim_finding, finding, &hearing->findings) {
+    PLIM_VEC_EACH(const struct plim_finding, finding, &context->findings) {
         const struct plim_series *series = finding->series;
         if (series->unit != PLIM_UNIT_BYTES || series->points.count == 0 ||
             strcmp(series->name, PLIM_MAPPED_BYTES) == 0)
@@ -288,14 +288,14 @@ static double seconds_to_limit(const struct plim_hearing *hearing)
         if (grows || strcmp(series->name, PLIM_RSS_BYTES) == 0)
             used = fmax(used, series->points.items[series->points.count - 1].value);
     }
-    const double room = hearing->recording->memory_limit - used;
+    const double room = context->recording->memory_limit - used;
     return rate > 0 && isfinite(room) ? fmax(room, 0) / rate : NAN;
 }
 
 /* A steady series shows no sites but allowed ones, and in a finding those come last. */
-static void sort_out_sites(const struct plim_hearing *hearing)
+static void sort_out_sites(const struct plim_context *context)
 {
-    struct plim_result *result = hearing->result;
+    struct plim_result *result = context->result;
     struct plim_site *all = result->sites.items;
     const size_t count = result->sites.count;
     result->sites.items = NULL;
@@ -303,7 +303,7 @@ static void sort_out_sites(const struct plim_hearing *hearing)
     for (size_t i = 0; i < count; i++) {
         if (all[i].allowed != NULL)
             continue;
-        if (result->verdict != PLIM_STEADY && !plim_hearing_find(hearing, all[i].series)->excused) {
+        if (result->verdict != PLIM_STEADY && !plim_context_find(context, all[i].series)->excused) {
             *PLIM_VEC_PUSH(&result->sites) = all[i];
         } else {
             free(all[i].series);
@@ -317,11 +317,11 @@ static void sort_out_sites(const struct plim_hearing *hearing)
     free(all);
 }
 
-void plim_verdict_reach(struct plim_hearing *hearing)
+void plim_verdict_reach(struct plim_context *context)
 {
-    conclude(hearing);
-    add_warnings(hearing);
-    sort_out_sites(hearing);
-    if (hearing->result->verdict != PLIM_ERROR)
-        hearing->result->seconds_to_limit = seconds_to_limit(hearing);
+    conclude(context);
+    add_warnings(context);
+    sort_out_sites(context);
+    if (context->result->verdict != PLIM_ERROR)
+        context->result->seconds_to_limit = seconds_to_limit(context);
 }

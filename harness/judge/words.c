@@ -9,14 +9,14 @@ struct plim_shown plim_words_amount(const struct plim_series *series, double amo
     return series->unit == PLIM_UNIT_BYTES ? plim_show_bytes(amount) : plim_show_number(amount);
 }
 
-struct plim_phrase plim_words_rate(const struct plim_finding *finding, double rate)
+struct plim_rate_text plim_words_rate(const struct plim_finding *finding, double rate)
 {
     static const char *const units[] = {
         [PLIM_AXIS_OPS] = "operation",
         [PLIM_AXIS_SECONDS] = "second",
         [PLIM_AXIS_SAMPLES] = "sample",
     };
-    struct plim_phrase phrase;
+    struct plim_rate_text phrase;
     snprintf(phrase.text, sizeof phrase.text, "%s per %s",
              plim_words_amount(finding->series, rate).text, units[finding->trend.axis]);
     return phrase;

@@ -2,19 +2,19 @@
 #ifndef PLIM_JUDGE_WORDS_H
 #define PLIM_JUDGE_WORDS_H
 
-#include "harness/judge/hearing.h"
+#include "harness/judge/context.h"
 #include "harness/util/units.h"
 
 #include <stdio.h>
 
-struct plim_phrase {
+struct plim_rate_text {
     char text[96];
 };
 
 /* "1.5 MiB" or "1,200", by the unit of the series. */
 struct plim_shown plim_words_amount(const struct plim_series *series, double amount);
 /* "48 B per operation", "0.5 per second"; `rate` is per unit of the finding's axis. */
-struct plim_phrase plim_words_rate(const struct plim_finding *finding, double rate);
+struct plim_rate_text plim_words_rate(const struct plim_finding *finding, double rate);
 /* "resync_task (resync.c:41)" */
 void plim_words_place(FILE *out, const struct plim_stacks *stacks, uint32_t stack);
 

@@ -1,7 +1,7 @@
 #include "harness/testing/testing.h"
 
+#include "harness/util/child.h"
 #include "harness/util/interrupt.h"
-#include "harness/util/process.h"
 #include "harness/util/text.h"
 
 #include <ctype.h>
@@ -73,7 +73,7 @@ static struct plim_test_run run_shell(const char *command)
     };
     struct plim_error error;
     int status = 0;
-    const int rc = plim_process_run(&launch, plim_now() + COMMAND_TIMEOUT_SECONDS, &status, &error);
+    const int rc = plim_child_run(&launch, plim_now() + COMMAND_TIMEOUT_SECONDS, &status, &error);
     free(path);
     const struct plim_test_run run = {
         .status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),

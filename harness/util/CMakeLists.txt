@@ -1,5 +1,5 @@
 plim_module(plim_util
-  SOURCES error.c infile.c intern.c interrupt.c memory.c nearest.c outfile.c process.c text.c units.c
+  SOURCES child.c error.c infile.c intern.c interrupt.c memory.c nearest.c outfile.c text.c units.c
   LINK PkgConfig::PLIMSOLL_XXHASH m)
 
 file(RELATIVE_PATH private_from_bin "${PLIM_BUILD_BINDIR}" "${PLIM_BUILD_PRIVATE_DIR}")
@@ -7,3 +7,4 @@ target_compile_definitions(plim_util PRIVATE PLIM_PRIVATE_FROM_BIN="${private_fr
                                      PUBLIC PLIM_VERSION="${PROJECT_VERSION}")
 
 plim_test(util-test SOURCES tests/util_test.c LINK plim_testing LABELS sanitize)
+plim_add_folders(pprof)

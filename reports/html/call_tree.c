@@ -40,7 +40,7 @@ static uint32_t shared_callers(const struct plim_stacks *stacks,
 /* Adds to a node and all above it, and marks the one that is `blamed` steps up. */
 static void add_amount(struct plim_call_tree *tree, uint32_t leaf, double amount, uint32_t blamed)
 {
-    struct plim_call *node = &tree->calls.items[leaf];
+    struct plim_call_node *node = &tree->calls.items[leaf];
     for (uint32_t step = 0, depth = node->depth; step <= depth; step++) {
         node->width += fabs(amount);
         node->net += amount;
@@ -97,7 +97,7 @@ static uint32_t add_branch(struct plim_call_tree *tree, uint32_t at,
                            uint32_t common)
 {
     for (uint32_t level = common; level < stack->depth; level++) {
-        *PLIM_VEC_PUSH(&tree->calls) = (struct plim_call){
+        *PLIM_VEC_PUSH(&tree->calls) = (struct plim_call_node){
             .frame = &frames[stack->frames[stack->depth - 1 - level]],
             .parent = at,
             .depth = level + 1 - tree->skipped,
@@ -120,7 +120,7 @@ static void grow_tree(struct plim_call_tree *tree, const struct plim_result *res
     struct ordering ordering = {stacks, number_functions(stacks)};
     qsort_r(sorted, count, sizeof *sorted, by_calls, &ordering);
 
-    *PLIM_VEC_PUSH(&tree->calls) = (struct plim_call){0};
+    *PLIM_VEC_PUSH(&tree->calls) = (struct plim_call_node){0};
     uint32_t leaf = PLIM_CALL_ROOT;
     for (size_t i = 0; i < count; i++) {
         const struct plim_stack *stack = &stacks->stacks.items[sorted[i].stack];

@@ -8,7 +8,7 @@ enum {
     PLIM_CALL_ROOT = 0
 };
 
-struct plim_call {
+struct plim_call_node {
     const struct plim_frame *frame; /* one of its function's; NULL for the root */
     uint32_t parent;
     uint32_t depth;
@@ -22,7 +22,7 @@ struct plim_call {
 };
 
 struct plim_call_tree {
-    PLIM_VEC(struct plim_call) calls; /* a parent comes before its children */
+    PLIM_VEC(struct plim_call_node) calls; /* a parent comes before its children */
     uint32_t skipped; /* outermost frames that every stack shares, which are left out */
 };
 

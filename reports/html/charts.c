@@ -25,8 +25,8 @@ static struct plim_marks marks_of(const struct plim_series *series)
 {
     struct plim_marks marks = {0};
     for (size_t i = 0; i < series->points.count; i++)
-        *PLIM_VEC_PUSH(&marks) =
-            (struct plim_mark){plim_moment_of_point(series, i).at, series->points.items[i].value};
+        *PLIM_VEC_PUSH(&marks) = (struct plim_plot_mark){plim_moment_of_point(series, i).at,
+                                                         series->points.items[i].value};
     return marks;
 }
 
@@ -39,7 +39,7 @@ static struct plim_plot plot_around(FILE *out, const struct plim_marks *marks, e
 }
 
 /* From zero, so that noise looks flat; but a slow rise on a large base has to be seen. */
-static void ground(struct plim_axis *axis, bool changes)
+static void ground(struct plim_plot_axis *axis, bool changes)
 {
     if (!changes || axis->high - axis->low > axis->high / 4 || axis->high == axis->low)
         plim_axis_widen(axis, 0);
@@ -206,7 +206,7 @@ static void draw_history(FILE *out, const struct plim_history *history)
     const struct plim_history_point *points = history->points.items;
     struct plim_marks marks = {0};
     for (size_t i = 0; i < history->points.count; i++)
-        *PLIM_VEC_PUSH(&marks) = (struct plim_mark){(double)i, points[i].value};
+        *PLIM_VEC_PUSH(&marks) = (struct plim_plot_mark){(double)i, points[i].value};
     struct plim_plot plot = plot_around(out, &marks, PLIM_SCALE_RUNS, history->unit);
     ground(&plot.y, plot.y.high - plot.y.low > plot.y.high / 50);
 

@@ -44,7 +44,7 @@ static struct plim_phrase origin_of(const struct graph *graph, const struct plim
     return plim_shortened(origin != NULL ? origin : "", MAX_NAME_BYTES);
 }
 
-static size_t cost_of(const struct graph *graph, const struct plim_call *node)
+static size_t cost_of(const struct graph *graph, const struct plim_call_node *node)
 {
     if (node->frame == NULL)
         return FRAME_MARKUP_BYTES;
@@ -59,7 +59,7 @@ static size_t cost_of(const struct graph *graph, const struct plim_call *node)
  */
 static void prune_tree(struct graph *graph)
 {
-    struct plim_call *nodes = graph->tree.calls.items;
+    struct plim_call_node *nodes = graph->tree.calls.items;
     struct rank *ranks = plim_calloc(graph->tree.calls.count, sizeof *ranks);
     size_t count = 0;
     for (uint32_t i = 0; i < graph->tree.calls.count; i++) {
@@ -86,7 +86,7 @@ struct look {
     const char *colour;
 };
 
-static struct look look_of(const struct graph *graph, const struct plim_call *node)
+static struct look look_of(const struct graph *graph, const struct plim_call_node *node)
 {
     if (node->blamed)
         return (struct look){"site", "#f5806b"};
@@ -99,7 +99,7 @@ static struct look look_of(const struct graph *graph, const struct plim_call *no
 }
 
 /* The script reads the lines of the title: name, amount, share and origin. */
-static void draw_frame(const struct graph *graph, const struct plim_call *node, double left)
+static void draw_frame(const struct graph *graph, const struct plim_call_node *node, double left)
 {
     FILE *out = graph->section->out;
     const double total = graph->tree.calls.items[PLIM_CALL_ROOT].width;
@@ -126,7 +126,7 @@ static void draw_frame(const struct graph *graph, const struct plim_call *node, 
 /* A parent, then its children from left to right. */
 static void draw_subtree(const struct graph *graph, uint32_t top, double left)
 {
-    const struct plim_call *nodes = graph->tree.calls.items;
+    const struct plim_call_node *nodes = graph->tree.calls.items;
     draw_frame(graph, &nodes[top], left);
     for (uint32_t i = nodes[top].first_child; i != PLIM_CALL_ROOT; i = nodes[i].next_sibling) {
         draw_subtree(graph, i, left);
@@ -138,7 +138,7 @@ static void write_folded_away(const struct graph *graph)
 {
     size_t count = 0;
     double widest = 0;
-    PLIM_VEC_EACH(const struct plim_call, node, &graph->tree.calls) {
+    PLIM_VEC_EACH(const struct plim_call_node, node, &graph->tree.calls) {
         if (!node->drawn && node->width > 0) {
             count++;
             widest = fmax(widest, node->width);
@@ -169,7 +169,7 @@ void plim_html_flame(const struct plim_section *section, const struct plim_flame
     };
     prune_tree(&graph);
     uint32_t rows = 0;
-    PLIM_VEC_EACH(const struct plim_call, node, &graph.tree.calls)
+    PLIM_VEC_EACH(const struct plim_call_node, node, &graph.tree.calls)
         rows = node->drawn && node->depth >= rows ? node->depth + 1 : rows;
     if (rows > 0) {
         plim_markup(section->out,

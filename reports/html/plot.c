@@ -26,28 +26,28 @@ enum plim_scale plim_scale_of(enum plim_unit unit)
     return unit == PLIM_UNIT_BYTES ? PLIM_SCALE_BYTES : PLIM_SCALE_COUNT;
 }
 
-static struct plim_moment moment_of(double ops, double seconds, size_t position)
+static struct plim_plot_moment moment_of(double ops, double seconds, size_t position)
 {
     if (!isnan(ops))
-        return (struct plim_moment){PLIM_SCALE_OPS, ops};
+        return (struct plim_plot_moment){PLIM_SCALE_OPS, ops};
     if (!isnan(seconds))
-        return (struct plim_moment){PLIM_SCALE_SECONDS, seconds};
-    return (struct plim_moment){PLIM_SCALE_SAMPLES, (double)position + 1};
+        return (struct plim_plot_moment){PLIM_SCALE_SECONDS, seconds};
+    return (struct plim_plot_moment){PLIM_SCALE_SAMPLES, (double)position + 1};
 }
 
-struct plim_moment plim_moment_of_point(const struct plim_series *series, size_t point)
+struct plim_plot_moment plim_moment_of_point(const struct plim_series *series, size_t point)
 {
     return moment_of(series->points.items[point].ops, series->points.items[point].seconds, point);
 }
 
-struct plim_moment plim_moment_of_snapshot(const struct plim_profile *profile,
-                                           const struct plim_snapshot *snapshot)
+struct plim_plot_moment plim_moment_of_snapshot(const struct plim_profile *profile,
+                                                const struct plim_snapshot *snapshot)
 {
     return moment_of(snapshot->ops, snapshot->seconds,
                      (size_t)(snapshot - profile->snapshots.items));
 }
 
-struct plim_phrase plim_phrase_moment(struct plim_moment moment)
+struct plim_phrase plim_phrase_moment(struct plim_plot_moment moment)
 {
     if (moment.scale == PLIM_SCALE_SECONDS)
         return plim_phrase("%s", plim_show_duration(moment.at).text);
@@ -55,7 +55,7 @@ struct plim_phrase plim_phrase_moment(struct plim_moment moment)
                        plim_show_number(moment.at).text);
 }
 
-void plim_axis_widen(struct plim_axis *axis, double value)
+void plim_axis_widen(struct plim_plot_axis *axis, double value)
 {
     axis->low = fmin(axis->low, value);
     axis->high = fmax(axis->high, value);
@@ -63,7 +63,7 @@ void plim_axis_widen(struct plim_axis *axis, double value)
 
 void plim_plot_fit(struct plim_plot *plot, const struct plim_marks *marks)
 {
-    PLIM_VEC_EACH(const struct plim_mark, mark, marks) {
+    PLIM_VEC_EACH(const struct plim_plot_mark, mark, marks) {
         plim_axis_widen(&plot->x, mark->x);
         plim_axis_widen(&plot->y, mark->y);
     }
@@ -72,7 +72,7 @@ void plim_plot_fit(struct plim_plot *plot, const struct plim_marks *marks)
 }
 
 /* Round steps of 1, 2 or 5 times a power of ten, in the largest unit that fits. */
-static struct ticks ticks_of(const struct plim_axis *axis)
+static struct ticks ticks_of(const struct plim_plot_axis *axis)
 {
     static const struct ticks counts[] = {
         {1e9, "G", 0, 0}, {1e6, "M", 0, 0}, {1e3, "k", 0, 0}, {1, "", 0, 0}};
@@ -98,16 +98,16 @@ static struct ticks ticks_of(const struct plim_axis *axis)
 }
 
 /* A small range far from zero would need long labels, so its ticks count from its low end. */
-static struct ticks upward_ticks_of(const struct plim_axis *axis)
+static struct ticks upward_ticks_of(const struct plim_plot_axis *axis)
 {
     if (axis->high - axis->low > axis->high / 20)
         return ticks_of(axis);
-    struct ticks ticks = ticks_of(&(struct plim_axis){axis->scale, 0, axis->high - axis->low});
+    struct ticks ticks = ticks_of(&(struct plim_plot_axis){axis->scale, 0, axis->high - axis->low});
     ticks.origin = axis->low;
     return ticks;
 }
 
-static struct plim_phrase tick_label(const struct plim_axis *axis, const struct ticks *ticks,
+static struct plim_phrase tick_label(const struct plim_plot_axis *axis, const struct ticks *ticks,
                                      double value)
 {
     if (value == 0 && ticks->origin != 0)
@@ -120,7 +120,7 @@ static struct plim_phrase tick_label(const struct plim_axis *axis, const struct 
                        value / ticks->factor, ticks->suffix);
 }
 
-static double share_of(const struct plim_axis *axis, double value)
+static double share_of(const struct plim_plot_axis *axis, double value)
 {
     const double share = (value - axis->low) / (axis->high - axis->low);
     return isfinite(share) ? share : 0;
@@ -136,7 +136,7 @@ double plim_plot_y(const struct plim_plot *plot, double y)
     return PLIM_PLOT_HEIGHT * (1 - share_of(&plot->y, y));
 }
 
-static void draw_ticks(const struct plim_plot *plot, const struct plim_axis *axis,
+static void draw_ticks(const struct plim_plot *plot, const struct plim_plot_axis *axis,
                        const struct ticks *ticks)
 {
     const double first = ceil((axis->low - ticks->origin) / ticks->step - 1e-9);
@@ -199,11 +199,11 @@ struct column {
 static struct column column_from(const struct plim_plot *plot, const struct plim_marks *marks,
                                  size_t begin, int columns)
 {
-    const struct plim_mark *items = marks->items;
+    const struct plim_plot_mark *items = marks->items;
     const double number = floor(share_of(&plot->x, items[begin].x) * columns);
     struct column column = {begin, begin, begin + 1};
     for (; column.end < marks->count; column.end++) {
-        const struct plim_mark *mark = &items[column.end];
+        const struct plim_plot_mark *mark = &items[column.end];
         if (floor(share_of(&plot->x, mark->x) * columns) > number)
             break;
         column.lowest = mark->y < items[column.lowest].y ? column.end : column.lowest;
@@ -212,7 +212,7 @@ static struct column column_from(const struct plim_plot *plot, const struct plim
     return column;
 }
 
-static void put_mark(const struct plim_plot *plot, const struct plim_mark *mark)
+static void put_mark(const struct plim_plot *plot, const struct plim_plot_mark *mark)
 {
     fprintf(plot->out, "%.0f,%.0f ", 1000 * share_of(&plot->x, mark->x),
             1000 * (1 - share_of(&plot->y, mark->y)));
@@ -262,8 +262,8 @@ void plim_plot_hover(const struct plim_plot *plot, const struct plim_marks *mark
     double left = 0;
     for (size_t begin = 0; begin < marks->count;) {
         const struct column column = column_from(plot, marks, begin, HOVER_COLUMNS);
-        const struct plim_mark *mark = &marks->items[column.highest];
-        const struct plim_mark *next = &marks->items[column.end];
+        const struct plim_plot_mark *mark = &marks->items[column.highest];
+        const struct plim_plot_mark *next = &marks->items[column.end];
         const double right = column.end < marks->count
                                  ? fmax(left, plim_plot_x(plot, (next[-1].x + next->x) / 2))
                                  : fmax(left, 100);

@@ -19,7 +19,7 @@ enum plim_scale {
     PLIM_SCALE_RUNS, /* has no ticks */
 };
 
-struct plim_axis {
+struct plim_plot_axis {
     enum plim_scale scale;
     double low;
     double high;
@@ -27,18 +27,18 @@ struct plim_axis {
 
 struct plim_plot {
     FILE *out;
-    struct plim_axis x;
-    struct plim_axis y;
+    struct plim_plot_axis x;
+    struct plim_plot_axis y;
 };
 
-struct plim_mark {
+struct plim_plot_mark {
     double x;
     double y;
 };
 
 /* By rising x. */
 struct plim_marks {
-    struct plim_mark *items;
+    struct plim_plot_mark *items;
     size_t count;
     size_t capacity;
 };
@@ -50,19 +50,19 @@ enum {
 enum plim_scale plim_scale_of(enum plim_unit unit);
 
 /* A moment of a run: by operations if they are known, else by time, else by number. */
-struct plim_moment {
+struct plim_plot_moment {
     enum plim_scale scale;
     double at;
 };
 
-struct plim_moment plim_moment_of_point(const struct plim_series *series, size_t point);
-struct plim_moment plim_moment_of_snapshot(const struct plim_profile *profile,
-                                           const struct plim_snapshot *snapshot);
+struct plim_plot_moment plim_moment_of_point(const struct plim_series *series, size_t point);
+struct plim_plot_moment plim_moment_of_snapshot(const struct plim_profile *profile,
+                                                const struct plim_snapshot *snapshot);
 /* "operation 4,000", "12 min" or "sample 3" */
-struct plim_phrase plim_phrase_moment(struct plim_moment moment);
+struct plim_phrase plim_phrase_moment(struct plim_plot_moment moment);
 
 /* Each widens what it is given to take in the values. An axis whose ends are NAN is empty. */
-void plim_axis_widen(struct plim_axis *axis, double value);
+void plim_axis_widen(struct plim_plot_axis *axis, double value);
 void plim_plot_fit(struct plim_plot *plot, const struct plim_marks *marks);
 
 /* Widens the y axis to round numbers, and draws the grid. `label` is for a screen reader. */

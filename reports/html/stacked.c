@@ -20,7 +20,7 @@ static const char *const colours[BANDS] = {"#0072b2", "#e69f00", "#009e73", "#56
                                            "#cc79a7", "#d55e00", "#9aa5b1"};
 
 struct slice {
-    struct plim_moment moment;
+    struct plim_plot_moment moment;
     double amounts[BANDS];
 };
 
@@ -89,7 +89,7 @@ static struct plim_marks edge_of(const struct bands *bands, size_t band)
 {
     struct plim_marks marks = {0};
     PLIM_VEC_EACH(const struct slice, slice, &bands->slices) {
-        struct plim_mark *mark = PLIM_VEC_PUSH(&marks);
+        struct plim_plot_mark *mark = PLIM_VEC_PUSH(&marks);
         mark->x = slice->moment.at;
         for (size_t i = 0; i <= band; i++)
             mark->y += slice->amounts[i];

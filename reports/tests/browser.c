@@ -1,7 +1,7 @@
 #include "reports/tests/browser.h"
 
 #include "harness/testing/testing.h"
-#include "harness/util/process.h"
+#include "harness/util/child.h"
 #include "harness/util/text.h"
 
 #include <curl/curl.h>
@@ -15,7 +15,7 @@ enum {
 };
 
 static struct {
-    struct plim_process driver;
+    struct plim_child driver;
     FILE *driver_output;
     char *session; /* its address */
     json_t *reply;
@@ -72,7 +72,7 @@ static long start_driver(const char *folder)
         .stdout_fd = ends[1],
     };
     struct plim_error err;
-    if (plim_process_start(&browser.driver, &launch, &err) < 0)
+    if (plim_child_start(&browser.driver, &launch, &err) < 0)
         fail_msg("%s", err.message);
     free(home);
     close(ends[1]);
@@ -118,7 +118,7 @@ void browser_close(void)
     if (browser.session != NULL)
         request(browser.session, NULL);
     if (browser.driver_output != NULL) {
-        plim_process_stop(&browser.driver);
+        plim_child_stop(&browser.driver);
         fclose(browser.driver_output);
     }
     json_decref(browser.reply);

@@ -1,8 +1,8 @@
 /* plimsoll analyze: judges heap profiles and series that already exist. */
 #include "harness/cli/commands.h"
-#include "harness/cli/progress.h"
+#include "harness/cli/status_line.h"
 #include "harness/judge/judge.h"
-#include "harness/profiles/evidence.h"
+#include "harness/sources/files/profiles/evidence.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/text.h"
 
@@ -12,7 +12,7 @@
 
 static void show_file(const char *path)
 {
-    plim_progress_show("reading %s", plim_text_basename(path));
+    plim_status_line_show("reading %s", plim_text_basename(path));
 }
 
 static int check_path(const char *option, const char *path, bool is_folder, struct plim_error *err)
@@ -114,7 +114,7 @@ static int analyze(struct plim_cli *cli, struct plim_evidence *evidence)
         plim_evidence_group(evidence);
         judge_runs(cli, evidence);
     }
-    plim_progress_clear();
+    plim_status_line_clear();
     if (plim_interrupted() != 0)
         return plim_cli_interrupted(cli);
     return rc < 0 ? plim_cli_fail(cli, "%s", err.message) : plim_cli_finish(cli);

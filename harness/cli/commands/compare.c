@@ -1,7 +1,7 @@
-#include "harness/baseline/compare.h"
+#include "harness/runs/baseline/compare.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
-#include "harness/soak/so_far.h"
+#include "harness/measure/so_far.h"
 #include "harness/symbols/symbols.h"
 
 #include <errno.h>

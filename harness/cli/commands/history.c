@@ -1,4 +1,4 @@
-#include "harness/store/history.h"
+#include "harness/runs/store/history.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/history_output.h"
 #include "harness/cli/records.h"

@@ -1,4 +1,4 @@
-#include "harness/store/merge.h"
+#include "harness/runs/store/merge.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
 

@@ -1,5 +1,5 @@
 #include "harness/cli/commands.h"
-#include "harness/store/store.h"
+#include "harness/runs/store/store.h"
 #include "reports/wording.h"
 
 #include <math.h>

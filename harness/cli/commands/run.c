@@ -1,6 +1,6 @@
 #include "harness/cli/batch.h"
 #include "harness/cli/commands.h"
-#include "harness/valgrind/valgrind.h"
+#include "harness/sources/valgrind/valgrind.h"
 
 static void measure_under_valgrind(const struct plim_batch *batch, const struct plim_job *job,
                                    struct plim_result *result)

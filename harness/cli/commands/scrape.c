@@ -1,8 +1,8 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
 #include "harness/cli/rounds.h"
-#include "harness/scrape/service.h"
-#include "harness/soak/journal.h"
+#include "harness/measure/journal.h"
+#include "harness/sources/scrape/service.h"
 #include "harness/util/interrupt.h"
 
 #include <errno.h>

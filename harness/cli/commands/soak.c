@@ -1,4 +1,4 @@
-#include "harness/soak/soak.h"
+#include "harness/sources/scenario/soak.h"
 #include "harness/cli/batch.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"

@@ -1,8 +1,8 @@
-#include "harness/watch/watch.h"
+#include "harness/sources/watch/watch.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
 #include "harness/cli/rounds.h"
-#include "harness/judge/trend.h"
+#include "harness/judge/trend/trend.h"
 #include "harness/util/interrupt.h"
 
 #include <errno.h>
@@ -48,10 +48,10 @@ static double rounds_left(const struct plim_rounds *rounds)
 static bool do_round(struct plim_watch *watch, struct plim_rounds *rounds)
 {
     struct plim_error err;
-    int rc = plim_rounds_next(rounds, watch->keeper.news_fd, watch->deadline, &err);
+    int rc = plim_rounds_next(rounds, watch->reaper.news_fd, watch->deadline, &err);
     if (rc == -EIO && rounds->done == 0 && plim_watch_await_listening(watch)) {
         plim_rounds_begin(rounds, rounds->stdout_fd);
-        rc = plim_rounds_next(rounds, watch->keeper.news_fd, watch->deadline, &err);
+        rc = plim_rounds_next(rounds, watch->reaper.news_fd, watch->deadline, &err);
     }
     if (rc < 0) {
         if (plim_watch_pause(watch, rc == -EIO ? dying_seconds : 0))

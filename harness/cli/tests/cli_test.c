@@ -105,7 +105,7 @@ static void callers_end_where_plimsoll_begins(void **state)
     assert_contains(run.out, " by ");
     assert_lacks(run.out, "plim_driver");
     assert_contains(plim_test_read("out.sarif"), "codeFlows");
-    assert_lacks(plim_test_read("out.sarif"), "harness/host");
+    assert_lacks(plim_test_read("out.sarif"), "harness/inprocess/host");
 }
 
 int main(void)

@@ -2,10 +2,10 @@ if(NOT PLIMSOLL_TESTS)
   return()
 endif()
 
-plim_module(plim_judge_trials SOURCES shapes.c trials.c LINK plim_judge)
 plim_module(plim_judge_builder SOURCES builder.c LINK plim_judge plim_testing)
 
-foreach(suite blame rate real_series rules sites trend verdict)
-  plim_test(judge_${suite}_test SOURCES ${suite}_test.c
+foreach(suite ../blame/tests/frames ../blame/tests/sites rules verdict)
+  get_filename_component(name ${suite} NAME)
+  plim_test(judge_${name}_test SOURCES ${suite}_test.c
             LINK plim_judge_builder plim_judge_trials LABELS sanitize)
 endforeach()

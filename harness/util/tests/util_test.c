@@ -1,8 +1,8 @@
 #include "harness/testing/testing.h"
+#include "harness/util/child.h"
 #include "harness/util/intern.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/outfile.h"
-#include "harness/util/process.h"
 #include "harness/util/text.h"
 
 #include <errno.h>
@@ -114,7 +114,7 @@ static void a_process_gets_its_environment_and_gives_its_status(void **state)
     };
     struct plim_error err;
     int status = 0;
-    assert_int_equal(plim_process_run(&launch, INFINITY, &status, &err), 0);
+    assert_int_equal(plim_child_run(&launch, INFINITY, &status, &err), 0);
     assert_int_equal(WEXITSTATUS(status), 7);
 }
 
@@ -124,10 +124,10 @@ static void a_missing_or_overdue_program_is_an_error(void **state)
     struct plim_error err;
     int status = 0;
     struct plim_launch launch = {.argv = (const char *const[]){"./absent", NULL}};
-    assert_int_equal(plim_process_run(&launch, INFINITY, &status, &err), -ENOENT);
+    assert_int_equal(plim_child_run(&launch, INFINITY, &status, &err), -ENOENT);
     assert_contains(err.message, "cannot start './absent'");
     launch.argv = (const char *const[]){"sleep", "600", NULL};
-    assert_int_equal(plim_process_run(&launch, plim_now(), &status, &err), -ETIMEDOUT);
+    assert_int_equal(plim_child_run(&launch, plim_now(), &status, &err), -ETIMEDOUT);
     assert_int_equal(WTERMSIG(status), SIGKILL);
 }
 

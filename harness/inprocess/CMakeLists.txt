@@ -1,0 +1,1 @@
+plim_add_folders(probe host assertion)

@@ -1,0 +1,164 @@
+/* The test program's side of the assertion: it calls the function when its monitor asks. */
+#include "harness/inprocess/assertion/place.h"
+#include "harness/inprocess/assertion/protocol.h"
+#include "harness/inprocess/assertion/restart.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <link.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As in <plimsoll/cmocka.h>, which needs cmocka and would restart whatever loads this library. */
+#pragma GCC visibility push(default)
+void plim_assertion_prepare_(char **argv, const void *caller);
+const char *plim_assertion_check_(const char *name, void (*function)(void *state), void *state,
+                                  uint64_t calls);
+#pragma GCC visibility pop
+
+/*
+ * None of this is on the stack, because an assertion that fails inside the function leaves by
+ * longjmp(). The next check then dismisses the monitor, and so does the end of the program.
+ */
+static struct {
+    int output_fd;
+    struct plim_wire wire;
+} monitor = {.output_fd = -1, .wire.fd = -1};
+static char message[768];
+
+/* A library may be loaded when the tests are half done, and a restart would run them twice. */
+static bool is_in_program(const void *address)
+{
+    Dl_info info;
+    struct link_map *module = NULL;
+    return dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) != 0 &&
+           module->l_prev == NULL;
+}
+
+void plim_assertion_prepare_(char **argv, const void *caller)
+{
+    if (is_in_program(caller)) {
+        plim_place_find();
+        plim_restart(argv);
+    }
+}
+
+static void await_exit(void)
+{
+    char unread[256];
+    ssize_t size = 0;
+    do
+        size = recv(monitor.wire.fd, unread, sizeof unread, 0);
+    while (size > 0 || (size < 0 && errno == EINTR));
+}
+
+static void hang_up(void)
+{
+    /* A child of the test may hold a copy of the socket, which close() alone would leave open. */
+    if (monitor.wire.fd >= 0) {
+        shutdown(monitor.wire.fd, SHUT_WR);
+        await_exit();
+        close(monitor.wire.fd);
+    }
+    monitor.wire = (struct plim_wire){.fd = -1};
+}
+
+static void dismiss_monitor(void)
+{
+    hang_up();
+    if (monitor.output_fd >= 0)
+        close(monitor.output_fd);
+    monitor.output_fd = -1;
+}
+
+static int spawn_monitor(int socket_fd, const char *name, uint64_t calls, struct plim_error *err)
+{
+    struct plim_strings argv = {0};
+    *PLIM_VEC_PUSH(&argv) = plim_place_of("monitor");
+    plim_strings_add(&argv, "%s", name);
+    plim_strings_add(&argv, "%" PRIu64, calls);
+    *PLIM_VEC_PUSH(&argv) = NULL;
+
+    posix_spawn_file_actions_t streams;
+    posix_spawn_file_actions_init(&streams);
+    posix_spawn_file_actions_adddup2(&streams, socket_fd, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&streams, monitor.output_fd, STDOUT_FILENO);
+    pid_t starter = 0;
+    errno = posix_spawn(&starter, argv.items[0], &streams, NULL, argv.items, environ);
+    const int rc = errno == 0 ? 0 : plim_error_errno(err, "cannot run '%s'", argv.items[0]);
+    while (rc == 0 && waitpid(starter, NULL, 0) < 0 && errno == EINTR) {
+    }
+    posix_spawn_file_actions_destroy(&streams);
+    plim_strings_fini(&argv);
+    return rc;
+}
+
+static int start_monitor(const char *name, uint64_t calls, struct plim_error *err)
+{
+    /* The socket comes first, so that the output cannot have the number of standard input. */
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return plim_error_errno(err, "cannot connect to the monitor");
+    monitor.wire.fd = sockets[0];
+    monitor.output_fd = memfd_create("plimsoll-reason", MFD_CLOEXEC);
+    const int rc = monitor.output_fd >= 0
+                       ? spawn_monitor(sockets[1], name, calls, err)
+                       : plim_error_errno(err, "cannot make room for the reason");
+    close(sockets[1]);
+    return rc;
+}
+
+/* Answers the monitor until it has a verdict. True if that is a pass. */
+static bool serve(const struct plim_guest_probe *probe, void (*function)(void *), void *state)
+{
+    probe->meet_reader();
+    struct plim_request request;
+    while (plim_wire_next(&monitor.wire, &request)) {
+        if (request.type == PLIM_ASK_PASS)
+            return true;
+        if (request.type != PLIM_ASK_CALLS) {
+            probe->answer(&monitor.wire, &request);
+            continue;
+        }
+        for (uint64_t call = 0; call < request.a; call++)
+            function(state);
+        plim_wire_end(&monitor.wire, NULL);
+    }
+    return false;
+}
+
+static int read_reason(struct plim_error *err)
+{
+    hang_up();
+    const ssize_t size = pread(monitor.output_fd, message, sizeof message - 1, 0);
+    if (size < 0 && errno == EBADF)
+        return plim_error_set(err, -EBADF, "it closed descriptors that it did not open");
+    if (size <= 0)
+        return plim_error_set(err, -EPIPE, "the monitor ended without a verdict");
+    message[size] = '\0';
+    return 0;
+}
+
+const char *plim_assertion_check_(const char *name, void (*function)(void *state), void *state,
+                                  uint64_t calls)
+{
+    dismiss_monitor();
+    struct plim_error err;
+    const struct plim_guest_probe *probe = plim_restart_probe(&err);
+    fflush(stdout); /* the report comes after what the test has printed */
+    int rc = probe != NULL ? start_monitor(name, calls, &err) : -ENOTSUP;
+    const bool passed = rc == 0 && serve(probe, function, state);
+    if (rc == 0 && !passed)
+        rc = read_reason(&err);
+    if (rc < 0)
+        snprintf(message, sizeof message, "cannot measure %.100s: %.600s", name, err.message);
+    dismiss_monitor();
+    return passed ? NULL : message;
+}

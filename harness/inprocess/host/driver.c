@@ -1,0 +1,124 @@
+#include "harness/inprocess/host/driver.h"
+
+#include <inttypes.h>
+#include <plimsoll/clock.h>
+#include <stdio.h>
+#include <string.h>
+
+#define SECOND INT64_C(1000000000)
+
+/*
+ * A drain ends when no timer has been shed for PATIENCE, which is over three times client-go's
+ * longest backoff. One that keeps asking for more gets a day, or HORIZON_FACTOR times the load's
+ * length: enough for a backlog that came in that many times faster than it leaves.
+ */
+#define PATIENCE (3600 * SECOND)
+#define HORIZON (86400 * SECOND)
+#define HORIZON_FACTOR 200
+
+enum {
+    HIGHEST_ERRNO = 4095
+};
+
+static const char *explain(struct plim_driver *driver, const char *function, int rc)
+{
+    if (rc == 0)
+        return NULL;
+    if (rc < 0 && rc >= -HIGHEST_ERRNO)
+        snprintf(driver->failure, sizeof driver->failure, "%s failed: %s", function, strerror(-rc));
+    else
+        snprintf(driver->failure, sizeof driver->failure,
+                 "%s failed with %d, which is not a negative errno", function, rc);
+    return driver->failure;
+}
+
+static int call(struct plim_driver *driver, int (*function)(struct plim_run *, void *))
+{
+    const int rc = function != NULL ? function(&driver->run, driver->state) : 0;
+    driver->board->calls++;
+    return rc;
+}
+
+static const char *settle(struct plim_driver *driver)
+{
+    return explain(driver, "settle", call(driver, driver->run.scenario.settle));
+}
+
+const char *plim_driver_setup(struct plim_driver *driver)
+{
+    struct plim_run *run = &driver->run;
+    if (driver->probe != NULL)
+        driver->probe->set_zero();
+    int rc = plim_clock_create_virtual(&run->clock);
+    if (rc == 0 && run->scenario.setup != NULL)
+        rc = run->scenario.setup(run, &driver->state);
+    return rc == 0 ? settle(driver) : explain(driver, "setup", rc);
+}
+
+const char *plim_driver_run(struct plim_driver *driver, uint64_t count, double interval_scale)
+{
+    driver->run.interval_scale = interval_scale;
+    for (uint64_t op = driver->board->ops; count > 0; count--, op++) {
+        const int rc = driver->run.scenario.step(&driver->run, driver->state, op);
+        if (rc != 0) {
+            char step[48];
+            snprintf(step, sizeof step, "step %" PRIu64, op);
+            return explain(driver, step, rc);
+        }
+        atomic_store_explicit(&driver->board->ops, op + 1, memory_order_relaxed);
+    }
+    driver->run.interval_scale = 1;
+    return settle(driver);
+}
+
+/* Does the work that is ready. Sets *more if the scenario asks for another turn. */
+static const char *take_turn(struct plim_driver *driver, bool *more)
+{
+    const int rc = call(driver, driver->run.scenario.drain);
+    *more = rc > 0;
+    return rc < 0 ? explain(driver, "drain", rc) : settle(driver);
+}
+
+/* Not a drain, which would empty the ready queue and so turn a backlog into a sawtooth. */
+const char *plim_driver_idle(struct plim_driver *driver, int64_t length_ns)
+{
+    const char *failure = NULL;
+    for (; length_ns > 0 && failure == NULL; length_ns -= SECOND) {
+        plim_clock_advance(driver->run.clock, length_ns < SECOND ? length_ns : SECOND);
+        failure = settle(driver);
+    }
+    return failure;
+}
+
+const char *plim_driver_drain(struct plim_driver *driver)
+{
+    struct plim_clock *clock = driver->run.clock;
+    const int64_t start = plim_clock_now_ns(clock);
+    int64_t fewest_timers = INT64_MAX;
+    int64_t shed_at = start;
+    for (bool more = false;;) {
+        const char *failure = take_turn(driver, &more);
+        const int64_t now = plim_clock_now_ns(clock);
+        const int64_t timers = driver->probe != NULL ? driver->probe->pending_timers() : 0;
+        if (timers < fewest_timers) {
+            fewest_timers = timers;
+            shed_at = now;
+        }
+        int64_t next = now;
+        const bool soon = plim_clock_next_deadline(clock, &next) && next - shed_at <= PATIENCE;
+        const bool in_time = now - start < HORIZON || (now - start) / HORIZON_FACTOR < start;
+        if (failure != NULL || !(soon || (more && in_time)))
+            return failure;
+        if (plim_clock_advance(clock, !more && next - now > SECOND ? next - now : SECOND) < 0)
+            return NULL;
+    }
+}
+
+void plim_driver_teardown(struct plim_driver *driver)
+{
+    if (driver->run.scenario.teardown != NULL)
+        driver->run.scenario.teardown(&driver->run, driver->state);
+    plim_clock_destroy(driver->run.clock);
+    driver->run.clock = NULL;
+    driver->state = NULL; /* so that Memcheck sees what teardown left as lost */
+}

@@ -1,0 +1,77 @@
+/* Starts the probe in a program under `plimsoll watch`, and serves <plimsoll/marks.h>. */
+#include "harness/include/plimsoll/marks.h"
+#include "harness/inprocess/probe/agent/line.h"
+#include "harness/inprocess/probe/agent/thread.h"
+#include "harness/inprocess/probe/gauges.h"
+#include "harness/inprocess/probe/own.h"
+#include "harness/inprocess/probe/probe.h"
+#include "harness/inprocess/probe/sites.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+static int mode;
+
+/* Guarded by the line. */
+static struct plim_mark_record marked;
+static uint64_t marks_to_pass;
+
+/* A handler that ran in the middle would be taken for the probe, and could fork() into its lock. */
+static uint64_t mark_undisturbed(void)
+{
+    sigset_t all;
+    sigset_t before;
+    int cancellation = 0;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    plim_own_depth++;
+    const uint64_t to_pass = plim_line_mark(&marked);
+    plim_own_depth--;
+    pthread_setcancelstate(cancellation, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return to_pass;
+}
+
+static void end_round(uint64_t ops)
+{
+    if (mode != PLIM_MODE_MARKS)
+        return;
+    const int saved = errno;
+    plim_line_hold();
+    marked.rounds++;
+    marked.ops += ops;
+    marks_to_pass = marks_to_pass > 0 ? marks_to_pass - 1 : mark_undisturbed();
+    plim_line_release();
+    errno = saved;
+}
+
+static void set_gauge(const char *name, int64_t value)
+{
+    if (name != NULL && name[0] != '\0')
+        atomic_store_explicit(plim_gauges_find(name, NULL), value, memory_order_relaxed);
+}
+
+PLIM_EXPORT const struct plim_marks_ plim_marks_v1 = {end_round, set_gauge};
+
+static void forget_marks(void)
+{
+    marked = (struct plim_mark_record){0};
+    marks_to_pass = 0;
+}
+
+__attribute__((constructor)) static void start_if_watched(void)
+{
+    const int saved = errno;
+    mode = plim_line_configure();
+    if (mode != 0) {
+        plim_probe_start();
+        plim_line_start();
+        plim_sites_track(plim_probe_works() ? PLIM_AGENT_RESOURCES : 0);
+    }
+    if (mode == PLIM_MODE_THREAD)
+        plim_agent_thread_start();
+    else if (mode == PLIM_MODE_MARKS)
+        pthread_atfork(NULL, NULL, forget_marks);
+    errno = saved;
+}

@@ -1,0 +1,206 @@
+#include "harness/inprocess/probe/agent/line.h"
+
+#include "harness/inprocess/probe/allocator.h"
+#include "harness/inprocess/probe/descriptors.h"
+#include "harness/inprocess/probe/modules.h"
+#include "harness/inprocess/probe/own.h"
+#include "harness/inprocess/probe/probe.h"
+#include "harness/inprocess/probe/sites.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Copied at the start, since programs clear their environment and write titles over it. */
+static char socket_name[PLIM_TOKEN_SIZE];
+static pid_t watcher;
+static struct plim_greeting_record greeting;
+
+static pthread_mutex_t holding = PTHREAD_MUTEX_INITIALIZER; /* guards all below */
+static struct plim_wire wire = {.fd = -1};
+static bool connected;
+
+int plim_line_configure(void)
+{
+    const char *value = secure_getenv(PLIM_WATCH_VARIABLE);
+    const size_t pid_at = 1 + 2 * (size_t)PLIM_TOKEN_SIZE;
+    if (value == NULL || strlen(value) <= pid_at)
+        return 0;
+    memcpy(socket_name, value + 1, PLIM_TOKEN_SIZE);
+    memcpy(greeting.secret, value + 1 + PLIM_TOKEN_SIZE, PLIM_TOKEN_SIZE);
+    watcher = (pid_t)strtol(value + pid_at, NULL, 10);
+
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    const char *name = path != NULL ? basename(path) : "";
+    memcpy(greeting.name, name, strnlen(name, sizeof greeting.name - 1));
+    return value[0] == PLIM_MODE_THREAD || value[0] == PLIM_MODE_MARKS ? value[0] : 0;
+}
+
+void plim_line_hold(void)
+{
+    pthread_mutex_lock(&holding);
+}
+
+void plim_line_release(void)
+{
+    pthread_mutex_unlock(&holding);
+}
+
+static void hang_up(void)
+{
+    if (plim_own_fd_intact(wire.fd))
+        close(wire.fd);
+    wire.fd = -1;
+    connected = false;
+}
+
+static void open_socket(void)
+{
+    hang_up();
+    plim_own_depth++;
+    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    plim_own_depth--;
+    wire.fd = fd >= 0 ? plim_own_fd(fd) : -1;
+    wire.broken = false;
+    wire.used = 0;
+}
+
+/*
+ * The socket is made at once, while the program waits. Made later, it could take the low number
+ * that a daemon has just closed and expects its next open() to return.
+ */
+static void begin_image(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    greeting.image = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    open_socket();
+}
+
+static void begin_child(void)
+{
+    const int saved = errno;
+    begin_image();
+    plim_probe_forked();
+    plim_line_release();
+    errno = saved;
+}
+
+void plim_line_start(void)
+{
+    begin_image();
+    pthread_atfork(plim_line_hold, plim_line_release, begin_child);
+}
+
+/* Any user can bind an abstract name that has come free, and must not be told the secret. */
+static bool is_watcher(int fd)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid == watcher;
+}
+
+static bool reach(int fd)
+{
+    struct sockaddr_un address;
+    const socklen_t length = plim_agent_address(&address, socket_name);
+    return connect(fd, (const struct sockaddr *)&address, length) == 0;
+}
+
+void plim_line_report_crash(pid_t child, int status)
+{
+    if (watcher == 0)
+        return;
+    const int saved = errno;
+    struct plim_greeting_message message = {{PLIM_RECORD_GREETING, sizeof greeting}, greeting};
+    message.greeting.crashed_pid = child;
+    message.greeting.crash_status = status;
+    plim_own_depth++;
+    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    plim_own_depth--;
+    if (fd >= 0 && reach(fd) && is_watcher(fd))
+        send(fd, &message, sizeof message, MSG_NOSIGNAL);
+    if (fd >= 0)
+        close(fd);
+    errno = saved;
+}
+
+int plim_line_connect(void)
+{
+    if (wire.broken || !plim_own_fd_intact(wire.fd))
+        open_socket();
+    if (connected || wire.fd < 0)
+        return wire.fd >= 0 ? wire.fd : PLIM_LINE_DOWN;
+    const bool reached = reach(wire.fd);
+    const bool refused = reached || errno == ECONNREFUSED;
+    if (!reached || !is_watcher(wire.fd)) {
+        const bool closed_meanwhile = !plim_own_fd_intact(wire.fd);
+        hang_up();
+        return refused && !closed_meanwhile ? PLIM_LINE_GONE : PLIM_LINE_DOWN;
+    }
+    connected = true;
+    plim_sites_resend();
+    plim_modules_resend();
+    plim_wire_put(&wire, PLIM_RECORD_GREETING, &greeting, sizeof greeting, NULL, 0);
+    plim_wire_flush(&wire);
+    return wire.fd;
+}
+
+static double cpu_seconds(clockid_t clock)
+{
+    struct timespec used = {0};
+    clock_gettime(clock, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+static void send_usage(void)
+{
+    struct rusage all = {0};
+    struct rusage own = {0};
+    getrusage(RUSAGE_THREAD, &own);
+    getrusage(RUSAGE_SELF, &all);
+    const double own_seconds = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
+    const struct plim_usage_record usage = {
+        .cpu_seconds = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - own_seconds,
+        .wakeups = (uint64_t)(all.ru_nvcsw - own.ru_nvcsw),
+        .connections = plim_descriptors_accepted(),
+        .allocator_resident_bytes = plim_probe_works() ? plim_allocator_resident_bytes() : 0,
+    };
+    plim_wire_put(&wire, PLIM_RECORD_USAGE, &usage, sizeof usage, NULL, 0);
+    plim_wire_end(&wire, NULL);
+}
+
+static void answer(const struct plim_request *request)
+{
+    if (request->type == PLIM_ASK_USAGE)
+        send_usage();
+    else
+        plim_probe_answer(&wire, request);
+}
+
+void plim_line_answer_waiting(void)
+{
+    struct pollfd line = {.fd = wire.fd, .events = POLLIN};
+    struct plim_request request;
+    if (plim_own_fd_intact(wire.fd) && poll(&line, 1, 0) > 0 && plim_wire_next(&wire, &request))
+        answer(&request);
+}
+
+uint64_t plim_line_mark(const struct plim_mark_record *mark)
+{
+    const int fd = plim_line_connect();
+    if (fd < 0)
+        return fd == PLIM_LINE_GONE ? UINT64_MAX : 0;
+    plim_wire_put(&wire, PLIM_RECORD_MARK, mark, sizeof *mark, NULL, 0);
+    plim_wire_flush(&wire);
+    for (struct plim_request request; plim_wire_next(&wire, &request); answer(&request)) {
+        if (request.type == PLIM_ASK_RESUME)
+            return request.a;
+    }
+    return 0;
+}

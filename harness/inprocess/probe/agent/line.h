@@ -1,0 +1,34 @@
+/* One process's connection to `plimsoll watch`. It is made again if the program closes it. */
+#ifndef PLIM_INPROCESS_PROBE_AGENT_LINE_H
+#define PLIM_INPROCESS_PROBE_AGENT_LINE_H
+
+#include "harness/inprocess/probe/agent/protocol.h"
+
+/* Reads the environment. Returns an enum plim_agent_mode, or 0 if the program is not watched. */
+int plim_line_configure(void);
+
+/* Call it once the probe is started. fork() then waits for the line, and the child gets its own. */
+void plim_line_start(void);
+
+/* Any thread may call it at any time, even in a signal handler. It keeps errno. */
+void plim_line_report_crash(pid_t child, int status);
+
+/* The rest is for the thread that holds the line. */
+void plim_line_hold(void);
+void plim_line_release(void);
+
+enum {
+    PLIM_LINE_DOWN = -1, /* for now */
+    PLIM_LINE_GONE = -2, /* plimsoll has stopped listening */
+};
+
+/* Connects, unless that is done. Returns the socket, or one of the two above. */
+int plim_line_connect(void);
+
+/* Answers a request, if one has come. */
+void plim_line_answer_waiting(void);
+
+/* Sends a mark, and answers until plimsoll lets go. Returns how many marks to pass over. */
+uint64_t plim_line_mark(const struct plim_mark_record *mark);
+
+#endif

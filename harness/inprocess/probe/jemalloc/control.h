@@ -1,0 +1,38 @@
+/* jemalloc's control interface. Its symbols are weak, so that a missing jemalloc can be reported.
+ */
+#ifndef PLIM_INPROCESS_PROBE_JEMALLOC_CONTROL_H
+#define PLIM_INPROCESS_PROBE_JEMALLOC_CONTROL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+__attribute__((weak)) int mallctl(const char *name, void *old, size_t *old_size, void *new_value,
+                                  size_t new_size);
+__attribute__((weak)) int mallctlnametomib(const char *name, size_t *mib, size_t *length);
+__attribute__((weak)) int mallctlbymib(const size_t *mib, size_t length, void *old,
+                                       size_t *old_size, void *new_value, size_t new_size);
+__attribute__((weak)) size_t sallocx(const void *block, int flags);
+
+#define ALL_ARENAS 4096
+#define ALL_ARENAS_TEXT "4096"
+
+static inline bool control_get(const char *name, void *value, size_t size)
+{
+    return mallctl(name, value, &size, NULL, 0) == 0;
+}
+
+static inline bool control_set(const char *name, void *value, size_t size)
+{
+    return mallctl(name, NULL, NULL, value, size) == 0;
+}
+
+static inline bool control_is_on(const char *name)
+{
+    bool on = false;
+    return control_get(name, &on, sizeof on) && on;
+}
+
+/* Learns the size classes and how sampling pads a block. Returns NULL, or why it could not. */
+const char *plim_jemalloc_calibrate(void);
+
+#endif

@@ -1,0 +1,192 @@
+/* Open addressing with linear probing, in shards so that threads seldom meet. */
+#include "harness/inprocess/probe/ledger.h"
+
+#include "harness/inprocess/probe/own.h"
+#include "harness/inprocess/probe/pages.h"
+#include "harness/inprocess/probe/sites.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+enum {
+    SHARD_BITS = 4,
+    SHARDS = 1 << SHARD_BITS,
+    FIRST_CAPACITY = 256
+};
+
+struct entry {
+    uintptr_t key;
+    uint64_t charge; /* the amount, above the site's bits; 0 in an empty slot */
+};
+
+struct shard {
+    _Alignas(64) pthread_mutex_t lock; /* guards the rest; glibc's initial state is all zeroes */
+    struct entry *entries;
+    size_t capacity; /* a power of two, or 0 */
+    size_t count;
+};
+
+static struct shard shards[PLIM_RESOURCE_COUNT][SHARDS];
+static _Atomic uint64_t resident_bytes;
+
+/* Fibonacci hashing: the top bits pick the shard, and those below them the slot. */
+static uint64_t hash(uintptr_t key)
+{
+    return (uint64_t)key * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static size_t home(const struct shard *shard, uintptr_t key)
+{
+    return (size_t)(hash(key) << SHARD_BITS >> (64 - __builtin_ctzl(shard->capacity)));
+}
+
+static struct entry *slot_for(const struct shard *shard, uintptr_t key)
+{
+    size_t i = home(shard, key);
+    while (shard->entries[i].charge != 0 && shard->entries[i].key != key)
+        i = (i + 1) & (shard->capacity - 1);
+    return &shard->entries[i];
+}
+
+static bool make_room(struct shard *shard)
+{
+    if ((shard->count + 1) * 4 <= shard->capacity * 3)
+        return true;
+    const int saved = errno;
+    struct entry *const old = shard->entries;
+    const size_t old_capacity = shard->capacity;
+    const size_t capacity = old_capacity == 0 ? FIRST_CAPACITY : old_capacity * 2;
+    struct entry *entries = plim_pages_get(capacity * sizeof *entries);
+    if (entries != NULL) {
+        shard->entries = entries;
+        shard->capacity = capacity;
+        for (size_t i = 0; i < old_capacity; i++) {
+            if (old[i].charge != 0)
+                *slot_for(shard, old[i].key) = old[i];
+        }
+        plim_pages_put(old, old_capacity * sizeof *old);
+        resident_bytes += (capacity - old_capacity) * sizeof *old;
+    }
+    errno = saved;
+    return entries != NULL;
+}
+
+static uint64_t discharge(const struct entry *entry)
+{
+    const uint64_t amount = entry->charge >> PLIM_SITE_BITS;
+    plim_sites_add(entry->charge & ((1U << PLIM_SITE_BITS) - 1), -(int64_t)amount, -1);
+    return amount;
+}
+
+/* Closes the gap by moving back each later entry that would otherwise be out of reach. */
+static uint64_t erase(struct shard *shard, struct entry *entry)
+{
+    const uint64_t amount = discharge(entry);
+    const size_t mask = shard->capacity - 1;
+    size_t gap = (size_t)(entry - shard->entries);
+    for (size_t i = (gap + 1) & mask; shard->entries[i].charge != 0; i = (i + 1) & mask) {
+        if (((i - home(shard, shard->entries[i].key)) & mask) >= ((i - gap) & mask)) {
+            shard->entries[gap] = shard->entries[i];
+            gap = i;
+        }
+    }
+    shard->entries[gap].charge = 0;
+    shard->count--;
+    return amount;
+}
+
+/* Counting it as the probe's own work keeps a signal handler that opens a file out of the lock. */
+static struct shard *enter(struct shard *shard)
+{
+    plim_own_depth++;
+    pthread_mutex_lock(&shard->lock);
+    return shard;
+}
+
+static void leave(struct shard *shard)
+{
+    pthread_mutex_unlock(&shard->lock);
+    plim_own_depth--;
+}
+
+static struct shard *shard_for(enum plim_resource resource, uintptr_t key)
+{
+    return &shards[resource][hash(key) >> (64 - SHARD_BITS)];
+}
+
+bool plim_ledger_add(enum plim_resource resource, uintptr_t key, uint64_t amount)
+{
+    if (plim_own_depth > 0 || amount == 0)
+        return false;
+    const uint32_t site = plim_sites_here(resource, 0);
+    struct shard *shard = enter(shard_for(resource, key));
+    bool is_new = false;
+    if (make_room(shard)) {
+        struct entry *entry = slot_for(shard, key);
+        is_new = entry->charge == 0;
+        if (is_new)
+            shard->count++;
+        else
+            discharge(entry);
+        *entry = (struct entry){key, amount << PLIM_SITE_BITS | site};
+        plim_sites_add(site, (int64_t)amount, 1);
+    }
+    leave(shard);
+    return is_new;
+}
+
+uint64_t plim_ledger_remove(enum plim_resource resource, uintptr_t key)
+{
+    if (plim_own_depth > 0)
+        return 0;
+    struct shard *shard = enter(shard_for(resource, key));
+    struct entry *entry = shard->count > 0 ? slot_for(shard, key) : NULL;
+    const uint64_t amount = entry != NULL && entry->charge != 0 ? erase(shard, entry) : 0;
+    leave(shard);
+    return amount;
+}
+
+static void give_back(struct shard *shard)
+{
+    plim_pages_put(shard->entries, shard->capacity * sizeof *shard->entries);
+    resident_bytes -= shard->capacity * sizeof *shard->entries;
+    shard->entries = NULL;
+    shard->capacity = 0;
+}
+
+void plim_ledger_prune(enum plim_resource resource, bool (*is_live)(uintptr_t key))
+{
+    for (size_t s = 0; s < SHARDS; s++) {
+        struct shard *shard = enter(&shards[resource][s]);
+        for (size_t i = 0; i < shard->capacity && shard->count > 0; i++) {
+            struct entry *entry = &shard->entries[i];
+            while (entry->charge != 0 && (is_live == NULL || !is_live(entry->key)))
+                erase(shard, entry);
+        }
+        if (is_live == NULL && shard->capacity > FIRST_CAPACITY)
+            give_back(shard);
+        leave(shard);
+    }
+}
+
+static void enter_all(void)
+{
+    for (size_t i = 0; i < (size_t)PLIM_RESOURCE_COUNT * SHARDS; i++)
+        enter(&shards[i / SHARDS][i % SHARDS]);
+}
+
+static void leave_all(void)
+{
+    for (size_t i = 0; i < (size_t)PLIM_RESOURCE_COUNT * SHARDS; i++)
+        leave(&shards[i / SHARDS][i % SHARDS]);
+}
+
+void plim_ledger_start(void)
+{
+    pthread_atfork(enter_all, leave_all, leave_all);
+}
+
+uint64_t plim_ledger_resident_bytes(void)
+{
+    return resident_bytes;
+}

@@ -1,0 +1,26 @@
+/*
+ * Which site each live thing belongs to: a block by its address, a descriptor by its number. The
+ * tables lie outside the heap. Any thread may call anything.
+ */
+#ifndef PLIM_INPROCESS_PROBE_LEDGER_H
+#define PLIM_INPROCESS_PROBE_LEDGER_H
+
+#include "harness/inprocess/probe/protocol.h"
+
+void plim_ledger_start(void);
+
+/*
+ * Charges `amount` to the calling stack, or to none if the resource is not tracked. A key that is
+ * there already is taken from its earlier site. Returns whether the key is new.
+ */
+bool plim_ledger_add(enum plim_resource resource, uintptr_t key, uint64_t amount);
+
+/* Returns the amount that the key stood for, or 0 if it was not there. */
+uint64_t plim_ledger_remove(enum plim_resource resource, uintptr_t key);
+
+/* Removes the keys for which `is_live`, which must not use the ledger, is false. NULL: all. */
+void plim_ledger_prune(enum plim_resource resource, bool (*is_live)(uintptr_t key));
+
+uint64_t plim_ledger_resident_bytes(void);
+
+#endif

@@ -1,0 +1,60 @@
+/* Stands in for mmap(): steers the profiler's mappings to the zone, and notes the program's. */
+#include "harness/inprocess/probe/allocator.h"
+#include "harness/inprocess/probe/ledger.h"
+#include "harness/inprocess/probe/modules.h"
+#include "harness/inprocess/probe/own.h"
+#include "harness/inprocess/probe/sites.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static uint64_t whole_pages(size_t size)
+{
+    const size_t page = (size_t)getpagesize();
+    return (size + page - 1) / page * page;
+}
+
+/* jemalloc calls this while it starts, when looking up the next mmap() could call malloc(). */
+static void *map(uintptr_t caller, void *address, size_t size, int protection, int flags, int fd,
+                 off_t offset)
+{
+    const bool own = plim_own_depth > 0 || plim_range_holds(plim_allocator_code(), caller);
+    if (own && address == NULL)
+        return plim_pages_map(size, protection, flags, fd, offset);
+    if (own)
+        return (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+    void *mapped = PLIM_NEXT(mmap)(address, size, protection, flags, fd, offset);
+    /* A fixed mapping nearly always replaces part of one that is charged already. */
+    if (mapped != MAP_FAILED && (flags & MAP_FIXED) == 0 &&
+        plim_sites_tracking(PLIM_RESOURCE_MAPPED))
+        plim_ledger_add(PLIM_RESOURCE_MAPPED, (uintptr_t)mapped, whole_pages(size));
+    return mapped;
+}
+
+PLIM_EXPORT void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    return map((uintptr_t)__builtin_return_address(0), address, size, protection, flags, fd,
+               offset);
+}
+
+PLIM_EXPORT void *mmap64(void *address, size_t size, int protection, int flags, int fd,
+                         off64_t offset)
+{
+    return map((uintptr_t)__builtin_return_address(0), address, size, protection, flags, fd,
+               offset);
+}
+
+/* What is left of a mapping that loses its head passes to the caller that cut it. */
+PLIM_EXPORT int munmap(void *address, size_t size)
+{
+    if (plim_range_holds(plim_pages_zone(), (uintptr_t)address))
+        return (int)syscall(SYS_munmap, address, size);
+    if (plim_sites_tracking(PLIM_RESOURCE_MAPPED)) {
+        const uint64_t had = plim_ledger_remove(PLIM_RESOURCE_MAPPED, (uintptr_t)address);
+        const uint64_t cut = whole_pages(size);
+        if (had > cut)
+            plim_ledger_add(PLIM_RESOURCE_MAPPED, (uintptr_t)address + cut, had - cut);
+    }
+    return PLIM_NEXT(munmap)(address, size);
+}

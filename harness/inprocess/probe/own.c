@@ -1,0 +1,78 @@
+#include "harness/inprocess/probe/own.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    HIGHEST_FD = 4096
+}; /* any higher makes the kernel's table, and so fork, slower */
+
+PLIM_THREAD_LOCAL unsigned plim_own_depth;
+atomic_uint plim_own_threads;
+
+static struct {
+    atomic_int fd; /* 0 if unused */
+    _Atomic ino_t inode;
+} own_fds[PLIM_OWN_FD_LIMIT];
+
+static ino_t inode_of(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 ? status.st_ino : 0;
+}
+
+static bool slot_intact(size_t slot)
+{
+    return own_fds[slot].fd != 0 && inode_of(own_fds[slot].fd) == own_fds[slot].inode;
+}
+
+int plim_own_fd(int fd)
+{
+    struct rlimit limit = {HIGHEST_FD, HIGHEST_FD};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const int top = limit.rlim_cur < HIGHEST_FD ? (int)limit.rlim_cur : HIGHEST_FD;
+    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, top - 2 * PLIM_OWN_FD_LIMIT);
+    if (moved >= 0) {
+        close(fd);
+        fd = moved;
+    }
+    for (size_t slot = 0; slot < PLIM_OWN_FD_LIMIT; slot++) {
+        int stale = own_fds[slot].fd;
+        if (!slot_intact(slot) && atomic_compare_exchange_strong(&own_fds[slot].fd, &stale, fd)) {
+            own_fds[slot].inode = inode_of(fd);
+            break;
+        }
+    }
+    return fd;
+}
+
+void plim_own_fds(int32_t fds[PLIM_OWN_FD_LIMIT])
+{
+    for (size_t slot = 0; slot < PLIM_OWN_FD_LIMIT; slot++)
+        fds[slot] = slot_intact(slot) ? own_fds[slot].fd : -1;
+}
+
+bool plim_own_fd_intact(int fd)
+{
+    for (size_t slot = 0; slot < PLIM_OWN_FD_LIMIT; slot++) {
+        if (own_fds[slot].fd == fd && slot_intact(slot))
+            return true;
+    }
+    return false;
+}
+
+plim_function plim_own_resolve(_Atomic plim_function *cache, const char *name)
+{
+    plim_function function = atomic_load_explicit(cache, memory_order_relaxed);
+    if (function == NULL) {
+        const int saved = errno;
+        function = __extension__(plim_function) dlsym(RTLD_NEXT, name);
+        atomic_store_explicit(cache, function, memory_order_relaxed);
+        errno = saved;
+    }
+    return function;
+}

@@ -1,0 +1,41 @@
+/* How the probe keeps its own work apart from the program's. */
+#ifndef PLIM_INPROCESS_PROBE_OWN_H
+#define PLIM_INPROCESS_PROBE_OWN_H
+
+#include "harness/inprocess/probe/protocol.h"
+
+#include <stdatomic.h>
+
+#define PLIM_EXPORT __attribute__((visibility("default")))
+
+/* Any other model of thread-local storage may call malloc on first use. */
+#define PLIM_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* While it is above 0, what this thread allocates, maps and opens is the probe's doing. */
+extern PLIM_THREAD_LOCAL unsigned plim_own_depth;
+
+/* The threads that the probe runs. */
+extern atomic_uint plim_own_threads;
+
+/*
+ * Moves a descriptor to a high number and returns that. Programs close descriptors that they do not
+ * know and then reuse the low numbers, which the probe must never read or write.
+ */
+int plim_own_fd(int fd);
+/* The descriptors so moved that are still the probe's, and -1 in the other places. */
+void plim_own_fds(int32_t fds[PLIM_OWN_FD_LIMIT]);
+/* False once the program has closed `fd`, even if the number is in use again. */
+bool plim_own_fd_intact(int fd);
+
+typedef void (*plim_function)(void);
+
+plim_function plim_own_resolve(_Atomic plim_function *cache, const char *name);
+
+/* The definition of a function that the probe's own hides, looked up on first use. */
+#define PLIM_NEXT(function)                                        \
+    (__extension__({                                               \
+        static _Atomic plim_function next;                         \
+        (__typeof__(&function))plim_own_resolve(&next, #function); \
+    }))
+
+#endif

@@ -1,0 +1,220 @@
+/* Starts the probe's parts, and answers plimsoll's requests from them. */
+#include "harness/inprocess/probe/probe.h"
+
+#include "harness/inprocess/probe/allocator.h"
+#include "harness/inprocess/probe/caches.h"
+#include "harness/inprocess/probe/departed.h"
+#include "harness/inprocess/probe/descriptors.h"
+#include "harness/inprocess/probe/gauges.h"
+#include "harness/inprocess/probe/heap.h"
+#include "harness/inprocess/probe/ledger.h"
+#include "harness/inprocess/probe/locks.h"
+#include "harness/inprocess/probe/modules.h"
+#include "harness/inprocess/probe/own.h"
+#include "harness/inprocess/probe/signal_stack.h"
+#include "harness/inprocess/probe/sites.h"
+#include "harness/inprocess/probe/threads.h"
+#include "harness/inprocess/probe/timers.h"
+#include "harness/inprocess/probe/timers/pending.h"
+#include "harness/inprocess/probe/unwind.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static const char *start_failure = "the probe was not started";
+static struct plim_heap_reading zero;
+
+void plim_probe_start(void)
+{
+    const int saved = errno;
+    plim_own_depth++;
+    /* Handlers run before fork() in the reverse of this order, so the unwinder is stopped first. */
+    plim_ledger_start();
+    plim_sites_start();
+    plim_pending_start();
+    plim_departed_start();
+    start_failure = plim_unwind_start();
+    if (start_failure == NULL)
+        start_failure = plim_allocator_start();
+    if (start_failure == NULL)
+        plim_threads_start();
+    plim_own_depth--;
+    errno = saved;
+}
+
+bool plim_probe_works(void)
+{
+    return start_failure == NULL;
+}
+
+void plim_probe_forked(void)
+{
+    if (plim_probe_works())
+        plim_allocator_watch(NULL);
+}
+
+static const char *send_hello(struct plim_wire *wire)
+{
+    const struct plim_range zone = plim_pages_zone();
+    const struct plim_range allocator = plim_allocator_code();
+    const struct plim_hello_record hello = {
+        .zone_start = zone.start,
+        .zone_end = allocator.end > allocator.start ? zone.end : 0,
+        .can_track_heap = plim_allocator_can_watch(),
+    };
+    const char *version = plim_allocator_version();
+    plim_wire_put(wire, PLIM_RECORD_HELLO, &hello, sizeof hello, version, strlen(version));
+    return NULL;
+}
+
+static const char *check_queues(void)
+{
+    static char message[512];
+    const char *module = plim_modules_plain_queues();
+    if (module == NULL)
+        return NULL;
+    snprintf(message, sizeof message,
+             "the queues in %s have no instrumentation, so their timers cannot be counted; link "
+             "with plimsoll-queues-instrumented",
+             module);
+    return message;
+}
+
+static const char *send_sample(struct plim_wire *wire, bool purge, bool running)
+{
+    static struct plim_heap_reading heap;
+    if (plim_threads_used())
+        plim_caches_flush_others();
+    if (purge)
+        plim_allocator_purge();
+    if (running)
+        plim_allocator_read_running(&heap);
+    else
+        plim_allocator_read(&heap);
+    struct plim_totals_record totals = {
+        .heap_bytes = heap.bytes - zero.bytes,
+        .heap_blocks = heap.blocks - zero.blocks,
+        .allocations = heap.allocations - zero.allocations,
+        .untracked_bytes = plim_heap_untracked_bytes(),
+        .own_resident_bytes = heap.sampling_resident_bytes + plim_ledger_resident_bytes() +
+                              plim_sites_resident_bytes(),
+        .timers = plim_timers_pending() + plim_pending_count(),
+        .timers_known = plim_timers_declared(),
+        .own_threads = plim_own_threads,
+        .blocks_exact = heap.blocks_exact,
+        .threaded = plim_threads_used(),
+        .gauges_dropped = plim_gauges_dropped(),
+    };
+    plim_own_fds(totals.own_fds);
+    plim_wire_put(wire, PLIM_RECORD_TOTALS, &totals, sizeof totals, NULL, 0);
+
+    const struct plim_size_classes *classes = plim_allocator_classes();
+    for (unsigned i = 0; i < classes->count; i++) {
+        const struct plim_class_record record = {
+            .size = classes->sizes[i],
+            .blocks = heap.class_blocks[i] - zero.class_blocks[i],
+            .bit = i < classes->small_count ? UINT64_C(1) << i : 0,
+        };
+        if (record.blocks != 0)
+            plim_wire_put(wire, PLIM_RECORD_CLASS, &record, sizeof record, NULL, 0);
+    }
+    plim_gauges_send(wire);
+    return check_queues();
+}
+
+static const char *track(uint32_t resources, uint64_t small_classes)
+{
+    plim_sites_track(resources);
+    return plim_heap_track((resources >> PLIM_RESOURCE_HEAP & 1) != 0, small_classes);
+}
+
+static const char *send_sites(struct plim_wire *wire)
+{
+    plim_descriptors_prune();
+    plim_pending_count();
+    plim_modules_send(wire);
+    plim_sites_send(wire);
+    return NULL;
+}
+
+/* Through a file in memory, which needs no folder that the process may write to. */
+static const char *send_dump(struct plim_wire *wire)
+{
+    /* The stand-in would look up the real one, and so wait for a dlopen() that waits to fork(). */
+    const int fd = (int)syscall(SYS_memfd_create, "plimsoll-dump", MFD_CLOEXEC);
+    if (fd < 0)
+        return "there is no descriptor to spare for a heap profile";
+    char text[PLIM_RECORD_LIMIT];
+    snprintf(text, sizeof text, "/proc/thread-self/fd/%d", fd);
+    const char *failure = plim_allocator_dump(text);
+    plim_modules_send(wire);
+    for (ssize_t size = 0; (size = read(fd, text, sizeof text)) > 0;)
+        plim_wire_put(wire, PLIM_RECORD_TEXT, NULL, 0, text, (size_t)size);
+    close(fd);
+    return failure;
+}
+
+static const char *dispatch(struct plim_wire *wire, const struct plim_request *request)
+{
+    switch (request->type) {
+    case PLIM_ASK_HELLO:
+        return send_hello(wire);
+    case PLIM_ASK_SAMPLE:
+        return send_sample(wire, request->a != 0, request->b != 0);
+    case PLIM_ASK_TRACK:
+        return track((uint32_t)request->a, request->b);
+    case PLIM_ASK_SITES:
+        return send_sites(wire);
+    case PLIM_ASK_DUMP:
+        return send_dump(wire);
+    case PLIM_ASK_RESAMPLE:
+        return plim_allocator_resample(request->a);
+    default:
+        return "the probe does not know that request";
+    }
+}
+
+void plim_probe_answer(struct plim_wire *wire, const struct plim_request *request)
+{
+    const int saved = errno;
+    plim_wire_end(wire, start_failure != NULL ? start_failure : dispatch(wire, request));
+    errno = saved;
+}
+
+static int host(int fd, struct plim_board *board)
+{
+    plim_probe_start();
+    fd = plim_own_fd(fd);
+    plim_timers_declare();
+    plim_locks_start(board);
+    plim_signal_stack_start(fd);
+    plim_caches_start();
+    return fd;
+}
+
+static void set_zero(void)
+{
+    if (start_failure == NULL)
+        plim_allocator_read(&zero);
+}
+
+PLIM_EXPORT const struct plim_probe PLIM_PROBE_SYMBOL = {
+    .host = host,
+    .set_zero = set_zero,
+    .pending_timers = plim_timers_pending,
+    .answer = plim_probe_answer,
+};
+
+PLIM_EXPORT const struct plim_hooks PLIM_HOOKS_SYMBOL = {
+    .gauge = plim_gauges_find,
+    .timer_armed = plim_timers_armed,
+    .timer_ended = plim_timers_ended,
+    .lock_named = plim_locks_named,
+    .lock_waiting = plim_locks_waiting,
+    .lock_acquired = plim_locks_acquired,
+    .lock_released = plim_locks_released,
+};

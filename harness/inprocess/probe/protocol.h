@@ -1,0 +1,133 @@
+/*
+ * What a measured process and plimsoll say to each other over a stream socket. Plimsoll sends one
+ * request at a time; the answer is any number of records, and then DONE or FAILED. Both ends come
+ * from one build on one machine, so structs travel as they are.
+ */
+#ifndef PLIM_INPROCESS_PROBE_PROTOCOL_H
+#define PLIM_INPROCESS_PROBE_PROTOCOL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    PLIM_STACK_LIMIT = 96, /* frames; the innermost are kept */
+    PLIM_RECORD_LIMIT = 8192,
+    PLIM_GAUGE_LIMIT = 1024,
+    PLIM_OWN_FD_LIMIT = 8,
+    PLIM_LG_SAMPLE_PERIOD = 19,
+};
+
+/* What can be followed stack by stack. */
+enum plim_resource {
+    PLIM_RESOURCE_HEAP,
+    PLIM_RESOURCE_TIMERS,
+    PLIM_RESOURCE_FDS,
+    PLIM_RESOURCE_THREADS,
+    PLIM_RESOURCE_MAPPED,
+    PLIM_RESOURCE_LOCK_WAITS, /* nanoseconds; a site's tag is its lock */
+    PLIM_RESOURCE_COUNT,
+};
+
+enum plim_request_type {
+    PLIM_ASK_HELLO,    /* answered by HELLO, or FAILED with why it cannot measure */
+    PLIM_ASK_SAMPLE,   /* TOTALS, CLASS..., GAUGE...; `a`: purge first; `b`: threads are running */
+    PLIM_ASK_TRACK,    /* `a`: a bit for each resource; `b`: a bit for each small size class */
+    PLIM_ASK_SITES,    /* MODULE..., SITE..., HOLDING... */
+    PLIM_ASK_DUMP,     /* MODULE..., then jemalloc's sampled profile as TEXT... */
+    PLIM_ASK_RESAMPLE, /* `a`: the base 2 logarithm of the new sampling period */
+    PLIM_ASK_FIRST_FREE,
+};
+
+struct plim_request {
+    uint64_t type;
+    uint64_t a;
+    uint64_t b;
+    double x;
+};
+
+enum plim_record_type {
+    PLIM_RECORD_DONE,
+    PLIM_RECORD_FAILED, /* text */
+    PLIM_RECORD_TEXT,
+    PLIM_RECORD_HELLO,
+    PLIM_RECORD_TOTALS,
+    PLIM_RECORD_CLASS,
+    PLIM_RECORD_GAUGE,
+    PLIM_RECORD_MODULE,
+    PLIM_RECORD_SITE,
+    PLIM_RECORD_HOLDING,
+    PLIM_RECORD_THREAD,
+    PLIM_RECORD_FIRST_FREE,
+};
+
+/* A record is this header, one of the structs below, and the tail that the struct describes. */
+struct plim_record_header {
+    uint32_t type;
+    uint32_t size;
+};
+
+/* Tail: jemalloc's version. */
+struct plim_hello_record {
+    uint64_t zone_start; /* where the allocator and the probe map their memory; see pages.h */
+    uint64_t zone_end;   /* 0 if the allocator's cannot be told from the program's */
+    uint64_t can_track_heap;
+};
+
+struct plim_totals_record {
+    int64_t heap_bytes;
+    int64_t heap_blocks;
+    uint64_t allocations;
+    uint64_t untracked_bytes; /* freed, in the tracked classes, of blocks from before tracking */
+    int64_t timers;
+    uint64_t own_resident_bytes; /* what profiling adds to RSS */
+    uint32_t own_threads;
+    int32_t own_fds[PLIM_OWN_FD_LIMIT]; /* -1 where unused */
+    bool blocks_exact;
+    bool timers_known;
+    bool threaded;
+    bool gauges_dropped;
+};
+
+/* Only for the classes that have blocks. */
+struct plim_class_record {
+    uint64_t size;
+    int64_t blocks;
+    uint64_t bit; /* for PLIM_ASK_TRACK; 0 for a large class, which is always tracked */
+};
+
+/* Tail: the name and the holder, each ending in a NUL. */
+struct plim_gauge_record {
+    int64_t value;
+};
+
+/* Tail: the path. */
+struct plim_module_record {
+    uint64_t start;
+    uint64_t end;
+    uint64_t bias;
+    uint64_t build_id_size;
+    uint8_t build_id[64];
+};
+
+/* Sent once, before the site's first holding. Tail: its return addresses, innermost first. */
+struct plim_site_record {
+    uint32_t site;
+    uint16_t resource;
+    uint16_t tag;
+};
+
+struct plim_holding_record {
+    uint64_t site;
+    int64_t amount;
+    int64_t count;
+};
+
+/* Sent unasked by a thread that crashes, or that gets PLIM_STACK_SIGNAL. Tail: its stack. */
+struct plim_thread_record {
+    uint32_t id;
+    uint32_t signal;
+};
+
+#define PLIM_STACK_SIGNAL (SIGRTMAX - 3)
+
+#endif

@@ -1,0 +1,54 @@
+#include "harness/inprocess/probe/signal_stack.h"
+
+#include "harness/inprocess/probe/modules.h"
+#include "harness/inprocess/probe/unwind.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+static struct plim_wire wire;
+static atomic_flag writing = ATOMIC_FLAG_INIT; /* guards `wire`; whoever loses stays silent */
+static pid_t owner;
+
+static void send_stack(int signal_number)
+{
+    uintptr_t frames[PLIM_STACK_LIMIT];
+    const size_t depth = plim_unwind(frames);
+    const struct plim_thread_record record = {(uint32_t)gettid(), (uint32_t)signal_number};
+    plim_modules_send(&wire);
+    /* The first frame is the signal's trampoline. The next is not a return address, so it is made
+     * to look like one: the symbolizer steps back by a byte. */
+    if (depth > 1)
+        frames[1]++;
+    plim_wire_put(&wire, PLIM_RECORD_THREAD, &record, sizeof record, frames + 1,
+                  depth > 1 ? (depth - 1) * sizeof *frames : 0);
+    plim_wire_flush(&wire);
+}
+
+static void handle(int signal_number)
+{
+    const int saved = errno;
+    if (getpid() == owner && !atomic_flag_test_and_set(&writing)) {
+        send_stack(signal_number);
+        atomic_flag_clear(&writing);
+    }
+    if (signal_number != PLIM_STACK_SIGNAL)
+        raise(signal_number);
+    errno = saved;
+}
+
+void plim_signal_stack_start(int fd)
+{
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    static unsigned char spare_stack[64 << 10]; /* for when the main thread's has overflowed */
+    wire.fd = fd;
+    owner = getpid();
+    sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    struct sigaction action = {.sa_handler = handle, .sa_flags = SA_RESTART};
+    sigaction(PLIM_STACK_SIGNAL, &action, NULL);
+    action.sa_flags = (int)(SA_RESETHAND | SA_ONSTACK);
+    for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
+        sigaction(crashes[i], &action, NULL);
+}

@@ -1,0 +1,37 @@
+/* Each distinct stack that took a resource, with how much of it that stack holds now. */
+#ifndef PLIM_INPROCESS_PROBE_SITES_H
+#define PLIM_INPROCESS_PROBE_SITES_H
+
+#include "harness/inprocess/probe/pages.h"
+#include "harness/inprocess/probe/wire.h"
+
+/* Site numbers fit in this many bits. Number 0 is no site, and counts nothing. */
+enum {
+    PLIM_SITE_BITS = 24
+};
+
+void plim_sites_start(void);
+
+/* Sets the resources whose stacks are taken, as a bit for each. */
+void plim_sites_track(uint32_t resources);
+
+/* Whether the resource is tracked, and the caller is the program rather than the probe. */
+bool plim_sites_tracking(enum plim_resource resource);
+
+/* The site of the calling stack; 0 unless plim_sites_tracking(). */
+uint32_t plim_sites_here(enum plim_resource resource, uint16_t tag);
+
+void plim_sites_add(uint32_t site, int64_t amount, int64_t count);
+
+/* Sends a HOLDING for each site that has one, after its SITE if that was not sent before. */
+void plim_sites_send(struct plim_wire *wire);
+
+/* For a new reader, which has seen none of the sites. */
+void plim_sites_resend(void);
+
+/* Adds `offset` to every frame so far that lies in `range`. */
+void plim_sites_shift(struct plim_range range, uintptr_t offset);
+
+uint64_t plim_sites_resident_bytes(void);
+
+#endif

@@ -1,0 +1,129 @@
+#include "harness/inprocess/probe/threads.h"
+
+#include "harness/inprocess/probe/allocator.h"
+#include "harness/inprocess/probe/ledger.h"
+#include "harness/inprocess/probe/locks.h"
+#include "harness/inprocess/probe/own.h"
+#include "harness/inprocess/probe/sites.h"
+#include "harness/inprocess/probe/unwind.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+enum {
+    HANDOVERS = 1024
+};
+
+/* What a new thread is to run. It cannot go on the heap, nor on a stack that is about to unwind. */
+struct handover {
+    atomic_bool taken;
+    void *(*routine)(void *);
+    void *argument;
+    uintptr_t serial;
+};
+
+static struct handover handovers[HANDOVERS];
+static atomic_uintptr_t last_serial;
+static atomic_bool started;
+static pthread_key_t exit_key;
+
+static struct handover *take_handover(uintptr_t serial)
+{
+    for (size_t i = serial % HANDOVERS;; i = (i + 1) % HANDOVERS) {
+        if (!atomic_exchange(&handovers[i].taken, true))
+            return &handovers[i];
+        sched_yield();
+    }
+}
+
+/* A key's destructor, so that it also runs after pthread_exit() and cancellation. */
+static void leave(void *serial)
+{
+    plim_ledger_remove(PLIM_RESOURCE_THREADS, (uintptr_t)serial);
+    plim_locks_leave_thread();
+    plim_allocator_leave_thread();
+}
+
+static void *enter(void *argument)
+{
+    struct handover *handover = argument;
+    void *(*const routine)(void *) = handover->routine;
+    argument = handover->argument;
+    const uintptr_t serial = handover->serial;
+    handover->taken = false;
+    plim_allocator_enter_thread();
+    plim_unwind_enter_thread();
+    pthread_setspecific(exit_key, (void *)serial);
+    return routine(argument);
+}
+
+/* A thread's stack stays mapped until it is joined or detached, even after it has ended. */
+static void charge_stack(pthread_t thread, const pthread_attr_t *attributes)
+{
+    pthread_attr_t defaults;
+    pthread_attr_init(&defaults);
+    int state = PTHREAD_CREATE_JOINABLE;
+    size_t size = 0;
+    pthread_attr_getdetachstate(attributes != NULL ? attributes : &defaults, &state);
+    pthread_attr_getstacksize(attributes != NULL ? attributes : &defaults, &size);
+    pthread_attr_destroy(&defaults);
+    if (state == PTHREAD_CREATE_JOINABLE)
+        plim_ledger_add(PLIM_RESOURCE_MAPPED, thread, size + (size_t)getpagesize());
+}
+
+PLIM_EXPORT int pthread_create(pthread_t *restrict thread,
+                               const pthread_attr_t *restrict attributes, void *(*routine)(void *),
+                               void *restrict argument)
+{
+    if (!started || plim_own_depth > 0)
+        return PLIM_NEXT(pthread_create)(thread, attributes, routine, argument);
+    const uintptr_t serial = ++last_serial;
+    struct handover *handover = take_handover(serial);
+    handover->routine = routine;
+    handover->argument = argument;
+    handover->serial = serial;
+    if (plim_sites_tracking(PLIM_RESOURCE_THREADS))
+        plim_ledger_add(PLIM_RESOURCE_THREADS, serial, 1);
+    const int rc = PLIM_NEXT(pthread_create)(thread, attributes, enter, handover);
+    if (rc != 0) {
+        handover->taken = false;
+        plim_ledger_remove(PLIM_RESOURCE_THREADS, serial);
+    } else if (plim_sites_tracking(PLIM_RESOURCE_MAPPED)) {
+        charge_stack(*thread, attributes);
+    }
+    return rc;
+}
+
+PLIM_EXPORT int pthread_join(pthread_t thread, void **result)
+{
+    plim_ledger_remove(PLIM_RESOURCE_MAPPED, thread);
+    return PLIM_NEXT(pthread_join)(thread, result);
+}
+
+PLIM_EXPORT int pthread_detach(pthread_t thread)
+{
+    plim_ledger_remove(PLIM_RESOURCE_MAPPED, thread);
+    return PLIM_NEXT(pthread_detach)(thread);
+}
+
+/* Only the thread that called fork() is in the child. */
+static void forget_others(void)
+{
+    for (size_t i = 0; i < HANDOVERS; i++) {
+        if (handovers[i].taken)
+            handovers[i].taken = false;
+    }
+    plim_ledger_prune(PLIM_RESOURCE_THREADS, NULL);
+}
+
+void plim_threads_start(void)
+{
+    started = pthread_key_create(&exit_key, leave) == 0;
+    pthread_atfork(NULL, NULL, forget_others);
+}
+
+bool plim_threads_used(void)
+{
+    return last_serial > 0;
+}

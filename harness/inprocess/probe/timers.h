@@ -1,0 +1,18 @@
+/* The count of pending timers, and who armed them. Any thread may call. */
+#ifndef PLIM_INPROCESS_PROBE_TIMERS_H
+#define PLIM_INPROCESS_PROBE_TIMERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* For an owner that keeps a token with each timer, as in struct plim_hooks. */
+uint32_t plim_timers_armed(void);
+void plim_timers_ended(uint32_t token);
+
+/* Says that the program has timers which are being counted, so that a count of 0 is one. */
+void plim_timers_declare(void);
+bool plim_timers_declared(void);
+
+int64_t plim_timers_pending(void);
+
+#endif

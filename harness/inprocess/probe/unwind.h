@@ -1,0 +1,21 @@
+/* Call stacks, by libunwind. */
+#ifndef PLIM_INPROCESS_PROBE_UNWIND_H
+#define PLIM_INPROCESS_PROBE_UNWIND_H
+
+#include "harness/inprocess/probe/protocol.h"
+
+#include <stddef.h>
+
+/* Returns NULL, or why there can be no stacks. */
+const char *plim_unwind_start(void);
+
+/* Call first on each new thread. */
+void plim_unwind_enter_thread(void);
+
+/*
+ * The caller's return addresses, innermost first, from where it entered the probe or the
+ * allocator. None before the start, or while another thread is in fork().
+ */
+size_t plim_unwind(uintptr_t frames[PLIM_STACK_LIMIT]);
+
+#endif

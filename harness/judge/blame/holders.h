@@ -1,0 +1,12 @@
+/* Which structure keeps what a line has made. */
+#ifndef PLIM_JUDGE_BLAME_HOLDERS_H
+#define PLIM_JUDGE_BLAME_HOLDERS_H
+
+#include "harness/judge/blame/suspects.h"
+#include "harness/judge/context.h"
+
+/* The holder's description, which the recording owns; NULL if there is none or it is in doubt. */
+const char *plim_holders_match(const struct plim_context *context, const struct plim_series *series,
+                               const struct plim_suspect *suspect);
+
+#endif

@@ -1,0 +1,315 @@
+/* Totals decide whether a series grows, and its closest profile decides where. */
+#include "harness/judge/blame/holders.h"
+#include "harness/judge/blame/suspects.h"
+#include "harness/judge/blame/tables.h"
+#include "harness/judge/context.h"
+#include "harness/judge/leads.h"
+#include "harness/judge/trend/sampled.h"
+#include "harness/judge/words.h"
+#include "harness/util/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DIFFERENCE_SITE_LIMIT = 20
+};
+
+static bool is_heap(const struct plim_series *series)
+{
+    return strcmp(series->name, PLIM_HEAP_BYTES) == 0;
+}
+
+static bool within(double value, double wanted, double factor)
+{
+    return value >= wanted / factor && value <= wanted * factor;
+}
+
+static bool covers_run(const struct plim_suspects *suspects, const struct plim_trend *trend)
+{
+    return suspects->axis == trend->axis && suspects->end >= trend->to - trend->span / 20;
+}
+
+/* Whether much of the growth has no line, though the look went on to the end of the run. */
+static bool falls_short(const struct plim_suspects *suspects, const struct plim_trend *trend)
+{
+    return covers_run(suspects, trend) && suspects->rate < trend->rate / 1.5;
+}
+
+/*
+ * The share of a series' growth that the suspects account for. Rates suffer from tables that double
+ * at odd moments, and slopes over the same stretch from a noisy total, so the nearer one counts.
+ */
+static double accounted(const struct plim_suspects *suspects, const struct plim_series *series,
+                        const struct plim_trend *trend)
+{
+    if (suspects->axis != trend->axis || !(trend->rate > 0))
+        return 1;
+    const double by_rate = suspects->rate / trend->rate;
+    if (falls_short(suspects, trend))
+        return by_rate;
+    const double by_slope = suspects->slope / plim_slope_between(&series->points, trend->axis,
+                                                                 suspects->middle, suspects->end);
+    return by_slope > 0 && fabs(log(by_slope)) < fabs(log(by_rate)) ? by_slope : by_rate;
+}
+
+/*
+ * Whether lines that grow under a steady total are a leak. Followed exactly, they must match what
+ * the size classes did over the whole run. Sampled, they must not merely take over from others.
+ */
+static bool reveals_leak(const struct plim_recording *recording, const struct plim_profile *profile,
+                         const struct plim_suspects *suspects, const struct plim_trend *trend)
+{
+    if (suspects->count == 0 || profile->uncertain)
+        return false;
+    if (profile->sample_period <= 0) {
+        const double classes = plim_leads_growth(recording);
+        return classes > 0 && (within(suspects->rate, classes, 1.5) ||
+                               (covers_run(suspects, trend) && suspects->rate > classes / 2));
+    }
+    const struct plim_series *series = plim_recording_find(recording, profile->series);
+    return series->sample_period > 0 && covers_run(suspects, trend) &&
+           suspects->loss < suspects->gain / 2;
+}
+
+static void add_sites(struct plim_context *context, struct plim_finding *finding,
+                      const struct plim_suspects *suspects, double explained)
+{
+    double weight = 0;
+    PLIM_VEC_EACH(const struct plim_suspect, suspect, suspects)
+        weight += suspect->weight;
+    finding->judgement.explained = suspects->count > 0 ? fmin(explained, 1) : 0;
+    PLIM_VEC_EACH(const struct plim_suspect, suspect, suspects) {
+        struct plim_site *site =
+            plim_result_add_site(context->result, finding->series->name, suspect->stack);
+        site->per_op = suspect->per_op;
+        site->per_second = suspect->per_second;
+        site->blocks_per_op = suspects->axis == PLIM_AXIS_OPS ? suspect->block_rate : NAN;
+        site->amount = suspect->amount;
+        site->share = finding->judgement.explained * suspect->weight / weight;
+        site->holder = plim_strdup(plim_holders_match(context, finding->series, suspect));
+    }
+}
+
+/* One snapshot shows no growth, except in a line that holds more than the whole series once did. */
+static bool must_have_grown(const struct plim_finding *finding, const struct plim_profile *profile,
+                            double amount)
+{
+    return plim_sampled_exceeds(finding->trend.level, amount, profile->sample_period, 0.1);
+}
+
+static void add_difference(struct plim_context *context, struct plim_finding *finding,
+                           const struct plim_profile *profile, const struct plim_snapshot *from,
+                           const struct plim_snapshot *to)
+{
+    struct plim_suspects suspects =
+        plim_suspects_by_difference(profile, &context->recording->stacks, from, to);
+    const bool unpaired =
+        from == NULL && finding->burst == NULL && finding->trend.course != PLIM_COURSE_TOO_SHORT;
+    double gained = 0;
+    size_t kept = 0;
+    while (kept < suspects.count && kept < DIFFERENCE_SITE_LIMIT &&
+           suspects.items[kept].weight >= suspects.items[0].weight / 100 &&
+           (!unpaired || must_have_grown(finding, profile, suspects.items[kept].weight)))
+        gained += suspects.items[kept++].weight;
+    suspects.count = kept;
+
+    double whole = plim_snapshot_total(to) - (from != NULL ? plim_snapshot_total(from) : 0);
+    if (finding->burst != NULL)
+        whole = finding->retained;
+    else if (finding->trend.course == PLIM_COURSE_GROWING && suspects.rate > 0 &&
+             suspects.axis == finding->trend.axis)
+        whole = gained * finding->trend.rate / suspects.rate;
+    add_sites(context, finding, &suspects, gained / fmax(whole, gained));
+    free(suspects.items);
+}
+
+/* The snapshot half way through the load, by when most warm-up is over. */
+static const struct plim_snapshot *midway(const struct plim_profile *profile)
+{
+    const struct plim_snapshot *first = plim_profile_first(profile, PLIM_PHASE_LOAD);
+    const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
+    return first == last ? NULL : first + (last - first - 1) / 2;
+}
+
+static void blame_retention(struct plim_context *context, struct plim_finding *finding,
+                            const struct plim_profile *profile)
+{
+    const struct plim_snapshot *rest = plim_profile_last(profile, PLIM_PHASE_REST);
+    const struct plim_snapshot *from = plim_snapshot_up_to(
+        profile, PLIM_AXIS_OPS, finding->judgement.trend_from, PLIM_PHASE_BEFORE);
+    if (rest != NULL)
+        add_difference(context, finding, profile, from, rest);
+}
+
+static void uncover(struct plim_finding *finding, const struct plim_suspects *suspects)
+{
+    const double scale = suspects->rate / suspects->items[0].rate;
+    finding->hidden = true;
+    finding->trend.rate = suspects->rate;
+    finding->judgement.verdict = PLIM_GROWING;
+    finding->judgement.per_op = suspects->items[0].per_op * scale;
+    finding->judgement.per_second = suspects->items[0].per_second * scale;
+}
+
+/*
+ * One line that is all of the growth has the rate of the whole run. A short look only nears that,
+ * unless the line is straight: then its own rate is free of the total's noise.
+ */
+static void adopt_rate(struct plim_site *site, const struct plim_judgement *judgement)
+{
+    site->per_op = site->share * judgement->per_op;
+    site->per_second = site->share * judgement->per_second;
+}
+
+/* Nothing tells this from a cache that replaces what it began with, so it is no finding. */
+static void note_takeover(struct plim_context *context, const struct plim_finding *finding,
+                          const struct plim_profile *profile, const struct plim_suspects *suspects)
+{
+    if (profile->uncertain || profile->sample_period > 0 || suspects->count == 0 ||
+        suspects->axis != finding->trend.axis || suspects->loss < suspects->gain / 2)
+        return;
+    const struct plim_suspect *taker = &suspects->items[0];
+    const double left =
+        plim_snapshot_total(plim_profile_last(profile, PLIM_PHASE_LOAD)) - taker->amount;
+    if (left < taker->rate * (finding->trend.to - suspects->end))
+        return; /* the others were empty before the end, and a leak would have shown since */
+    struct plim_text place;
+    plim_words_place(plim_text_begin(&place), &context->recording->stacks, taker->stack);
+    char *name = plim_text_end(&place);
+    plim_strings_add(&context->result->notes,
+                     "%s gains %s while other lines give up as much. That is a cache replacing its "
+                     "first entries, or a leak that a run would show once they are gone.",
+                     name, plim_words_rate(finding, taker->rate).text);
+    free(name);
+}
+
+static void blame_growth(struct plim_context *context, struct plim_finding *finding,
+                         const struct plim_profile *profile)
+{
+    const struct plim_recording *recording = context->recording;
+    struct plim_suspects suspects = plim_suspects_by_trend(
+        profile, &recording->stacks, finding->trend.course == PLIM_COURSE_GROWING);
+    if (finding->judgement.verdict != PLIM_GROWING && is_heap(finding->series) &&
+        reveals_leak(recording, profile, &suspects, &finding->trend))
+        uncover(finding, &suspects);
+
+    if (finding->judgement.verdict != PLIM_STEADY && suspects.count > 0) {
+        finding->released = suspects.items[0].released;
+        if (finding->trend.course == PLIM_COURSE_GROWING && profile->sample_period <= 0 &&
+            falls_short(&suspects, &finding->trend))
+            plim_tables_suspect(&suspects, profile, &recording->stacks, &finding->trend);
+        const double share = accounted(&suspects, finding->series, &finding->trend);
+        add_sites(context, finding, &suspects, share);
+        const bool straight = within(suspects.slope, suspects.rate, 1.02);
+        if (suspects.count == 1 && !straight && within(share, 1, 1.05) &&
+            !covers_run(&suspects, &finding->trend))
+            adopt_rate(&context->result->sites.items[context->result->sites.count - 1],
+                       &finding->judgement);
+    } else if (finding->judgement.verdict != PLIM_STEADY) {
+        add_difference(context, finding, profile, midway(profile),
+                       plim_profile_last(profile, PLIM_PHASE_LOAD));
+    } else {
+        note_takeover(context, finding, profile, &suspects);
+    }
+    free(suspects.items);
+}
+
+static void note_limits(struct plim_context *context, const struct plim_profile *profile)
+{
+    struct plim_strings *notes = &context->result->notes;
+    if (profile->uncertain)
+        plim_strings_add(notes,
+                         "The blame for %s is uncertain: tracking began in mid-run, so a cache "
+                         "that replaces its older entries can seem to grow.",
+                         profile->series);
+    if (profile->sample_period > 0)
+        plim_strings_add(notes,
+                         "The sites of %s are estimated from one sample in %s, so small ones may "
+                         "be missing.",
+                         profile->series, plim_show_bytes(profile->sample_period).text);
+}
+
+void plim_sites_find(struct plim_context *context)
+{
+    PLIM_VEC_EACH(struct plim_finding, finding, &context->findings) {
+        const struct plim_profile *profile =
+            plim_recording_closest(context->recording, finding->series->name);
+        const struct plim_snapshot *last =
+            profile != NULL ? plim_profile_last(profile, PLIM_PHASE_LOAD) : NULL;
+        if (last == NULL ||
+            (finding->judgement.verdict == PLIM_STEADY && !is_heap(finding->series)))
+            continue;
+        const size_t sites_before = context->result->sites.count;
+        const struct plim_snapshot *first = plim_profile_first(profile, PLIM_PHASE_LOAD);
+        if (finding->burst != NULL)
+            blame_retention(context, finding, profile);
+        else if (finding->trend.course == PLIM_COURSE_TOO_SHORT)
+            add_difference(context, finding, profile, first != last ? first : NULL, last);
+        else
+            blame_growth(context, finding, profile);
+        if (context->result->sites.count > sites_before)
+            note_limits(context, profile);
+    }
+}
+
+/* Lines that gain more blocks than the whole heap later does include a cache that is warming up. */
+static bool outruns_heap(const struct plim_recording *recording,
+                         const struct plim_suspects *suspects)
+{
+    const struct plim_series *blocks = plim_recording_find(recording, PLIM_HEAP_BLOCKS);
+    if (blocks == NULL)
+        return false;
+    const struct plim_trend trend = plim_trend_of_series(recording, blocks);
+    return trend.course == PLIM_COURSE_GROWING && suspects->block_rate > 1.05 * trend.rate;
+}
+
+/* Lines that rise faster than the series does include a buffer that will be emptied later. */
+static bool outruns_series(const struct plim_suspects *suspects, double rate)
+{
+    double sum = 0;
+    PLIM_VEC_EACH(const struct plim_suspect, suspect, suspects)
+        sum += suspect->rate;
+    return sum > 1.25 * rate;
+}
+
+static bool has_allowed_site(const struct plim_result *result)
+{
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
+        if (site->allowed != NULL)
+            return true;
+    }
+    return false;
+}
+
+bool plim_sites_settle(const struct plim_result *result, const struct plim_judgement *judgement)
+{
+    const struct plim_recording *recording = &result->recording;
+    const struct plim_series *series = &recording->series.items[judgement->series];
+    const struct plim_profile *profile = plim_recording_closest(recording, series->name);
+    if (profile == NULL)
+        return true;
+    if (judgement->kind == PLIM_KIND_RETENTION)
+        return judgement->explained >= 0.8;
+    const struct plim_trend trend = plim_trend_of_series(recording, series);
+    const bool growing = trend.course == PLIM_COURSE_GROWING;
+    const double hidden = !growing && is_heap(series) ? plim_leads_growth(recording) : 0;
+    if (!growing && hidden <= 0)
+        return judgement->verdict != PLIM_INCONCLUSIVE;
+
+    struct plim_suspects suspects = plim_suspects_by_trend(profile, &recording->stacks, growing);
+    const bool outruns = outruns_series(&suspects, growing ? trend.rate : hidden);
+    free(suspects.items);
+    const bool whole = covers_run(&suspects, &trend);
+    /* Only the whole run shows that no small leak hides behind growth that is allowed. */
+    if (profile->uncertain || (!whole && (outruns || has_allowed_site(result))))
+        return false;
+    if (!growing)
+        return (whole && profile->sample_period <= 0) || within(suspects.rate, hidden, 1.15);
+    if (!whole && (suspects.rate < trend.rate / 1.25 || suspects.rate > trend.rate * 1.15 ||
+                   (is_heap(series) && outruns_heap(recording, &suspects))))
+        return false;
+    return suspects.count > 0 &&
+           within(accounted(&suspects, series, &trend), 1, profile->sample_period > 0 ? 1.2 : 1.05);
+}

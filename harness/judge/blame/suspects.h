@@ -1,0 +1,58 @@
+/* The lines of a program that a profile shows to be growing. A line is a blamed frame. */
+#ifndef PLIM_JUDGE_BLAME_SUSPECTS_H
+#define PLIM_JUDGE_BLAME_SUSPECTS_H
+
+#include "harness/judge/trend/trend.h"
+#include "harness/model/profile.h"
+
+/* Rates are per unit of the profile's axis. */
+struct plim_suspect {
+    uint32_t stack; /* the line's largest */
+    double rate;
+    double per_op;
+    double per_second;
+    double block_rate;
+    double amount;
+    double released; /* the share of `amount` that the drain gave back; NAN without a drain */
+    double weight;   /* what ranks it: its rate, or the amount that it gained */
+};
+
+struct plim_suspects {
+    struct plim_suspect *items; /* worst first; the caller frees them */
+    size_t count;
+    size_t capacity;
+    enum plim_axis axis;
+    double middle; /* these two are places in the profile, on its axis */
+    double end;
+    /* Of them all together: */
+    double rate;
+    double block_rate;
+    double slope; /* by least squares, from the middle to the end */
+    double gain;  /* from the first snapshot to the last */
+    double loss;  /* of the other lines meanwhile */
+};
+
+/* The least-squares slope of the points from `from` to `to` on the axis; NAN if there are few. */
+double plim_slope_between(const struct plim_points *points, enum plim_axis axis, double from,
+                          double to);
+
+/* The lines whose own series are growing. */
+struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,
+                                            const struct plim_stacks *stacks, bool total_grows);
+
+/* The lines that hold more in `to` than in `from`, beyond the sampling error. NULL holds nothing.
+ */
+struct plim_suspects plim_suspects_by_difference(const struct plim_profile *profile,
+                                                 const struct plim_stacks *stacks,
+                                                 const struct plim_snapshot *from,
+                                                 const struct plim_snapshot *to);
+
+/* The last snapshot under load that is not past `position`, or else the first of `fallback`. */
+const struct plim_snapshot *plim_snapshot_up_to(const struct plim_profile *profile,
+                                                enum plim_axis axis, double position,
+                                                enum plim_phase fallback);
+
+/* Puts them in order of falling weight. */
+void plim_suspects_rank(struct plim_suspects *suspects);
+
+#endif

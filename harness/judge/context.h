@@ -1,0 +1,53 @@
+/* What the parts of the judge share while they work on one result. */
+#ifndef PLIM_JUDGE_CONTEXT_H
+#define PLIM_JUDGE_CONTEXT_H
+
+#include "harness/config/config.h"
+#include "harness/judge/trend/trend.h"
+#include "harness/model/result.h"
+
+/* What is known of one series. */
+struct plim_finding {
+    const struct plim_series *series;
+    struct plim_trend trend;
+    struct plim_judgement judgement;
+    double sensitivity; /* per unit of the trend's axis, whichever that is */
+    bool counts;        /* towards the verdict: it is judged, or has gone over a budget */
+    bool hidden;        /* its total does not show the growth that a line's own series does */
+    bool excused;       /* its growth is within a budget or allowed */
+    double released; /* the share of its worst line's holdings that the drain gave back, or NAN */
+    const struct plim_budget *exceeded;
+
+    /* For retention. */
+    const struct plim_series *burst;
+    double burst_size;
+    double retained;
+};
+
+struct plim_context {
+    struct plim_result *result;
+    const struct plim_recording *recording;
+    const struct plim_config *config;
+    PLIM_VEC(struct plim_finding) findings; /* of all but the leads; the heap first */
+};
+
+/* NULL if there is no such series. */
+struct plim_finding *plim_context_find(const struct plim_context *context, const char *series);
+
+/* The steps of a judgement, in their order. */
+
+/* Marks a heap that keeps what a burst brought. */
+void plim_retention_find(struct plim_context *context);
+/* Adds the sites of each series that is not steady, and finds growth that only a line shows. */
+void plim_sites_find(struct plim_context *context);
+/* Tells leak from backlog in each growing series. */
+void plim_kinds_tell(struct plim_context *context);
+/* Applies the budgets and the allowances. */
+void plim_rules_apply(struct plim_context *context);
+/* Gives the result its verdict, its reason and its warnings. */
+void plim_verdict_reach(struct plim_context *context);
+
+/* Whether the closest profile of this series accounts for what it does. */
+bool plim_sites_settle(const struct plim_result *result, const struct plim_judgement *judgement);
+
+#endif

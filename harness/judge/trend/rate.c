@@ -1,0 +1,177 @@
+#include "harness/judge/trend/rate.h"
+
+#include <math.h>
+
+enum {
+    WINDOWS = 12
+};
+
+/*
+ * The length of the longest brief rest. A count with something in flight, or one that is read late,
+ * rests and makes up for it in another move. A rest of many cells is a phase of the run.
+ */
+static double longest_brief_rest(const struct plim_curve *curve)
+{
+    enum {
+        BRIEF_CELLS = 4
+    };
+    const struct plim_cell *cells = curve->cells;
+    double longest = 0;
+    for (size_t first = 0, last = 0; first < curve->count; first = ++last) {
+        while (last + 1 < curve->count && cells[last + 1].mean == cells[first].mean)
+            last++;
+        if (last - first <= BRIEF_CELLS)
+            longest = fmax(longest, cells[last].x - cells[first].x);
+    }
+    return longest;
+}
+
+/*
+ * The moves that stand far out from a smooth rise, by the cell that they lead into. Rests are part
+ * of the trend, and so is any move that may only make up for one.
+ */
+static void find_jumps(const struct plim_curve *curve, size_t begin, double *jumps)
+{
+    const double pace = plim_curve_pace(curve, begin, curve->count);
+    const double noise = fmax(8 * plim_curve_jitter(curve, begin, curve->count, pace),
+                              pace * longest_brief_rest(curve));
+    for (size_t i = 1; i < curve->count && pace > 0; i++) {
+        const double usual = pace * (curve->cells[i].x - curve->cells[i - 1].x);
+        const double excess = curve->cells[i].mean - curve->cells[i - 1].mean - usual;
+        jumps[i] = fabs(excess) > noise + usual / 8 && excess != -usual ? excess : 0;
+    }
+}
+
+/* The net height of the jumps within a twelfth of the way from the origin to `x`. */
+static double jumps_near(const struct plim_curve *curve, const double *jumps, double x)
+{
+    const double reach = (x - curve->origin) / 12;
+    double height = 0;
+    for (size_t i = 1; i < curve->count; i++) {
+        if (curve->cells[i].x >= x - reach && curve->cells[i - 1].x <= x + reach)
+            height += jumps[i];
+    }
+    return height;
+}
+
+/* Whether there was a jump half as tall when the run was half as long: a table that doubles. */
+static bool doubles(const struct plim_curve *curve, const double *jumps, double x)
+{
+    const double share =
+        jumps_near(curve, jumps, (x + curve->origin) / 2) / jumps_near(curve, jumps, x);
+    return share > 0.3 && share < 0.75;
+}
+
+/*
+ * Takes the jumps out of a curve that otherwise rises smoothly, if they are one-off or a table's.
+ * Gives the rate at which the tables fill, which is the same however long ago they last doubled.
+ */
+static double remove_jumps(struct plim_curve *curve, size_t begin)
+{
+    enum {
+        MOST_ONE_OFFS = 3
+    };
+    double jumps[PLIM_CELL_LIMIT] = {0};
+    find_jumps(curve, begin, jumps);
+    const size_t middle = plim_curve_at(curve, 0.5);
+    double tables = 0;
+    size_t one_offs = 0;
+    for (size_t i = curve->count; --i > middle;) {
+        const double x = (curve->cells[i].x + curve->cells[i - 1].x) / 2;
+        if (jumps[i] == 0)
+            continue;
+        if (jumps_near(curve, jumps, x) < 0)
+            return 0; /* a sawtooth, whose falls are part of its trend */
+        if (doubles(curve, jumps, x))
+            tables += jumps[i] / (x - curve->origin);
+        else
+            one_offs += jumps[i - 1] == 0;
+    }
+    if (one_offs > MOST_ONE_OFFS)
+        return 0;
+    double removed = 0;
+    for (size_t i = 0; i < curve->count; i++) {
+        removed += jumps[i];
+        curve->cells[i].low -= removed;
+        curve->cells[i].mean -= removed;
+    }
+    return fmax(tables, 0);
+}
+
+static double scatter(const struct plim_track *track, struct plim_line line)
+{
+    double distances[PLIM_MARK_LIMIT];
+    for (size_t k = 0; k < track->count; k++)
+        distances[k] = fabs(track->marks[k].y - plim_line_at(line, track->marks[k].x));
+    return plim_median(distances, track->count);
+}
+
+struct fit {
+    struct plim_line line;
+    enum plim_edge edge;
+    double scatter;
+};
+
+/* The floor is straighter under a sawtooth or bursts, and the mean under noise. */
+static struct fit fit_straighter_edge(const struct plim_curve *curve, size_t begin)
+{
+    static const enum plim_edge edges[] = {PLIM_EDGE_MEAN, PLIM_EDGE_FLOOR};
+    struct fit best = {.scatter = INFINITY};
+    for (size_t i = 0; i < PLIM_LEN(edges); i++) {
+        const struct plim_track track =
+            plim_curve_track(curve, begin, curve->count, WINDOWS, edges[i]);
+        const struct plim_line line = plim_track_fit(&track);
+        const double distance = scatter(&track, line);
+        if (i == 0 || (line.slope > 0 && distance < best.scatter / 2))
+            best = (struct fit){line, edges[i], distance};
+    }
+    return best;
+}
+
+/* The first cell from which the curve keeps to the line, but for a window here and there. */
+static size_t start_of_line(const struct plim_curve *curve, size_t begin, struct fit fit)
+{
+    const size_t width = (curve->count - begin + WINDOWS - 1) / WINDOWS;
+    const double length = curve->cells[curve->count - 1].x - curve->cells[begin].x;
+    size_t start = begin + (curve->count - begin) / 2;
+    for (size_t end = start, misses = 0; end >= width && misses < 2; end -= width) {
+        const struct plim_mark mark = plim_curve_edge(curve, end - width, end, fit.edge);
+        const double reach = 1 + fmax(curve->cells[begin].x - mark.x, 0) / length;
+        const double margin = 4 * reach * fit.scatter + 1e-3 * fit.line.slope * length;
+        misses = fabs(mark.y - plim_line_at(fit.line, mark.x)) > margin ? misses + 1 : 0;
+        start = misses == 0 ? end - width : start;
+    }
+    return start;
+}
+
+static struct plim_line starting_at(struct plim_line line, double x)
+{
+    return (struct plim_line){line.slope, {x, plim_line_at(line, x)}};
+}
+
+struct plim_line plim_rate_of_growth(const struct plim_curve *curve, size_t begin)
+{
+    struct plim_curve smooth = *curve;
+    const double tables = remove_jumps(&smooth, begin);
+    const size_t start = start_of_line(&smooth, begin, fit_straighter_edge(&smooth, begin));
+    double slope = fit_straighter_edge(&smooth, start).line.slope + tables;
+    if (slope <= 0)
+        slope = plim_curve_fit(curve, begin, curve->count).slope;
+    const struct plim_line line = {slope,
+                                   plim_curve_edge(curve, start, curve->count, PLIM_EDGE_MEAN)};
+    return starting_at(line, curve->cells[start].x);
+}
+
+struct plim_line plim_rate_of_drift(const struct plim_curve *curve)
+{
+    const size_t begin = plim_curve_at(curve, 0.5);
+    const struct plim_track track =
+        plim_curve_track(curve, begin, curve->count, WINDOWS, PLIM_EDGE_MEAN);
+    struct plim_line line = plim_track_fit(&track);
+    size_t against = 0;
+    for (size_t k = 1; k < track.count; k++)
+        against += (track.marks[k].y - track.marks[k - 1].y) * line.slope <= 0;
+    if (against > 0)
+        line = (struct plim_line){0, plim_curve_edge(curve, begin, curve->count, PLIM_EDGE_MEAN)};
+    return starting_at(line, curve->cells[begin].x);
+}

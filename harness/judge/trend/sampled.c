@@ -1,0 +1,68 @@
+/*
+ * A sample stands for about a period's worth of bytes, and their number follows Poisson's law. So
+ * the variance of an estimate is at most its value times the period. A sampled block that lives on
+ * adds nothing to a difference, so the sum of two variances bounds that of their difference.
+ */
+#include "harness/judge/trend/sampled.h"
+
+#include <math.h>
+
+bool plim_sampled_exceeds(double from, double to, double period, double risk)
+{
+    return to - from > sqrt(-2 * log(risk)) * sqrt(period * (from + to));
+}
+
+/* The moves of a curve, in samples. */
+struct traffic {
+    double net;
+    double gross;
+    double tallest;
+    double squares; /* of their departures from an even rise */
+    bool falls;
+};
+
+static struct traffic traffic_of(const struct plim_curve *curve, double period, double rate)
+{
+    struct traffic traffic = {0};
+    for (const struct plim_cell *cell = &curve->cells[1]; cell < &curve->cells[curve->count];
+         cell++) {
+        const double move = (cell->mean - cell[-1].mean) / period;
+        const double departure = move - rate * (cell->x - cell[-1].x) / period;
+        traffic.net += move;
+        traffic.gross += fabs(move);
+        traffic.tallest = fmax(traffic.tallest, move);
+        traffic.squares += departure * departure;
+        traffic.falls = traffic.falls || move < 0;
+    }
+    return traffic;
+}
+
+/* Whether the rise from a share of the run on is as near to an even one as chance allows. */
+static bool keeps_up(const struct plim_curve *curve, double from, double rate, double error)
+{
+    const struct plim_cell *begin = &curve->cells[plim_curve_at(curve, from)];
+    const struct plim_cell *end = &curve->cells[curve->count - 1];
+    const double expected = rate * (end->x - begin->x);
+    return end->mean - begin->mean > fmax(expected / 3, expected - 2 * error);
+}
+
+struct plim_rise plim_sampled_rise(const struct plim_curve *curve, double period)
+{
+    const struct plim_cell *first = curve->cells;
+    const struct plim_cell *last = &curve->cells[curve->count - 1];
+    struct plim_rise rise = {0, (last->mean - first->mean) / (last->x - first->x)};
+    const struct traffic traffic = traffic_of(curve, period, rise.rate);
+    const double bound = (first->mean + last->mean) / period;
+    const bool more_than_sampling = traffic.squares > 2 * bound * (double)(curve->count - 1);
+    if (!(traffic.net > 0) || more_than_sampling || traffic.tallest > traffic.net / 2)
+        return rise;
+
+    /* A leaked sample never goes away, so a series that never falls has seen few deaths. */
+    const double seen =
+        traffic.falls ? fmax(traffic.gross, 2 * traffic.squares) : 1.3 * traffic.gross;
+    const double variance = fmin(fmax(seen, bound / 3), bound);
+    const double error = period * sqrt(variance) / 2;
+    if (keeps_up(curve, 0.5, rise.rate, error) && keeps_up(curve, 0.7, rise.rate, error))
+        rise.score = traffic.net / sqrt(variance);
+    return rise;
+}

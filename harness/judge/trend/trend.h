@@ -1,0 +1,61 @@
+/* Whether one series keeps growing. */
+#ifndef PLIM_JUDGE_TREND_TREND_H
+#define PLIM_JUDGE_TREND_TREND_H
+
+#include "harness/judge/trend/curve.h"
+#include "harness/model/recording.h"
+
+enum {
+    PLIM_TREND_LEAST_POINTS = 6
+};
+
+/* In order of rising suspicion. */
+enum plim_course {
+    PLIM_COURSE_TOO_SHORT,
+    PLIM_COURSE_LEVEL,
+    PLIM_COURSE_DOUBTFUL, /* it passes, but is worth a longer run if one can be had */
+    PLIM_COURSE_UNCLEAR,
+    PLIM_COURSE_GROWING,
+};
+
+struct plim_trend {
+    enum plim_course course;
+    const char *doubt; /* why it is unclear: a phrase that follows the name of the series */
+    bool raised;       /* its late floor is above its earlier ceiling */
+    enum plim_axis axis;
+    double rate; /* per unit of the axis */
+    double per_op;
+    double per_second;
+    double from; /* where the trend begins, its value there, and where the series ends */
+    double level;
+    double to;
+    double span; /* of the whole series */
+};
+
+/* What, besides its own noise, a series must outweigh. */
+struct plim_caution {
+    double sample_period; /* as in a series */
+    size_t tests;         /* how many series share one chance of a false alarm; 0 is like 1 */
+};
+
+/* The heap has a chance to itself. The other series of a role share one. */
+struct plim_caution plim_caution_for(const struct plim_recording *recording,
+                                     const struct plim_series *series);
+
+/* Time is linear in the points. */
+struct plim_trend plim_trend_of(const struct plim_points *points, struct plim_caution caution);
+struct plim_trend plim_trend_of_series(const struct plim_recording *recording,
+                                       const struct plim_series *series);
+
+/* The least steady growth, per unit of the axis, that would have been called growing. The series is
+ * not too short. */
+double plim_trend_sensitivity(const struct plim_series *series, struct plim_caution caution,
+                              const struct plim_trend *trend);
+
+/* How much the trend has added since it began. */
+static inline double plim_trend_growth(const struct plim_trend *trend)
+{
+    return trend->rate * (trend->to - trend->from);
+}
+
+#endif

@@ -1,0 +1,77 @@
+#include "harness/probe_client/channel.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+
+static int gone(struct plim_error *err)
+{
+    return plim_error_set(err, -EPIPE, "the process closed its connection to plimsoll");
+}
+
+int plim_channel_ask(struct plim_channel *channel, struct plim_request request,
+                     struct plim_error *err)
+{
+    const ssize_t sent = send(channel->fd, &request, sizeof request, MSG_NOSIGNAL | MSG_DONTWAIT);
+    return sent == sizeof request ? 0 : gone(err);
+}
+
+static int fill(struct plim_channel *channel, size_t wanted, struct plim_error *err)
+{
+    while (channel->end - channel->start < wanted) {
+        channel->end -= channel->start;
+        memmove(channel->buffer, channel->buffer + channel->start, channel->end);
+        channel->start = 0;
+        const int rc = channel->wait(channel, err);
+        if (rc < 0)
+            return rc;
+        const ssize_t size = recv(channel->fd, channel->buffer + channel->end,
+                                  sizeof channel->buffer - channel->end, MSG_DONTWAIT);
+        if (size > 0)
+            channel->end += (size_t)size;
+        else if (size == 0 || (errno != EAGAIN && errno != EINTR))
+            return gone(err);
+    }
+    return 0;
+}
+
+int plim_channel_read(struct plim_channel *channel, struct plim_record *record,
+                      struct plim_error *err)
+{
+    struct plim_record_header header;
+    int rc = fill(channel, sizeof header, err);
+    if (rc < 0)
+        return rc;
+    memcpy(&header, channel->buffer + channel->start, sizeof header);
+    if (header.size > PLIM_RECORD_LIMIT)
+        return plim_error_set(err, -EPROTO, "the process wrote over its connection to plimsoll");
+    rc = fill(channel, sizeof header + header.size, err);
+    if (rc < 0)
+        return rc;
+    *record = (struct plim_record){header.type, header.size,
+                                   channel->buffer + channel->start + sizeof header};
+    channel->start += sizeof header + header.size;
+    if (header.type == PLIM_RECORD_FAILED)
+        return plim_error_set(err, -EREMOTEIO, "%.*s", (int)record->size,
+                              (const char *)record->bytes);
+    return header.type != PLIM_RECORD_DONE;
+}
+
+void plim_record_take(struct plim_record *record, void *head, size_t size)
+{
+    const size_t there = size < record->size ? size : record->size;
+    memset(head, 0, size);
+    memcpy(head, record->bytes, there);
+    record->bytes += there;
+    record->size -= there;
+}
+
+char *plim_record_take_text(struct plim_record *record)
+{
+    const size_t length = strnlen((const char *)record->bytes, record->size);
+    char *text = plim_memdup(record->bytes, length);
+    const size_t taken = length < record->size ? length + 1 : length;
+    record->bytes += taken;
+    record->size -= taken;
+    return text;
+}

@@ -1,0 +1,98 @@
+#include "harness/probe_client/client.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void plim_client_init(struct plim_client *client, int fd, pid_t pid,
+                      int (*wait)(struct plim_channel *channel, struct plim_error *err),
+                      struct plim_recording *recording)
+{
+    *client = (struct plim_client){
+        .channel = {.fd = fd, .wait = wait},
+        .pid = pid,
+        .recording = recording,
+        .symbols = plim_symbols_create(recording),
+    };
+}
+
+void plim_client_fini(struct plim_client *client)
+{
+    close(client->channel.fd);
+    plim_symbols_destroy(client->symbols);
+    plim_intern_fini(&client->site_numbers);
+    free(client->lock_waits.items);
+    free(client->classes.items);
+    free(client->sites.items);
+}
+
+uint32_t plim_client_take_stack(struct plim_client *client, struct plim_record *record)
+{
+    uint64_t addresses[PLIM_STACK_LIMIT];
+    const size_t sent = record->size / sizeof *addresses;
+    plim_record_take(record, addresses, sizeof addresses);
+    return plim_symbols_stack(client->symbols, addresses,
+                              sent < PLIM_STACK_LIMIT ? sent : PLIM_STACK_LIMIT);
+}
+
+static void take_module(struct plim_client *client, struct plim_record *record)
+{
+    struct plim_module_record head;
+    plim_record_take(record, &head, sizeof head);
+    char *path = plim_record_take_text(record);
+    /* A relative path is from the process's own folder, and a link is best followed now. */
+    char *whole = plim_format("/proc/%d/cwd/%s", (int)client->pid, path);
+    char *real = realpath(path[0] == '/' ? path : whole, NULL);
+    const bool indirect = path[0] != '/' || strncmp(path, "/proc/", strlen("/proc/")) == 0;
+    const struct plim_module module = {
+        .path = indirect && real != NULL ? real : path,
+        .start = head.start,
+        .end = head.end,
+        .bias = head.bias,
+        .build_id = head.build_id,
+        .build_id_size = head.build_id_size <= sizeof head.build_id ? head.build_id_size : 0,
+    };
+    plim_symbols_add_module(client->symbols, &module);
+    free(real);
+    free(whole);
+    free(path);
+}
+
+int plim_client_read(struct plim_client *client, struct plim_record *record, struct plim_error *err)
+{
+    const int rc = plim_channel_read(&client->channel, record, err);
+    if (rc > 0 && record->type == PLIM_RECORD_MODULE)
+        take_module(client, record);
+    if (rc > 0 && record->type == PLIM_RECORD_THREAD) {
+        plim_record_take(record, &client->thread, sizeof client->thread);
+        client->thread_stack = plim_client_take_stack(client, record);
+    }
+    return rc;
+}
+
+int plim_client_call(struct plim_client *client, struct plim_request request,
+                     struct plim_error *err)
+{
+    struct plim_record record;
+    int rc = plim_channel_ask(&client->channel, request, err);
+    while (rc >= 0 && (rc = plim_client_read(client, &record, err)) > 0) {
+    }
+    return rc;
+}
+
+int plim_client_hello(struct plim_client *client, struct plim_error *err)
+{
+    struct plim_record record;
+    int rc = plim_channel_ask(&client->channel, (struct plim_request){.type = PLIM_ASK_HELLO}, err);
+    while (rc >= 0 && (rc = plim_client_read(client, &record, err)) > 0) {
+        if (record.type != PLIM_RECORD_HELLO)
+            continue;
+        plim_record_take(&record, &client->hello, sizeof client->hello);
+        char *version = plim_record_take_text(&record);
+        free(client->recording->allocator);
+        client->recording->allocator =
+            plim_format("jemalloc %.*s", (int)strcspn(version, "-"), version);
+        free(version);
+    }
+    return rc;
+}

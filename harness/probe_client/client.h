@@ -1,0 +1,110 @@
+/* Turns what one process's probe says into a recording. Both live sources are built on it. */
+#ifndef PLIM_PROBE_CLIENT_CLIENT_H
+#define PLIM_PROBE_CLIENT_CLIENT_H
+
+#include "harness/model/result.h"
+#include "harness/probe_client/channel.h"
+#include "harness/symbols/symbols.h"
+
+#include <sys/types.h>
+
+/* When a sample is taken. */
+struct plim_moment {
+    enum plim_phase phase;
+    double ops;
+    double seconds;
+};
+
+/* What to take stacks of. */
+struct plim_track_set {
+    uint32_t resources;     /* a bit for each enum plim_resource */
+    uint64_t small_classes; /* a bit for each; large classes are always tracked */
+};
+
+#define PLIM_RESOURCE_BIT(resource) (UINT32_C(1) << (resource))
+#define PLIM_ALL_CLASSES UINT64_MAX
+
+struct plim_client_site {
+    enum plim_resource resource;
+    uint16_t tag;
+    uint32_t stack;
+};
+
+/* A site's share of the waiting for one lock. */
+struct plim_lock_wait {
+    uint16_t lock; /* its number on the board */
+    struct plim_holding holding;
+};
+
+struct plim_client {
+    struct plim_channel channel;
+    pid_t pid;
+    struct plim_recording *recording;
+    struct plim_symbols *symbols;
+    bool runs_freely; /* its threads are not at rest while it is sampled; the owner sets it */
+
+    /* The latest of each that the probe sent. */
+    struct plim_hello_record hello;
+    struct plim_totals_record totals;
+    struct plim_thread_record thread;
+    uint32_t thread_stack;
+    PLIM_VEC(struct plim_lock_wait) lock_waits;
+
+    /* The rest is the client's own. */
+    struct plim_track_set tracked;
+    size_t profiles[PLIM_RESOURCE_COUNT]; /* positions in the recording, plus 1 */
+    size_t sampled_profile;               /* likewise */
+    PLIM_VEC(struct plim_class_record) classes;
+    struct plim_intern site_numbers;
+    PLIM_VEC(struct plim_client_site) sites;
+};
+
+/* Takes `fd`. The recording must stay where it is until plim_client_fini(). */
+void plim_client_init(struct plim_client *client, int fd, pid_t pid,
+                      int (*wait)(struct plim_channel *channel, struct plim_error *err),
+                      struct plim_recording *recording);
+void plim_client_fini(struct plim_client *client);
+
+/* As plim_channel_read(). MODULE and THREAD records, which may come at any time, are taken in. */
+int plim_client_read(struct plim_client *client, struct plim_record *record,
+                     struct plim_error *err);
+/* Sends a request, and reads its answer to the end. */
+int plim_client_call(struct plim_client *client, struct plim_request request,
+                     struct plim_error *err);
+
+/* Call first. Fails, with the probe's reason, if the process cannot be measured. */
+int plim_client_hello(struct plim_client *client, struct plim_error *err);
+
+/* Adds a value to every series. */
+int plim_client_sample(struct plim_client *client, struct plim_moment moment,
+                       struct plim_error *err);
+
+/* Adds a snapshot to the sampled profile of the heap. */
+int plim_client_dump(struct plim_client *client, struct plim_moment moment, struct plim_error *err);
+
+/* What a judged result of this client's samples calls for stacks of; no resources if nothing. */
+struct plim_track_set plim_client_suspects(const struct plim_client *client,
+                                           const struct plim_result *result);
+
+/*
+ * Takes every stack of these from now on, and of nothing else. The heap's profile starts anew. If
+ * jemalloc cannot show each block, it is sampled more often instead, and a note says so.
+ */
+int plim_client_track(struct plim_client *client, struct plim_track_set suspects,
+                      struct plim_error *err);
+
+/* The profile of the heap that plim_client_track() began last; NULL if there is none or it is over.
+ */
+struct plim_profile *plim_client_heap_profile(struct plim_client *client);
+
+/* Takes a profile, which may be NULL, out of the recording. */
+void plim_client_drop_profile(struct plim_client *client, struct plim_profile *profile);
+
+/* Adds a snapshot to the profile of each tracked resource, and renews `lock_waits`. */
+int plim_client_snapshot(struct plim_client *client, struct plim_moment moment,
+                         struct plim_error *err);
+
+/* The stack whose return addresses are the rest of `record`. */
+uint32_t plim_client_take_stack(struct plim_client *client, struct plim_record *record);
+
+#endif

@@ -1,0 +1,13 @@
+/* The environment that puts a program under the probe and jemalloc's profiler. */
+#ifndef PLIM_PROBE_CLIENT_PRELOAD_H
+#define PLIM_PROBE_CLIENT_PRELOAD_H
+
+#include "harness/util/error.h"
+
+/*
+ * Adds LD_PRELOAD and MALLOC_CONF to `env`, as a plim_launch takes them. What the user has in
+ * those two is kept, except for the options that measuring depends on.
+ */
+int plim_preload_environment(struct plim_strings *env, struct plim_error *err);
+
+#endif

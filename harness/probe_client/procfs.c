@@ -1,0 +1,151 @@
+#include "harness/probe_client/procfs.h"
+
+#include "harness/util/memory.h"
+#include "harness/util/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* By the start of what /proc/PID/fd/N links to. */
+static const struct {
+    const char *name;
+    const char *prefix;
+} fd_kinds[PLIM_FD_KINDS] = {
+    {"file", "/"},
+    {"socket", "socket:"},
+    {"pipe", "pipe:"},
+    {"eventfd", "anon_inode:[eventfd]"},
+    {"timerfd", "anon_inode:[timerfd]"},
+    {"epoll", "anon_inode:[eventpoll]"},
+    {"other", ""},
+};
+
+struct path {
+    char text[96];
+};
+
+static struct path path_of(pid_t pid, const char *name)
+{
+    struct path path;
+    snprintf(path.text, sizeof path.text, "/proc/%d/%.64s", (int)pid, name);
+    return path;
+}
+
+bool plim_procfs_read(pid_t pid, char *text, size_t size, const char *name_format, ...)
+{
+    char name[64];
+    va_list args;
+    va_start(args, name_format);
+    vsnprintf(name, sizeof name, name_format, args);
+    va_end(args);
+    const int fd = open(path_of(pid, name).text, O_RDONLY | O_CLOEXEC);
+    const ssize_t length = fd >= 0 ? read(fd, text, size - 1) : -1;
+    if (fd >= 0)
+        close(fd);
+    text[length > 0 ? length : 0] = '\0';
+    return length >= 0;
+}
+
+const char *plim_procfs_fd_kind(size_t kind)
+{
+    return fd_kinds[kind].name;
+}
+
+static bool is_ignored(const char *name, const int32_t ignored[PLIM_OWN_FD_LIMIT])
+{
+    const long fd = strtol(name, NULL, 10);
+    for (size_t i = 0; i < PLIM_OWN_FD_LIMIT; i++) {
+        if (ignored[i] == fd)
+            return true;
+    }
+    return name[0] == '.';
+}
+
+struct plim_fd_counts plim_procfs_fds(pid_t pid, const int32_t ignored[PLIM_OWN_FD_LIMIT])
+{
+    struct plim_fd_counts counts = {0};
+    DIR *folder = opendir(path_of(pid, "fd").text);
+    if (folder == NULL)
+        return (struct plim_fd_counts){.total = NAN};
+    for (const struct dirent *entry = NULL; (entry = readdir(folder)) != NULL;) {
+        char target[32] = "";
+        if (is_ignored(entry->d_name, ignored) ||
+            (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) < 0 &&
+             errno == ENOENT))
+            continue;
+        size_t kind = 0;
+        while (!plim_text_starts_with(target, fd_kinds[kind].prefix))
+            kind++;
+        counts.by_kind[kind]++;
+        counts.total++;
+    }
+    closedir(folder);
+    return counts;
+}
+
+struct plim_mapping_counts plim_procfs_mappings(pid_t pid, uint64_t ignored_start,
+                                                uint64_t ignored_end)
+{
+    struct plim_mapping_counts counts = {0};
+    FILE *in = fopen(path_of(pid, "maps").text, "re");
+    char *line = NULL;
+    for (size_t room = 0; in != NULL && getline(&line, &room, in) > 0;) {
+        char *dash = NULL;
+        const uint64_t start = strtoull(line, &dash, 16);
+        if ((start < ignored_start || start >= ignored_end) && *dash == '-' &&
+            !plim_text_ends_with(line, "[stack]\n")) {
+            counts.count++;
+            counts.bytes += (double)(strtoull(dash + 1, NULL, 16) - start);
+        }
+    }
+    free(line);
+    if (in != NULL)
+        fclose(in);
+    return counts.count > 0 ? counts : (struct plim_mapping_counts){NAN, NAN};
+}
+
+double plim_procfs_threads(pid_t pid)
+{
+    /* The folder has a link from each thread's, besides its name and its ".". */
+    struct stat status;
+    return stat(path_of(pid, "task").text, &status) == 0 ? (double)status.st_nlink - 2 : NAN;
+}
+
+struct plim_thread_ids plim_procfs_thread_ids(pid_t pid)
+{
+    struct plim_thread_ids ids = {0};
+    DIR *folder = opendir(path_of(pid, "task").text);
+    if (folder == NULL)
+        return ids;
+    for (const struct dirent *entry = NULL; (entry = readdir(folder)) != NULL;) {
+        if (entry->d_name[0] != '.')
+            *PLIM_VEC_PUSH(&ids) = (uint32_t)strtoul(entry->d_name, NULL, 10);
+    }
+    closedir(folder);
+    return ids;
+}
+
+double plim_procfs_rss(pid_t pid)
+{
+    char text[128];
+    const char *second =
+        plim_procfs_read(pid, text, sizeof text, "statm") ? strchr(text, ' ') : NULL;
+    const double pages = second != NULL ? strtod(second, NULL) : 0;
+    return pages > 0 ? pages * getpagesize() : NAN;
+}
+
+pid_t plim_procfs_living_thread(pid_t pid)
+{
+    if (!isnan(plim_procfs_rss(pid)))
+        return pid;
+    struct plim_thread_ids ids = plim_procfs_thread_ids(pid);
+    const pid_t living = ids.count > 1 ? (pid_t)ids.items[1] : pid;
+    free(ids.items);
+    return living;
+}

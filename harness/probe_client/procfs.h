@@ -1,0 +1,53 @@
+/* What the kernel knows of a process and the heap does not show. NAN where it will not say. */
+#ifndef PLIM_PROBE_CLIENT_PROCFS_H
+#define PLIM_PROBE_CLIENT_PROCFS_H
+
+#include "harness/inprocess/probe/protocol.h"
+
+#include <stddef.h>
+#include <sys/types.h>
+
+enum {
+    PLIM_FD_KINDS = 7
+};
+
+struct plim_fd_counts {
+    double total;
+    double by_kind[PLIM_FD_KINDS];
+};
+
+struct plim_mapping_counts {
+    double count;
+    double bytes;
+};
+
+struct plim_thread_ids {
+    uint32_t *items; /* the caller frees them */
+    size_t count;
+    size_t capacity;
+};
+
+/* "socket", "pipe", "file" and so on. */
+const char *plim_procfs_fd_kind(size_t kind);
+
+/* Leaves out the descriptors in `ignored`. */
+struct plim_fd_counts plim_procfs_fds(pid_t pid, const int32_t ignored[PLIM_OWN_FD_LIMIT]);
+/* Leaves out the main stack, and all that starts between the two addresses. */
+struct plim_mapping_counts plim_procfs_mappings(pid_t pid, uint64_t ignored_start,
+                                                uint64_t ignored_end);
+double plim_procfs_threads(pid_t pid);
+struct plim_thread_ids plim_procfs_thread_ids(pid_t pid);
+double plim_procfs_rss(pid_t pid);
+
+/*
+ * Once the main thread has ended, the folder of a process says nothing. This gives another thread's
+ * number then, and otherwise `pid`. It serves for a pid in all these functions.
+ */
+pid_t plim_procfs_living_thread(pid_t pid);
+
+/* Reads the start of a file under /proc/PID into `text`, with a NUL; false if it is not readable.
+ */
+__attribute__((format(printf, 4, 5))) bool plim_procfs_read(pid_t pid, char *text, size_t size,
+                                                            const char *name_format, ...);
+
+#endif

@@ -1,0 +1,187 @@
+/* One value of every series: the probe's counts, and the kernel's less what profiling adds. */
+#include "harness/probe_client/client.h"
+#include "harness/probe_client/procfs.h"
+#include "harness/util/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+struct gauge {
+    char *name;
+    char *holder;
+    int64_t value;
+};
+
+struct sample {
+    struct plim_recording *recording;
+    struct plim_moment moment;
+    PLIM_VEC(struct gauge) gauges;
+};
+
+static struct plim_series *put(const struct sample *sample, const char *name, enum plim_unit unit,
+                               double value)
+{
+    if (isnan(value))
+        return NULL;
+    struct plim_series *series = plim_recording_series(sample->recording, name, unit);
+    const struct plim_moment *moment = &sample->moment;
+    if (moment->phase == PLIM_PHASE_BEFORE)
+        series->before = value;
+    else if (moment->phase == PLIM_PHASE_REST)
+        series->at_rest = value;
+    else
+        *PLIM_VEC_PUSH(&series->points) = (struct plim_point){moment->ops, moment->seconds, value};
+    return series;
+}
+
+/* For a count that is reported from its first use on, and was 0 until then. Put the heap last. */
+static struct plim_series *put_counted(const struct sample *sample, const char *name,
+                                       enum plim_unit unit, double value)
+{
+    if (plim_recording_find(sample->recording, name) == NULL) {
+        struct plim_series *series = plim_recording_series(sample->recording, name, unit);
+        const struct plim_series *heap = plim_recording_find(sample->recording, PLIM_HEAP_BYTES);
+        series->before = isnan(heap->before) ? NAN : 0;
+        PLIM_VEC_EACH(const struct plim_point, point, &heap->points)
+            *PLIM_VEC_PUSH(&series->points) = (struct plim_point){point->ops, point->seconds, 0};
+    }
+    return put(sample, name, unit, value);
+}
+
+static void put_kernel_counts(const struct sample *sample, const struct plim_client *client)
+{
+    const struct plim_totals_record *totals = &client->totals;
+    const pid_t thread = client->runs_freely ? plim_procfs_living_thread(client->pid) : client->pid;
+    const struct plim_fd_counts fds = plim_procfs_fds(thread, totals->own_fds);
+    put(sample, PLIM_FDS, PLIM_UNIT_COUNT, fds.total);
+    put(sample, PLIM_THREADS, PLIM_UNIT_COUNT,
+        plim_procfs_threads(client->pid) - totals->own_threads);
+    if (client->hello.zone_end != 0) {
+        const struct plim_mapping_counts mappings =
+            plim_procfs_mappings(thread, client->hello.zone_start, client->hello.zone_end);
+        put(sample, PLIM_MAPPINGS, PLIM_UNIT_COUNT, mappings.count);
+        put(sample, PLIM_MAPPED_BYTES, PLIM_UNIT_BYTES, mappings.bytes);
+    }
+    /* A sampled block that was never touched is not resident, so the correction can overshoot. */
+    const double resident = plim_procfs_rss(thread);
+    struct plim_series *rss =
+        put(sample, PLIM_RSS_BYTES, PLIM_UNIT_BYTES,
+            fmax(resident - (double)totals->own_resident_bytes, resident / 8));
+    if (rss != NULL) {
+        rss->role = PLIM_ROLE_ADVISORY;
+        rss->exact = false;
+    }
+    for (size_t kind = 0; kind < PLIM_FD_KINDS && !isnan(fds.total); kind++) {
+        char name[32];
+        snprintf(name, sizeof name, PLIM_FDS ".%s", plim_procfs_fd_kind(kind));
+        if (fds.by_kind[kind] > 0 || plim_recording_find(sample->recording, name) != NULL)
+            put_counted(sample, name, PLIM_UNIT_COUNT, fds.by_kind[kind]);
+    }
+}
+
+static bool is_reserved(const char *name)
+{
+    static const char *const names[] = {PLIM_HEAP_BYTES, PLIM_HEAP_BLOCKS, PLIM_TIMERS,
+                                        PLIM_FDS,        PLIM_THREADS,     PLIM_MAPPINGS,
+                                        PLIM_RSS_BYTES,  PLIM_MAPPED_BYTES};
+    for (size_t i = 0; i < PLIM_LEN(names); i++) {
+        if (plim_text_equal(name, names[i]))
+            return true;
+    }
+    return plim_text_starts_with(name, PLIM_HEAP_CLASS_PREFIX) ||
+           plim_text_starts_with(name, PLIM_FDS ".");
+}
+
+static void put_gauge(const struct sample *sample, const struct gauge *gauge)
+{
+    char *name = plim_format("%s%s", is_reserved(gauge->name) ? "gauge." : "", gauge->name);
+    const enum plim_unit unit =
+        plim_text_ends_with(name, "bytes") ? PLIM_UNIT_BYTES : PLIM_UNIT_COUNT;
+    struct plim_series *series = put_counted(sample, name, unit, (double)gauge->value);
+    if (series->holder == NULL && gauge->holder[0] != '\0')
+        series->holder = plim_strdup(gauge->holder);
+    free(name);
+}
+
+static void put_all(const struct sample *sample, const struct plim_client *client)
+{
+    const struct plim_totals_record *totals = &client->totals;
+    plim_recording_series(sample->recording, PLIM_HEAP_BYTES, PLIM_UNIT_BYTES);
+    struct plim_series *blocks =
+        put(sample, PLIM_HEAP_BLOCKS, PLIM_UNIT_COUNT, (double)totals->heap_blocks);
+    const bool exact = blocks->exact && totals->blocks_exact;
+    blocks->exact = exact;
+    blocks->role = exact ? PLIM_ROLE_JUDGED : PLIM_ROLE_ADVISORY;
+    if (totals->timers_known)
+        put_counted(sample, PLIM_TIMERS, PLIM_UNIT_COUNT, (double)totals->timers);
+    put_kernel_counts(sample, client);
+    PLIM_VEC_EACH(const struct gauge, gauge, &sample->gauges)
+        put_gauge(sample, gauge);
+    PLIM_VEC_EACH(const struct plim_class_record, class, &client->classes) {
+        char name[48];
+        snprintf(name, sizeof name, PLIM_HEAP_CLASS_PREFIX "%" PRIu64, class->size);
+        struct plim_series *lead =
+            put_counted(sample, name, PLIM_UNIT_COUNT, (double)class->blocks);
+        lead->role = PLIM_ROLE_LEAD;
+        lead->exact = exact;
+    }
+    put(sample, PLIM_HEAP_BYTES, PLIM_UNIT_BYTES, (double)totals->heap_bytes);
+
+    sample->recording->threaded |= totals->threaded;
+    if (totals->gauges_dropped)
+        plim_recording_note(sample->recording, "Only the first %d gauges were recorded.",
+                            PLIM_GAUGE_LIMIT);
+}
+
+static void take_class(struct plim_client *client, struct plim_record *record)
+{
+    struct plim_class_record head;
+    plim_record_take(record, &head, sizeof head);
+    PLIM_VEC_EACH(struct plim_class_record, class, &client->classes) {
+        if (class->size == head.size) {
+            *class = head;
+            return;
+        }
+    }
+    *PLIM_VEC_PUSH(&client->classes) = head;
+}
+
+static void take_gauge(struct sample *sample, struct plim_record *record)
+{
+    struct plim_gauge_record head;
+    plim_record_take(record, &head, sizeof head);
+    struct gauge *gauge = PLIM_VEC_PUSH(&sample->gauges);
+    gauge->value = head.value;
+    gauge->name = plim_record_take_text(record);
+    gauge->holder = plim_record_take_text(record);
+}
+
+int plim_client_sample(struct plim_client *client, struct plim_moment moment,
+                       struct plim_error *err)
+{
+    struct sample sample = {.recording = client->recording, .moment = moment};
+    PLIM_VEC_EACH(struct plim_class_record, class, &client->classes)
+        class->blocks = 0;
+
+    const struct plim_request request = {
+        .type = PLIM_ASK_SAMPLE, .a = moment.phase != PLIM_PHASE_LOAD, .b = client->runs_freely};
+    struct plim_record record;
+    int rc = plim_channel_ask(&client->channel, request, err);
+    while (rc >= 0 && (rc = plim_client_read(client, &record, err)) > 0) {
+        if (record.type == PLIM_RECORD_TOTALS)
+            plim_record_take(&record, &client->totals, sizeof client->totals);
+        else if (record.type == PLIM_RECORD_CLASS)
+            take_class(client, &record);
+        else if (record.type == PLIM_RECORD_GAUGE)
+            take_gauge(&sample, &record);
+    }
+    if (rc == 0)
+        put_all(&sample, client);
+    PLIM_VEC_EACH(struct gauge, gauge, &sample.gauges) {
+        free(gauge->name);
+        free(gauge->holder);
+    }
+    free(sample.gauges.items);
+    return rc;
+}

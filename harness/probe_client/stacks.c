@@ -1,0 +1,232 @@
+/* Profiles: jemalloc's sampled one, and the probe's exact ones of whatever is suspect. */
+#include "harness/judge/judge.h"
+#include "harness/judge/trend/trend.h"
+#include "harness/probe_client/client.h"
+#include "harness/sources/files/profiles/jemalloc.h"
+#include "harness/util/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A sampled block takes a page, so this adds about as much again to the RSS of what it samples. */
+enum {
+    FALLBACK_LG_PERIOD = 12
+};
+
+static const char *const series_of[PLIM_RESOURCE_COUNT] = {
+    [PLIM_RESOURCE_HEAP] = PLIM_HEAP_BYTES,
+    [PLIM_RESOURCE_TIMERS] = PLIM_TIMERS,
+    [PLIM_RESOURCE_FDS] = PLIM_FDS,
+    [PLIM_RESOURCE_THREADS] = PLIM_THREADS,
+    [PLIM_RESOURCE_MAPPED] = PLIM_MAPPED_BYTES,
+};
+
+/* `position` is as in struct plim_client. The profile is made on first use. */
+static struct plim_profile *add_snapshot(struct plim_client *client, size_t *position,
+                                         const char *series, struct plim_moment moment,
+                                         struct plim_holdings holdings)
+{
+    if (*position == 0) {
+        plim_recording_add_profile(client->recording, series);
+        *position = client->recording->profiles.count;
+    }
+    struct plim_profile *profile = &client->recording->profiles.items[*position - 1];
+    plim_profile_add(profile,
+                     &(struct plim_snapshot){moment.phase, moment.ops, moment.seconds, holdings});
+    return profile;
+}
+
+static int take_dump(struct plim_client *client, struct plim_moment moment, char *text,
+                     struct plim_error *err)
+{
+    struct plim_holdings holdings = {0};
+    double period = 0;
+    FILE *in = plim_allocated(fmemopen(text, strlen(text), "r"));
+    const int rc = plim_jemalloc_read_holdings(in, client->symbols, &holdings, &period, err);
+    fclose(in);
+    if (rc < 0) {
+        free(holdings.items);
+        return plim_error_wrap(err, rc, "reading jemalloc's heap profile");
+    }
+    add_snapshot(client, &client->sampled_profile, PLIM_HEAP_BYTES, moment, holdings)
+        ->sample_period = period;
+    return 0;
+}
+
+int plim_client_dump(struct plim_client *client, struct plim_moment moment, struct plim_error *err)
+{
+    struct plim_text dump;
+    FILE *out = plim_text_begin(&dump);
+    struct plim_record record;
+    int rc = plim_channel_ask(&client->channel, (struct plim_request){.type = PLIM_ASK_DUMP}, err);
+    while (rc >= 0 && (rc = plim_client_read(client, &record, err)) > 0) {
+        if (record.type == PLIM_RECORD_TEXT)
+            fwrite(record.bytes, 1, record.size, out);
+    }
+    char *text = plim_text_end(&dump);
+    if (rc == 0)
+        rc = take_dump(client, moment, text, err);
+    free(text);
+    return rc;
+}
+
+static uint32_t resources_behind(const char *series)
+{
+    for (unsigned resource = 0; resource < PLIM_RESOURCE_COUNT; resource++) {
+        if (plim_text_equal(series, series_of[resource]))
+            return PLIM_RESOURCE_BIT(resource);
+    }
+    if (plim_text_starts_with(series, PLIM_HEAP_BLOCKS))
+        return PLIM_RESOURCE_BIT(PLIM_RESOURCE_HEAP);
+    if (plim_text_starts_with(series, PLIM_FDS "."))
+        return PLIM_RESOURCE_BIT(PLIM_RESOURCE_FDS);
+    return strcmp(series, PLIM_MAPPINGS) == 0 ? PLIM_RESOURCE_BIT(PLIM_RESOURCE_MAPPED) : 0;
+}
+
+static uint64_t class_behind(const struct plim_client *client, const char *series)
+{
+    if (!plim_text_starts_with(series, PLIM_HEAP_CLASS_PREFIX))
+        return 0;
+    const uint64_t size = strtoull(series + strlen(PLIM_HEAP_CLASS_PREFIX), NULL, 10);
+    PLIM_VEC_EACH(const struct plim_class_record, class, &client->classes) {
+        if (class->size == size)
+            return class->bit;
+    }
+    return 0;
+}
+
+struct plim_track_set plim_client_suspects(const struct plim_client *client,
+                                           const struct plim_result *result)
+{
+    struct plim_track_set suspects = {0};
+    for (size_t i = 0; i < result->recording.series.count; i++) {
+        const char *name = result->recording.series.items[i].name;
+        if (resources_behind(name) != 0 && plim_judge_suspects(result, i)) {
+            suspects.resources |= resources_behind(name);
+            suspects.small_classes |= class_behind(client, name);
+        }
+    }
+    /*
+     * With no small class to suspect it is an array, which may be passing through them. Under a
+     * steady total, a line whose blocks move from one class to another must be seen in both.
+     */
+    const struct plim_series *heap = plim_recording_find(&result->recording, PLIM_HEAP_BYTES);
+    if (suspects.small_classes == 0 || heap == NULL ||
+        plim_trend_of_series(&result->recording, heap).course != PLIM_COURSE_GROWING)
+        suspects.small_classes = PLIM_ALL_CLASSES;
+    return suspects;
+}
+
+static bool tracks(const struct plim_client *client, enum plim_resource resource)
+{
+    return (client->tracked.resources & PLIM_RESOURCE_BIT(resource)) != 0;
+}
+
+static bool samples_instead(const struct plim_client *client)
+{
+    return tracks(client, PLIM_RESOURCE_HEAP) && !client->hello.can_track_heap;
+}
+
+int plim_client_track(struct plim_client *client, struct plim_track_set suspects,
+                      struct plim_error *err)
+{
+    const bool was_sampling = samples_instead(client);
+    client->tracked = suspects;
+    client->profiles[PLIM_RESOURCE_HEAP] = 0;
+    int rc = 0;
+    if (samples_instead(client)) {
+        plim_recording_note(client->recording,
+                            "This jemalloc has no allocation hooks, so the heap's sites are "
+                            "estimated from one sample in 4 KiB, and a slow leak may get no line.");
+        suspects.resources &= ~PLIM_RESOURCE_BIT(PLIM_RESOURCE_HEAP);
+    }
+    if (samples_instead(client) != was_sampling) {
+        const uint64_t lg_period = was_sampling ? PLIM_LG_SAMPLE_PERIOD : FALLBACK_LG_PERIOD;
+        client->sampled_profile = 0;
+        rc =
+            plim_client_call(client, (struct plim_request){PLIM_ASK_RESAMPLE, .a = lg_period}, err);
+    }
+    const struct plim_request request = {PLIM_ASK_TRACK, .a = suspects.resources,
+                                         .b = suspects.small_classes};
+    return rc < 0 ? rc : plim_client_call(client, request, err);
+}
+
+struct plim_profile *plim_client_heap_profile(struct plim_client *client)
+{
+    const size_t position = client->profiles[PLIM_RESOURCE_HEAP];
+    return position != 0 ? &client->recording->profiles.items[position - 1] : NULL;
+}
+
+static void follow_removal(size_t *position, size_t removed)
+{
+    *position = *position == removed ? 0 : *position - (*position > removed);
+}
+
+void plim_client_drop_profile(struct plim_client *client, struct plim_profile *profile)
+{
+    if (profile == NULL)
+        return;
+    const size_t position = (size_t)(profile - client->recording->profiles.items) + 1;
+    plim_profile_fini(profile);
+    memmove(profile, profile + 1,
+            (client->recording->profiles.count-- - position) * sizeof *profile);
+    follow_removal(&client->sampled_profile, position);
+    for (size_t resource = 0; resource < PLIM_RESOURCE_COUNT; resource++)
+        follow_removal(&client->profiles[resource], position);
+}
+
+static void take_site(struct plim_client *client, struct plim_record *record)
+{
+    struct plim_site_record head;
+    plim_record_take(record, &head, sizeof head);
+    if (head.resource < PLIM_RESOURCE_COUNT &&
+        plim_intern(&client->site_numbers, &head.site, sizeof head.site) == client->sites.count) {
+        const uint32_t stack = plim_client_take_stack(client, record);
+        *PLIM_VEC_PUSH(&client->sites) = (struct plim_client_site){head.resource, head.tag, stack};
+    }
+}
+
+static void take_holding(struct plim_client *client, struct plim_record *record,
+                         struct plim_holdings holdings[PLIM_RESOURCE_COUNT])
+{
+    struct plim_holding_record head;
+    plim_record_take(record, &head, sizeof head);
+    const uint32_t key = (uint32_t)head.site;
+    uint32_t number = 0;
+    if (!plim_intern_find(&client->site_numbers, &key, sizeof key, &number))
+        return;
+    const struct plim_client_site *site = &client->sites.items[number];
+    const struct plim_holding holding = {site->stack, (double)head.amount, (double)head.count};
+    if (site->resource == PLIM_RESOURCE_LOCK_WAITS)
+        *PLIM_VEC_PUSH(&client->lock_waits) = (struct plim_lock_wait){site->tag, holding};
+    else
+        *PLIM_VEC_PUSH(&holdings[site->resource]) = holding;
+}
+
+int plim_client_snapshot(struct plim_client *client, struct plim_moment moment,
+                         struct plim_error *err)
+{
+    struct plim_holdings holdings[PLIM_RESOURCE_COUNT] = {{0}};
+    client->lock_waits.count = 0;
+    struct plim_record record;
+    int rc = plim_channel_ask(&client->channel, (struct plim_request){.type = PLIM_ASK_SITES}, err);
+    while (rc >= 0 && (rc = plim_client_read(client, &record, err)) > 0) {
+        if (record.type == PLIM_RECORD_SITE)
+            take_site(client, &record);
+        else if (record.type == PLIM_RECORD_HOLDING)
+            take_holding(client, &record, holdings);
+    }
+    for (unsigned resource = 0; resource < PLIM_RESOURCE_COUNT; resource++) {
+        const bool heap = resource == PLIM_RESOURCE_HEAP;
+        if (rc < 0 || series_of[resource] == NULL || !tracks(client, resource) ||
+            (heap && samples_instead(client))) {
+            free(holdings[resource].items);
+            continue;
+        }
+        struct plim_profile *profile = add_snapshot(
+            client, &client->profiles[resource], series_of[resource], moment, holdings[resource]);
+        if (heap && client->tracked.small_classes != PLIM_ALL_CLASSES)
+            profile->coverage = PLIM_COVERAGE_SUSPECTS;
+    }
+    return rc == 0 && samples_instead(client) ? plim_client_dump(client, moment, err) : rc;
+}

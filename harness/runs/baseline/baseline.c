@@ -1,0 +1,89 @@
+#include "harness/runs/baseline/baseline.h"
+
+#include "harness/util/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A file holds valid UTF-8 only, and a workload's name may be any bytes. */
+static bool same_name(const char *a, const char *b)
+{
+    char *printable_a = plim_text_printable(a);
+    char *printable_b = plim_text_printable(b);
+    const bool same = strcmp(printable_a, printable_b) == 0;
+    free(printable_a);
+    free(printable_b);
+    return same;
+}
+
+static bool comparable(const struct plim_summary *a, const struct plim_summary *b)
+{
+    char *mismatch = plim_summary_mismatch(a, b);
+    const bool same = mismatch == NULL;
+    free(mismatch);
+    return same;
+}
+
+bool plim_baseline_name_in(const char *name, const struct plim_report *report)
+{
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+        if (same_name(result->recording.name, name))
+            return true;
+    }
+    return false;
+}
+
+const struct plim_summary *plim_baseline_find(const struct plim_baseline *baseline,
+                                              const struct plim_summary *like)
+{
+    const struct plim_summary *nearest = NULL;
+    PLIM_VEC_EACH(const struct plim_summary, entry, &baseline->entries) {
+        if (!same_name(entry->name, like->name))
+            continue;
+        if (comparable(entry, like))
+            return entry;
+        if (nearest == NULL || entry->seed == like->seed)
+            nearest = entry;
+    }
+    return nearest;
+}
+
+static bool is_superseded(const struct plim_summary *entry, const struct plim_report *report)
+{
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+        const struct plim_recording *recording = &result->recording;
+        if (same_name(recording->name, entry->name) &&
+            (!recording->seeded || !entry->seeded || recording->seed == entry->seed))
+            return true;
+    }
+    return false;
+}
+
+void plim_baseline_update(struct plim_baseline *baseline, const struct plim_report *report)
+{
+    size_t kept = 0;
+    PLIM_VEC_EACH(struct plim_summary, entry, &baseline->entries) {
+        if (is_superseded(entry, report))
+            plim_summary_fini(entry);
+        else
+            baseline->entries.items[kept++] = *entry;
+    }
+    baseline->entries.count = kept;
+
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+        struct plim_summary summary = plim_summarize(&result->recording, PLIM_SUMMARY_GATED);
+        const struct plim_summary *twin = plim_baseline_find(baseline, &summary);
+        if (summary.figures.count == 0 || (twin != NULL && comparable(twin, &summary)))
+            plim_summary_fini(&summary);
+        else
+            *PLIM_VEC_PUSH(&baseline->entries) = summary;
+    }
+}
+
+void plim_baseline_fini(struct plim_baseline *baseline)
+{
+    PLIM_VEC_EACH(struct plim_summary, entry, &baseline->entries)
+        plim_summary_fini(entry);
+    free(baseline->entries.items);
+    *baseline = (struct plim_baseline){0};
+}

@@ -1,0 +1,29 @@
+/* Which stretch of a run a figure is taken from, and which lines held it there. */
+#ifndef PLIM_RUNS_BASELINE_PARTS_H
+#define PLIM_RUNS_BASELINE_PARTS_H
+
+#include "harness/runs/baseline/summary.h"
+
+/* Positions among points. `end` is 0 if none lies within the nominal run. */
+struct plim_window {
+    size_t begin;
+    size_t end;
+};
+
+/* The second half of the nominal run, or of the whole if `nominal_ops` is unknown. */
+struct plim_window plim_window_of(const struct plim_points *points, double nominal_ops);
+
+/* To the digits that a baseline keeps, so that a figure equals itself when it is read back. */
+double plim_rounded(double value, enum plim_unit unit);
+
+/* Fills in the figure's parts, if a profile of its series covers the nominal run. */
+void plim_parts_locate(struct plim_figure *figure, const struct plim_recording *recording);
+
+/*
+ * What stays of a frame's function from build to build: no ".isra.0" of a compiler's clone, one
+ * spelling for the lambdas of a function, and only the module where there is no symbol. It is valid
+ * UTF-8. The caller frees it.
+ */
+char *plim_function_key(const char *function);
+
+#endif

@@ -1,0 +1,177 @@
+/* Unknown fields are ignored, so that a later version can add some without a new format number. */
+#include "harness/runs/baseline/baseline.h"
+
+#include "harness/runs/baseline/format.h"
+#include "harness/util/infile.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const size_t size_limit = (size_t)64 << 20;
+
+static int explain_syntax(const char *text, const json_error_t *error, struct plim_error *err)
+{
+    const char first = text[strspn(text, " \t\r\n")];
+    if (first == '\0')
+        return plim_error_set(err, -ENODATA, "it is empty");
+    if (strstr(text, "\n<<<<<<< ") != NULL)
+        return plim_error_set(err, -EINVAL, "it holds an unresolved merge conflict");
+    if (first != '{')
+        return plim_error_set(err, -EINVAL, "it is not a Plimsoll baseline, which is JSON");
+    const char *rest = strchr(text + (error->position > 0 ? error->position - 1 : 0), '}');
+    if (json_error_code(error) == json_error_premature_end_of_input || rest == NULL)
+        return plim_error_set(err, -EINVAL, "it is truncated: it ends in line %d", error->line);
+    return plim_error_set(err, -EINVAL, "line %d: %s", error->line, error->text);
+}
+
+/* These two leave `*value` alone if the field is absent or null. */
+static int read_number(const json_t *object, const char *key, double *value, struct plim_error *err)
+{
+    const json_t *field = json_object_get(object, key);
+    if (json_is_number(field))
+        *value = json_number_value(field);
+    else if (field != NULL && !json_is_null(field))
+        return plim_error_set(err, -EINVAL, "\"%s\" is not a number", key);
+    return 0;
+}
+
+static int read_text(const json_t *object, const char *key, char **value, struct plim_error *err)
+{
+    const json_t *field = json_object_get(object, key);
+    if (json_is_string(field))
+        *value = plim_strdup(json_string_value(field));
+    else if (field != NULL && !json_is_null(field))
+        return plim_error_set(err, -EINVAL, "\"%s\" is not a string", key);
+    return 0;
+}
+
+static int read_seed(const json_t *seed, struct plim_summary *summary, struct plim_error *err)
+{
+    summary->seeded = seed != NULL && !json_is_null(seed);
+    const char *digits = json_string_value(seed);
+    const double number = json_is_number(seed) ? json_number_value(seed) : NAN;
+    if (digits != NULL && digits[0] != '\0' && digits[strspn(digits, "0123456789")] == '\0')
+        summary->seed = strtoull(digits, NULL, 10);
+    else if (number >= 0 && number <= 0x1p53 && number == floor(number))
+        summary->seed = (uint64_t)number;
+    else if (summary->seeded)
+        return plim_error_set(err, -EINVAL, "\"seed\" is not a whole number");
+    return 0;
+}
+
+static int read_sites(json_t *sites, struct plim_figure *figure, struct plim_error *err)
+{
+    figure->located = json_is_object(sites);
+    if (sites != NULL && !json_is_null(sites) && !figure->located)
+        return plim_error_set(err, -EINVAL, "\"sites\" is not an object");
+    for (void *at = json_object_iter(sites); at != NULL; at = json_object_iter_next(sites, at)) {
+        const char *function = json_object_iter_key(at);
+        const json_t *lines = json_object_iter_value(at);
+        for (size_t i = 0; i < (json_is_array(lines) ? json_array_size(lines) : 1); i++) {
+            const json_t *amount = json_is_array(lines) ? json_array_get(lines, i) : lines;
+            if (!json_is_number(amount))
+                return plim_error_set(err, -EINVAL, "site \"%s\" is not a number", function);
+            *PLIM_VEC_PUSH(&figure->parts) =
+                (struct plim_part){plim_strdup(function), json_number_value(amount), PLIM_NO_STACK};
+        }
+    }
+    return 0;
+}
+
+static int read_figure(const json_t *object, struct plim_figure *figure, struct plim_error *err)
+{
+    figure->value = NAN;
+    int rc = read_number(object, "value", &figure->value, err);
+    if (rc == 0 && isnan(figure->value))
+        rc = plim_error_set(err, -EINVAL, "\"value\" is missing");
+    if (rc == 0)
+        rc = read_number(object, "noise", &figure->noise, err);
+    if (rc == 0)
+        rc = read_number(object, "sample_period", &figure->sample_period, err);
+    if (rc == 0 && (figure->noise < 0 || figure->sample_period < 0))
+        rc = plim_error_set(err, -EINVAL, "\"noise\" and \"sample_period\" cannot be negative");
+    if (rc == 0)
+        rc = read_sites(json_object_get(object, "sites"), figure, err);
+    return rc < 0 ? plim_error_wrap(err, rc, "figure \"%s\"", figure->name) : 0;
+}
+
+static int read_entry(const json_t *entry, struct plim_summary *summary, struct plim_error *err)
+{
+    summary->ops = NAN;
+    int rc = read_text(entry, "name", &summary->name, err);
+    if (rc == 0 && summary->name == NULL)
+        rc = plim_error_set(err, -EINVAL, "\"name\" is missing");
+    if (rc == 0)
+        rc = read_number(entry, "ops", &summary->ops, err);
+    if (rc == 0)
+        rc = read_seed(json_object_get(entry, "seed"), summary, err);
+    if (rc == 0)
+        rc = read_text(entry, "settings", &summary->settings, err);
+    if (rc == 0)
+        rc = read_text(entry, "allocator", &summary->allocator, err);
+
+    json_t *figures = json_object_get(entry, "figures");
+    if (rc == 0 && json_object_size(figures) == 0)
+        rc = plim_error_set(err, -EINVAL, "it has no \"figures\"");
+    for (void *at = json_object_iter(figures); rc == 0 && at != NULL;
+         at = json_object_iter_next(figures, at)) {
+        struct plim_figure *figure = PLIM_VEC_PUSH(&summary->figures);
+        figure->name = plim_strdup(json_object_iter_key(at));
+        rc = read_figure(json_object_iter_value(at), figure, err);
+    }
+    return rc;
+}
+
+static int check_version(const json_t *root, struct plim_error *err)
+{
+    const json_t *mark = json_object_get(root, PLIM_BASELINE_MARK);
+    if (mark == NULL && json_object_get(root, "results") != NULL)
+        return plim_error_set(err, -EINVAL, "it is a report, not a Plimsoll baseline");
+    if (json_number_value(mark) < 1)
+        return plim_error_set(err, -EINVAL, "it is JSON, but not a Plimsoll baseline");
+    if (json_number_value(mark) > PLIM_BASELINE_VERSION)
+        return plim_error_set(
+            err, -ENOTSUP, "it is from a newer Plimsoll (format %g, and this one reads up to %d)",
+            json_number_value(mark), PLIM_BASELINE_VERSION);
+    return 0;
+}
+
+static int read_entries(const json_t *entries, struct plim_baseline *baseline,
+                        struct plim_error *err)
+{
+    if (json_array_size(entries) == 0)
+        return plim_error_set(err, -EINVAL, "it lists no \"workloads\"");
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        struct plim_summary *summary = PLIM_VEC_PUSH(&baseline->entries);
+        const int rc = read_entry(json_array_get(entries, i), summary, err);
+        if (rc < 0 && summary->name != NULL)
+            return plim_error_wrap(err, rc, "workload \"%s\"", summary->name);
+        if (rc < 0)
+            return plim_error_wrap(err, rc, "workload %zu", i + 1);
+    }
+    return 0;
+}
+
+int plim_baseline_read(const char *path, struct plim_baseline *baseline, struct plim_error *err)
+{
+    *baseline = (struct plim_baseline){0};
+    char *text = NULL;
+    int rc = plim_infile_read(path, size_limit, &text, err);
+    if (rc < 0)
+        return plim_error_wrap(err, rc, "baseline");
+    json_error_t error;
+    json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+    rc = root != NULL ? check_version(root, err) : explain_syntax(text, &error, err);
+    if (rc == 0)
+        rc = read_entries(json_object_get(root, "workloads"), baseline, err);
+    json_decref(root);
+    free(text);
+    if (rc < 0) {
+        plim_baseline_fini(baseline);
+        return plim_error_wrap(err, rc, "baseline '%s'", path);
+    }
+    return 0;
+}

@@ -1,0 +1,118 @@
+/* A baseline holds nothing that changes while the figures do not: no date, path or line number. */
+#include "harness/runs/baseline/baseline.h"
+
+#include "harness/runs/baseline/format.h"
+#include "harness/util/text.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A function with less than this share of a figure cannot explain a regression, and is left out. */
+static const double least_share = 0.001;
+/* Tools that read JSON numbers as doubles would round a larger one. */
+static const double largest_exact = 0x1p53;
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    char *printable = plim_text_printable(key);
+    json_object_set_new(object, printable, plim_allocated(value));
+    free(printable);
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    char *printable = plim_text_printable(text);
+    if (text != NULL)
+        set(object, key, json_string(printable));
+    free(printable);
+}
+
+static json_t *number(double value)
+{
+    if (value == floor(value) && fabs(value) <= largest_exact)
+        return json_integer((json_int_t)value);
+    return json_real(value);
+}
+
+/* A function of one line has a number, and one of several has a list in the order of the lines. */
+static json_t *sites_of(const struct plim_figure *figure)
+{
+    json_t *sites = plim_allocated(json_object());
+    const struct plim_part *parts = figure->parts.items;
+    for (size_t begin = 0, end = 0; begin < figure->parts.count; begin = end) {
+        json_t *lines = plim_allocated(json_array());
+        double total = 0;
+        for (; end < figure->parts.count && strcmp(parts[end].function, parts[begin].function) == 0;
+             end++) {
+            json_array_append_new(lines, number(parts[end].amount));
+            total += parts[end].amount;
+        }
+        if (total > least_share * figure->value)
+            set(sites, parts[begin].function, end - begin > 1 ? json_incref(lines) : number(total));
+        json_decref(lines);
+    }
+    return sites;
+}
+
+static json_t *figure_of(const struct plim_figure *figure)
+{
+    json_t *object = plim_allocated(json_object());
+    set(object, "value", number(figure->value));
+    if (figure->noise > 0)
+        set(object, "noise", number(figure->noise));
+    if (figure->sample_period > 0)
+        set(object, "sample_period", number(figure->sample_period));
+    if (figure->located)
+        set(object, "sites", sites_of(figure));
+    return object;
+}
+
+static json_t *entry_of(const struct plim_summary *summary)
+{
+    json_t *entry = plim_allocated(json_object());
+    set_text(entry, "name", summary->name);
+    if (!isnan(summary->ops))
+        set(entry, "ops", number(summary->ops));
+    if (summary->seeded && summary->seed <= (uint64_t)largest_exact)
+        set(entry, "seed", number((double)summary->seed));
+    else if (summary->seeded)
+        set(entry, "seed", json_sprintf("%" PRIu64, summary->seed));
+    set_text(entry, "settings", summary->settings);
+    set_text(entry, "allocator", summary->allocator);
+    json_t *figures = json_object();
+    set(entry, "figures", figures);
+    PLIM_VEC_EACH(const struct plim_figure, figure, &summary->figures)
+        set(figures, figure->name, figure_of(figure));
+    return entry;
+}
+
+static int by_name_and_seed(const void *left, const void *right)
+{
+    const struct plim_summary *a = left;
+    const struct plim_summary *b = right;
+    const int order = strcmp(a->name, b->name);
+    return order != 0 ? order : (a->seed > b->seed) - (a->seed < b->seed);
+}
+
+void plim_baseline_write(FILE *out, const struct plim_baseline *baseline)
+{
+    const size_t count = baseline->entries.count;
+    struct plim_summary *sorted = plim_calloc(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = baseline->entries.items[i];
+    qsort(sorted, count, sizeof *sorted, by_name_and_seed);
+
+    json_t *root = plim_allocated(json_object());
+    json_t *entries = json_array();
+    set(root, PLIM_BASELINE_MARK, json_integer(PLIM_BASELINE_VERSION));
+    set(root, "workloads", entries);
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(entries, entry_of(&sorted[i]));
+    json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    fputc('\n', out);
+    json_decref(root);
+    free(sorted);
+}

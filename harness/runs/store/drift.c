@@ -1,0 +1,149 @@
+/*
+ * A step is a change between neighbours that a comparison of the two would have flagged. Creep is
+ * what is left of the rise once the steps are taken out.
+ */
+#include "harness/runs/store/drift.h"
+
+#include "harness/runs/baseline/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    FEWEST_TO_MEASURE_NOISE = 8,
+    NOISE_SAMPLE = 1000, /* the newest changes */
+    SIDE = 3,            /* the runs on each side that must bear out a noisy figure's step */
+    CREEP_FEWEST_RUNS = 3,
+};
+
+struct trend {
+    struct plim_history *history;
+    const char *figure;
+    double noise; /* of the difference between two runs */
+    double tolerance;
+};
+
+static int rising(const void *left, const void *right)
+{
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* Sorts them. */
+static double median(double *numbers, size_t count)
+{
+    qsort(numbers, count, sizeof *numbers, rising);
+    return (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
+}
+
+/*
+ * The median absolute deviation of the changes, which neither steps nor creep inflate. It is 0 for
+ * a figure that most commits leave alone.
+ */
+static double measured_noise(const struct plim_history *history)
+{
+    if (history->points.count < FEWEST_TO_MEASURE_NOISE)
+        return 0;
+    double changes[NOISE_SAMPLE];
+    const size_t count =
+        history->points.count - 1 < NOISE_SAMPLE ? history->points.count - 1 : NOISE_SAMPLE;
+    const struct plim_history_point *points =
+        &history->points.items[history->points.count - 1 - count];
+    for (size_t i = 0; i < count; i++)
+        changes[i] = points[i + 1].value - points[i].value;
+    const double typical = median(changes, count);
+    for (size_t i = 0; i < count; i++)
+        changes[i] = fabs(changes[i] - typical);
+    return 1.4826 * median(changes, count); /* makes it a normal distribution's deviation */
+}
+
+static double margin(const struct trend *trend, double from)
+{
+    return plim_figure_margin(trend->figure, trend->history->unit, from, trend->noise,
+                              trend->tolerance);
+}
+
+static double median_of(const struct plim_history_point *points, size_t count)
+{
+    double values[SIDE];
+    for (size_t i = 0; i < count; i++)
+        values[i] = points[i].value;
+    return median(values, count);
+}
+
+static bool is_step(const struct trend *trend, size_t at)
+{
+    const struct plim_history_point *point = &trend->history->points.items[at];
+    const double jump = point->value - point[-1].value;
+    if (!(fabs(jump) > margin(trend, point[-1].value)))
+        return false;
+    if (trend->noise == 0)
+        return true;
+    const size_t before = at < SIDE ? at : SIDE;
+    const size_t left = trend->history->points.count - at;
+    const double level = median_of(point - before, before);
+    const double shift = median_of(point, left < SIDE ? left : SIDE) - level;
+    return shift * jump > 0 && fabs(shift) > margin(trend, level);
+}
+
+static double middle_of(double a, double b, double c)
+{
+    return fmax(fmin(a, b), fmin(fmax(a, b), c));
+}
+
+/* The figure as it would be without its steps, and without lone outliers if it is noisy. */
+static double *drift_of(const struct trend *trend)
+{
+    const struct plim_history_point *points = trend->history->points.items;
+    const size_t count = trend->history->points.count;
+    double *drift = plim_calloc(count, sizeof *drift);
+    for (size_t i = 1; i < count; i++)
+        drift[i] = drift[i - 1] + (points[i].step ? 0 : points[i].value - points[i - 1].value);
+    if (trend->noise == 0)
+        return drift;
+    double *smooth = plim_calloc(count, sizeof *smooth);
+    for (size_t i = 0; i < count; i++) {
+        const size_t centre = i == 0 ? 1 : i == count - 1 ? count - 2 : i;
+        smooth[i] = middle_of(drift[centre - 1], drift[centre], drift[centre + 1]);
+    }
+    free(drift);
+    return smooth;
+}
+
+static struct plim_creep find_creep(const struct trend *trend)
+{
+    const struct plim_history_point *points = trend->history->points.items;
+    const size_t last = trend->history->points.count - 1;
+    double *drift = drift_of(trend);
+    double lowest = INFINITY;
+    for (size_t i = 0; i <= last; i++)
+        lowest = fmin(lowest, drift[i]);
+
+    /* From the last run at the bottom to the first that is as high as today's. */
+    struct plim_creep creep = {.from = last};
+    while (creep.from > 0 && drift[creep.from] > lowest + trend->noise)
+        creep.from--;
+    creep.to = creep.from;
+    while (creep.to < last && drift[creep.to] < drift[last] - trend->noise)
+        creep.to++;
+    creep.rise = drift[last] - drift[creep.from];
+    free(drift);
+
+    const double start = points[creep.from].value;
+    const double least = 2 * margin(trend, start);
+    const bool taken_back = points[last].value - start <= least;
+    creep.found = creep.rise > least && !taken_back && creep.to - creep.from >= CREEP_FEWEST_RUNS;
+    return creep;
+}
+
+struct plim_creep plim_drift_find(struct plim_history *history, const char *figure, double noise,
+                                  double tolerance)
+{
+    /* A figure that repeats exactly has no noise: whatever moves it is a change in the code. */
+    const struct trend trend = {
+        history, figure, noise > 0 ? fmax(M_SQRT2 * noise, measured_noise(history)) : 0, tolerance};
+    for (size_t i = 1; i < history->points.count; i++)
+        history->points.items[i].step = is_step(&trend, i);
+    return history->points.count > CREEP_FEWEST_RUNS ? find_creep(&trend) : (struct plim_creep){0};
+}

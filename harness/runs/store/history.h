@@ -1,0 +1,46 @@
+/* Figures across the runs of a store. Only runs on the same terms are set side by side. */
+#ifndef PLIM_RUNS_STORE_HISTORY_H
+#define PLIM_RUNS_STORE_HISTORY_H
+
+#include "harness/runs/store/drift.h"
+#include "harness/runs/store/store.h"
+
+/* One figure of one workload, in the order of its commits. It owns all that it points to. */
+struct plim_history_track {
+    char *name;
+    char *terms;  /* as plim_summary_terms() gives them */
+    char *figure; /* its name in a summary */
+    struct plim_history history;
+    struct plim_creep creep;
+};
+
+struct plim_history_tracks {
+    struct plim_history_track *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Whether `text` is one of the names or matches one of the globs. No patterns select all. */
+bool plim_history_selects(const struct plim_strings *patterns, const char *text);
+
+struct plim_history_query {
+    const struct plim_strings *names;   /* patterns; none matches all */
+    const struct plim_strings *figures; /* patterns; none matches those that a baseline holds */
+    const char *branch;                 /* NULL for any */
+    uint64_t last;                      /* the most runs for a track, the newest; 0 for all */
+    double tolerance;
+};
+
+/*
+ * By name. Terms on which a workload ran only once are left out, unless it last ran on them. The
+ * caller releases `tracks` after a failure too.
+ */
+int plim_history_read(struct plim_store *store, const struct plim_history_query *query,
+                      struct plim_history_tracks *tracks, struct plim_error *err);
+void plim_history_tracks_fini(struct plim_history_tracks *tracks);
+
+/* Gives each result of a stored report the recent history of its chief figure, up to that run. */
+int plim_history_attach(struct plim_store *store, struct plim_report *report, double tolerance,
+                        struct plim_error *err);
+
+#endif

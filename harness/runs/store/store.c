@@ -1,0 +1,130 @@
+#include "harness/runs/store/store.h"
+
+#include "harness/util/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define DEFAULT_FOLDER ".plimsoll"
+#define FILE_NAME "runs.db"
+
+enum {
+    /* An unfinished run that has written nothing for this long is taken to be dead. */
+    SILENCE_SECONDS = 24 * 60 * 60,
+    /* Anything shorter is more likely the number of a run that is gone. */
+    SHORTEST_COMMIT = 7,
+};
+
+static int make_default_folder(struct plim_error *err)
+{
+    if (mkdir(DEFAULT_FOLDER, 0777) != 0 && errno != EEXIST)
+        return plim_error_errno(err, "cannot make the folder '" DEFAULT_FOLDER
+                                     "' (--store names another place, --no-store needs none)");
+    FILE *ignore = fopen(DEFAULT_FOLDER "/.gitignore", "wxe");
+    if (ignore != NULL) {
+        fputs("*\n", ignore);
+        fclose(ignore);
+    }
+    return 0;
+}
+
+char *plim_store_file(const char *path)
+{
+    struct stat status;
+    if (path == NULL)
+        return plim_strdup(DEFAULT_FOLDER "/" FILE_NAME);
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return plim_format("%s%s" FILE_NAME, path, plim_text_ends_with(path, "/") ? "" : "/");
+    return plim_strdup(path);
+}
+
+int plim_store_open(struct plim_store *store, const char *path, enum plim_access access,
+                    struct plim_error *err)
+{
+    *store = (struct plim_store){0};
+    int rc = path == NULL && access == PLIM_ACCESS_CREATE ? make_default_folder(err) : 0;
+    if (rc < 0)
+        return rc;
+    char *file = plim_store_file(path);
+    rc = plim_database_open(&store->db, file, access, &plim_schema, err);
+    if (rc == -ENOENT && path == NULL)
+        plim_error_say(err, "no run has been kept in this folder: there is no '%s'", file);
+    free(file);
+    if (rc < 0)
+        plim_store_close(store);
+    return rc;
+}
+
+void plim_store_close(struct plim_store *store)
+{
+    plim_database_close(&store->db);
+}
+
+/* `sql` gives a run, and how many things `name` matched. */
+static int64_t run_matching(struct plim_database *db, const char *sql, const char *name)
+{
+    sqlite3_stmt *query = plim_database_query(db, sql, 0);
+    sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC);
+    if (!plim_database_next(db, query))
+        return 0;
+    if (sqlite3_column_int64(query, 1) > 1)
+        plim_database_fail(db, -EINVAL, "'%s' begins more than one commit", name);
+    return sqlite3_column_int64(query, 0);
+}
+
+static int64_t run_named(struct plim_database *db, const char *name)
+{
+    static const char newest[] = "SELECT run FROM runs ORDER BY run DESC LIMIT 1 OFFSET ?1";
+    if (strcmp(name, "latest") == 0 || strcmp(name, "previous") == 0)
+        return plim_database_run(db, newest, strcmp(name, "previous") == 0);
+    int64_t run = run_matching(db, "SELECT run, 1 FROM runs WHERE CAST(run AS TEXT) = ?1", name);
+    if (run == 0)
+        run = run_matching(db, "SELECT max(run), 1 FROM runs WHERE branch = ?1", name);
+    if (run == 0 && strlen(name) >= SHORTEST_COMMIT)
+        run = run_matching(db,
+                           "SELECT max(run), count(DISTINCT revision) FROM runs"
+                           " WHERE substr(revision, 1, length(?1)) = lower(?1)",
+                           name);
+    return run;
+}
+
+int plim_store_find(struct plim_store *store, const char *name, int64_t *run,
+                    struct plim_error *err)
+{
+    struct plim_database *db = &store->db;
+    plim_database_begin_reading(db);
+    const int64_t last = run_named(db, "latest");
+    *run = name != NULL ? run_named(db, name) : last;
+    if (last == 0)
+        plim_database_fail(db, -ENODATA, "it holds no runs");
+    else if (*run == 0)
+        plim_database_fail(db, -ESRCH,
+                           "it has no run, branch or commit '%s'; its latest run is number %lld",
+                           name, (long long)last);
+    return plim_database_end(db, err);
+}
+
+int plim_store_prune(struct plim_store *store, struct plim_pruning *pruning, struct plim_error *err)
+{
+    struct plim_database *db = &store->db;
+    plim_database_begin_writing(db);
+    sqlite3_stmt *removal = plim_database_query(
+        db,
+        "DELETE FROM runs WHERE run NOT IN (SELECT run FROM runs ORDER BY run DESC LIMIT ?1)"
+        " AND started < ?2 AND (finished OR updated < ?3)",
+        (int64_t)pruning->keep);
+    sqlite3_bind_int64(removal, 2, pruning->before);
+    sqlite3_bind_int64(removal, 3, pruning->now - SILENCE_SECONDS);
+    plim_database_next(db, removal);
+    pruning->removed = sqlite3_changes(db->handle);
+    plim_database_run(db, "DELETE FROM levels WHERE run NOT IN (SELECT run FROM runs)", 0);
+    plim_database_run(db, "DELETE FROM tracks WHERE track NOT IN (SELECT track FROM levels)", 0);
+    pruning->left = plim_database_run(db, "SELECT count(*) FROM runs", 0);
+    const int rc = plim_database_end(db, err);
+    if (rc < 0 || pruning->removed == 0)
+        return rc;
+    plim_database_run(db, "VACUUM", 0);
+    return plim_database_end(db, err);
+}

@@ -1,0 +1,190 @@
+/* The commands that work from a store alone, on stores of made-up runs. */
+#include "harness/runs/store/tests/samples.h"
+#include "harness/testing/testing.h"
+
+#include <math.h>
+
+struct sample {
+    const char *store; /* NULL for the default */
+    const char *name;
+    double heap;
+    int commit; /* also its time */
+    const char *branch;
+    const char *settings;
+    uint32_t shard, shard_count;
+    const char *split;
+    bool unfinished;
+};
+
+static void keep(struct sample sample)
+{
+    struct plim_report report;
+    plim_report_init(&report);
+    report.commit = plim_format("c%09d", sample.commit);
+    report.branch = plim_strdup(sample.branch);
+    plim_strings_add(&report.notes, "Of every run.");
+    plim_strings_add(&report.notes, "Of shard %u alone.", sample.shard);
+    sample_add_steady(&report, sample.name, sample.heap)->recording.settings =
+        plim_strdup(sample.settings);
+    struct plim_origin origin = {.finished = !sample.unfinished,
+                                 .committed = 1000 + sample.commit,
+                                 .shard = sample.shard,
+                                 .shard_count = sample.shard_count,
+                                 .split = plim_strdup(sample.split)};
+    struct plim_store store;
+    struct plim_error err;
+    if (plim_store_open(&store, sample.store, PLIM_ACCESS_CREATE, &err) < 0 ||
+        plim_store_save(&store, &report, &origin, &err) < 0)
+        fail_msg("%s", err.message);
+    plim_store_close(&store);
+    plim_report_fini(&report);
+    plim_origin_fini(&origin);
+}
+
+#define KEEP(...) keep((struct sample){__VA_ARGS__})
+
+static void report_needs_nothing_but_the_store(void **state)
+{
+    (void)state;
+    plim_test_expect(0, "cp '%s/harness/runs/store/tests/version-1.db' old.db", PLIM_SOURCE_DIR);
+    const struct plim_test_run run = plim_test_expect(1, "plimsoll report old.db --json -");
+    json_t *json = plim_test_json(run.out);
+    assert_string_equal(plim_test_string(json, "results/cache:leaky/sites/0/function"),
+                        "cache_put");
+    assert_near(plim_test_number(json, "results/cache:leaky/sites/0/line"), 41, 0);
+    assert_contains(run.err, "entry = malloc(sizeof *entry);");
+    assert_string_equal(plim_test_sh("ls -A").out, "old.db\n");
+}
+
+static void a_store_without_runs_is_an_error_for_every_reader(void **state)
+{
+    static const char *const commands[] = {"report", "history", "compare 1 2"};
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(commands); i++)
+        assert_contains(plim_test_expect(2, "plimsoll %s", commands[i]).err,
+                        "no run has been kept");
+    struct plim_store store;
+    struct plim_error err;
+    assert_int_equal(plim_store_open(&store, "new.db", PLIM_ACCESS_CREATE, &err), 0);
+    plim_store_close(&store);
+    plim_test_expect(0, "cp new.db before && touch zero.db");
+    for (size_t i = 0; i < PLIM_LEN(commands); i++) {
+        assert_contains(plim_test_expect(2, "plimsoll %s --store new.db", commands[i]).err,
+                        "holds no runs");
+        assert_contains(plim_test_expect(2, "plimsoll %s --store zero.db", commands[i]).err,
+                        "empty");
+    }
+    plim_test_expect(0, "cmp new.db before && test ! -s zero.db && test ! -e .plimsoll");
+}
+
+static void compare_holds_the_second_run_to_the_first(void **state)
+{
+    (void)state;
+    KEEP(.name = "cache", .heap = 64000, .branch = "main");
+    KEEP(.name = "cache", .heap = 96000, .branch = "topic");
+    KEEP(.name = "cache", .heap = 64000, .settings = "rate=2");
+    KEEP(.name = "other", .heap = 64000);
+    json_t *json = plim_test_json(plim_test_expect(1, "plimsoll compare main topic --json -").out);
+    assert_string_equal(plim_test_string(json, "results/0/verdict"), "regressed");
+    assert_contains(plim_test_string(json, "results/0/reason"), "+50.0%");
+    assert_contains(plim_test_expect(0, "plimsoll compare 2 1").out, "Improved");
+    plim_test_expect(0, "plimsoll compare 1 2 --tolerance 60%%");
+    assert_contains(plim_test_expect(2, "plimsoll compare 1 3").out, "rate=2");
+    assert_contains(plim_test_expect(2, "plimsoll compare 1 4").err, "no workload in common");
+    assert_contains(plim_test_expect(2, "plimsoll compare 1 9").err, "no run, branch or commit");
+}
+
+static void history_names_the_commit_of_a_step_whatever_the_order_of_the_runs(void **state)
+{
+    static const int bisection[] = {1, 8, 4, 6, 5, 2};
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(bisection); i++)
+        KEEP(.name = "cache", .commit = bisection[i], .heap = bisection[i] < 5 ? 64000 : 96000);
+    KEEP(.name = "cache", .commit = 3, .heap = 1e6, .settings = "fault:leak");
+    KEEP(.name = "cache", .commit = 7, .heap = 96000, .branch = "topic");
+
+    const struct plim_test_run run = plim_test_expect(0, "plimsoll history 'c*' --json -");
+    json_t *json = plim_test_json(run.out);
+    assert_int_equal(json_array_size(plim_test_find(json, "history")), 4);
+    assert_string_equal(plim_test_string(json, "history/0/series"), "heap_bytes");
+    assert_int_equal(json_array_size(plim_test_find(json, "history/0/points")), 7);
+    assert_int_equal(json_array_size(plim_test_find(json, "history/0/steps")), 1);
+    assert_string_equal(plim_test_string(json, "history/0/steps/0/commit"), "c000000005");
+    assert_contains(run.err, "(+50.0%) at c000000005");
+    assert_contains(plim_test_expect(0, "plimsoll history --branch topic").out, "in 1 run");
+    assert_contains(plim_test_expect(0, "plimsoll history --last 3").out, "in 3 runs");
+    assert_lacks(plim_test_expect(0, "plimsoll history --series timers").out, "heap");
+    plim_test_expect(2, "plimsoll history nothing");
+}
+
+static void history_shows_creep_that_no_comparison_flags(void **state)
+{
+    (void)state;
+    for (int commit = 0; commit <= 30; commit++)
+        KEEP(.name = "cache", .commit = commit, .heap = round(1e6 * pow(1.01, commit)));
+    plim_test_expect(0, "plimsoll compare previous latest");
+    const struct plim_test_run run = plim_test_expect(0, "plimsoll history --json -");
+    json_t *json = plim_test_json(run.out);
+    assert_near(plim_test_number(json, "history/0/creep/rise"), 347849, 1);
+    assert_string_equal(plim_test_string(json, "history/0/creep/to/commit"), "c000000030");
+    assert_contains(run.err, "(+34.8%) over 30 runs");
+    assert_lacks(run.err, "step");
+
+    assert_contains(plim_test_expect(0, "plimsoll prune --keep 2").out, "Removed 29 runs");
+    assert_lacks(plim_test_expect(0, "plimsoll history").out, "creep");
+    assert_contains(plim_test_expect(0, "plimsoll prune --older-than 1h").out, "Removed 0 runs");
+    plim_test_expect(2, "plimsoll prune");
+}
+
+static void merge_joins_whole_sets_only_and_can_be_repeated(void **state)
+{
+    static const struct {
+        const char *stores, *cause;
+    } refused[] = {
+        {"1.db 1.db", "shard 2 of 2 is missing"},
+        {"1.db absent.db", "absent.db"},
+        {"1.db commit.db", "different commits"},
+        {"1.db count.db", "into 2 and 3"},
+        {"1.db work.db", "different work"},
+        {"1.db killed.db", "did not finish"},
+        {"1.db plain.db", "--shard"},
+    };
+    (void)state;
+    KEEP("1.db", "b", 1000, .shard = 1, .shard_count = 2, .split = "all");
+    KEEP("2.db", "a", 1000, .shard = 2, .shard_count = 2, .split = "all");
+    KEEP("commit.db", "a", 1000, .commit = 1, .shard = 2, .shard_count = 2, .split = "all");
+    KEEP("count.db", "a", 1000, .shard = 2, .shard_count = 3, .split = "all");
+    KEEP("work.db", "a", 1000, .shard = 2, .shard_count = 2, .split = "some");
+    KEEP("killed.db", "a", 1000, .shard = 2, .shard_count = 2, .split = "all", .unfinished = true);
+    KEEP("plain.db", "a", 1000, .commit = 0);
+    for (size_t i = 0; i < PLIM_LEN(refused); i++)
+        assert_contains(plim_test_expect(2, "plimsoll merge %s", refused[i].stores).err,
+                        refused[i].cause);
+
+    plim_test_expect(0, "cp 1.db before");
+    const char *first = plim_test_expect(0, "plimsoll merge 1.db 2.db --json -").out;
+    assert_string_equal(plim_test_string(plim_test_json(first), "results/0/name"), "a");
+    assert_string_equal(plim_test_string(plim_test_json(first), "results/1/name"), "b");
+    assert_contains(first, "Of every run.");
+    assert_lacks(first, "alone.");
+    assert_string_equal(plim_test_expect(0, "plimsoll merge 2.db 1.db 2.db --json -").out, first);
+    assert_string_equal(plim_test_expect(0, "plimsoll report --json -").out, first);
+    plim_test_expect(2, "plimsoll report 2");
+    plim_test_expect(0, "cmp 1.db before");
+}
+
+#define IN_SCRATCH(test) \
+    cmocka_unit_test_setup_teardown(test, plim_test_enter_scratch, plim_test_leave_scratch)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(report_needs_nothing_but_the_store),
+        IN_SCRATCH(a_store_without_runs_is_an_error_for_every_reader),
+        IN_SCRATCH(compare_holds_the_second_run_to_the_first),
+        IN_SCRATCH(history_names_the_commit_of_a_step_whatever_the_order_of_the_runs),
+        IN_SCRATCH(history_shows_creep_that_no_comparison_flags),
+        IN_SCRATCH(merge_joins_whole_sets_only_and_can_be_repeated),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,212 @@
+#include "harness/runs/store/tests/sameness.h"
+
+#include "harness/testing/testing.h"
+#include "harness/util/text.h"
+
+#include <math.h>
+
+#define SAME_TEXT(field) assert_true(plim_text_equal(a->field, b->field))
+#define SAME_NUMBER(field) assert_true(a->field == b->field || (isnan(a->field) && isnan(b->field)))
+#define SAME_INT(field) assert_int_equal(a->field, b->field)
+#define SAME_LIST(field, same)                  \
+    SAME_INT(field.count);                      \
+    for (size_t i = 0; i < a->field.count; i++) \
+    same(&a->field.items[i], &b->field.items[i])
+
+static void same_string(char *const *a, char *const *b)
+{
+    assert_string_equal(*a, *b);
+}
+
+static void same_stack(const struct plim_stack *a, const struct plim_stack *b)
+{
+    SAME_INT(depth);
+    SAME_INT(blamed);
+    assert_memory_equal(a->frames, b->frames, a->depth * sizeof *a->frames);
+}
+
+static void same_point(const struct plim_point *a, const struct plim_point *b)
+{
+    SAME_NUMBER(ops);
+    SAME_NUMBER(seconds);
+    SAME_NUMBER(value);
+}
+
+static void same_series(const struct plim_series *a, const struct plim_series *b)
+{
+    SAME_TEXT(name);
+    SAME_TEXT(holder);
+    SAME_INT(unit);
+    SAME_INT(role);
+    SAME_INT(exact);
+    SAME_NUMBER(sample_period);
+    SAME_NUMBER(before);
+    SAME_NUMBER(at_rest);
+    SAME_LIST(points, same_point);
+}
+
+static void same_frame(const struct plim_frame *a, const struct plim_frame *b)
+{
+    SAME_TEXT(function);
+    SAME_TEXT(file);
+    SAME_TEXT(module);
+    SAME_INT(line);
+}
+
+static void same_holding(const struct plim_holding *a, const struct plim_holding *b)
+{
+    SAME_INT(stack);
+    SAME_NUMBER(amount);
+    SAME_NUMBER(blocks);
+}
+
+static void same_snapshot(const struct plim_snapshot *a, const struct plim_snapshot *b)
+{
+    SAME_INT(phase);
+    SAME_NUMBER(ops);
+    SAME_NUMBER(seconds);
+    SAME_LIST(holdings, same_holding);
+}
+
+static void same_profile(const struct plim_profile *a, const struct plim_profile *b)
+{
+    SAME_TEXT(series);
+    SAME_NUMBER(sample_period);
+    SAME_INT(coverage);
+    SAME_INT(uncertain);
+    SAME_LIST(snapshots, same_snapshot);
+}
+
+static void same_lock(const struct plim_lock_usage *a, const struct plim_lock_usage *b)
+{
+    SAME_TEXT(name);
+    SAME_INT(acquisitions);
+    SAME_INT(contentions);
+    SAME_NUMBER(wait_seconds);
+    SAME_NUMBER(longest_wait_seconds);
+    SAME_NUMBER(hold_seconds);
+    SAME_NUMBER(longest_hold_seconds);
+    SAME_LIST(waiters, same_holding);
+}
+
+static void same_thread(const struct plim_thread_state *a, const struct plim_thread_state *b)
+{
+    SAME_INT(id);
+    SAME_TEXT(name);
+    SAME_INT(stack);
+    SAME_TEXT(waits_for);
+    SAME_LIST(holds, same_string);
+    SAME_INT(blocked_by);
+    SAME_INT(in_cycle);
+}
+
+static void same_error(const struct plim_memory_error *a, const struct plim_memory_error *b)
+{
+    SAME_TEXT(kind);
+    SAME_TEXT(what);
+    SAME_INT(stack);
+    SAME_TEXT(related);
+    SAME_INT(related_stack);
+    SAME_NUMBER(bytes);
+}
+
+void assert_same_recording(const struct plim_recording *a, const struct plim_recording *b)
+{
+    SAME_TEXT(name);
+    SAME_TEXT(reproduce);
+    SAME_TEXT(settings);
+    SAME_TEXT(allocator);
+    SAME_INT(seeded);
+    SAME_INT(seed);
+    SAME_INT(threaded);
+    SAME_INT(clock);
+    SAME_NUMBER(ops);
+    SAME_NUMBER(nominal_ops);
+    SAME_NUMBER(seconds);
+    SAME_NUMBER(wall_seconds);
+    SAME_NUMBER(allocations);
+    SAME_NUMBER(memory_limit);
+    SAME_INT(ending);
+    SAME_TEXT(ending_cause);
+    SAME_LIST(notes, same_string);
+    SAME_LIST(series, same_series);
+    SAME_LIST(stacks.frames, same_frame);
+    SAME_LIST(stacks.stacks, same_stack);
+    SAME_LIST(profiles, same_profile);
+    SAME_LIST(locks, same_lock);
+    SAME_LIST(stalled_threads, same_thread);
+    SAME_INT(memchecked);
+    SAME_LIST(memory_errors, same_error);
+}
+
+static void same_judgement(const struct plim_judgement *a, const struct plim_judgement *b)
+{
+    SAME_INT(series);
+    SAME_INT(verdict);
+    SAME_INT(kind);
+    SAME_NUMBER(per_op);
+    SAME_NUMBER(per_second);
+    SAME_NUMBER(sensitivity);
+    SAME_NUMBER(trend_from);
+    SAME_NUMBER(trend_level);
+    SAME_NUMBER(explained);
+}
+
+static void same_site(const struct plim_site *a, const struct plim_site *b)
+{
+    SAME_TEXT(series);
+    SAME_INT(stack);
+    SAME_NUMBER(per_op);
+    SAME_NUMBER(per_second);
+    SAME_NUMBER(blocks_per_op);
+    SAME_NUMBER(amount);
+    SAME_NUMBER(baseline);
+    SAME_NUMBER(share);
+    SAME_TEXT(holder);
+    SAME_TEXT(allowed);
+}
+
+static void same_comparison(const struct plim_comparison *a, const struct plim_comparison *b)
+{
+    SAME_TEXT(figure);
+    SAME_TEXT(series);
+    SAME_INT(unit);
+    SAME_NUMBER(baseline);
+    SAME_NUMBER(current);
+    SAME_INT(change);
+}
+
+static void same_excerpt(const struct plim_excerpt *a, const struct plim_excerpt *b)
+{
+    SAME_INT(frame);
+    SAME_INT(first_line);
+    SAME_LIST(lines, same_string);
+}
+
+static void same_result(const struct plim_result *a, const struct plim_result *b)
+{
+    assert_same_recording(&a->recording, &b->recording);
+    SAME_INT(verdict);
+    SAME_INT(kind);
+    SAME_TEXT(reason);
+    SAME_NUMBER(seconds_to_limit);
+    SAME_LIST(notes, same_string);
+    SAME_LIST(judgements, same_judgement);
+    SAME_LIST(sites, same_site);
+    SAME_LIST(comparisons, same_comparison);
+    SAME_TEXT(accept);
+    SAME_LIST(excerpts, same_excerpt);
+}
+
+void assert_same_report(const struct plim_report *a, const struct plim_report *b)
+{
+    SAME_INT(started);
+    SAME_TEXT(command);
+    SAME_TEXT(commit);
+    SAME_TEXT(branch);
+    SAME_TEXT(build);
+    SAME_TEXT(source_root);
+    SAME_INT(inconclusive_status);
+    SAME_LIST(notes, same_string);
+    SAME_LIST(results, same_result);
+}

@@ -1,0 +1,1 @@
+plim_add_folders(files scenario valgrind scrape watch assertion)

@@ -1,0 +1,56 @@
+/* The monitor: the program that measures and judges for plim_assert_steady(). See protocol.h. */
+#include "harness/sources/assertion/monitor.h"
+#include "harness/symbols/symbols.h"
+#include "harness/util/text.h"
+#include "reports/reports.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A function that waits for all its children must not find the monitor among them. */
+static void leave_parent(void)
+{
+    const pid_t child = fork();
+    if (child > 0)
+        _exit(0);
+    if (child < 0) {
+        perror("plimsoll: cannot start the monitor");
+        _exit(PLIM_STATUS_ERROR);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        fputs("This program is started by plim_assert_steady().\n", stderr);
+        return PLIM_STATUS_ERROR;
+    }
+    closefrom(STDERR_FILENO + 1); /* a test may be waiting for the end of one of its pipes */
+    const pid_t test = getppid();
+    leave_parent();
+    struct plim_report report;
+    plim_report_init(&report);
+    struct plim_result *result = plim_report_add(&report, argv[1]);
+    struct plim_config config;
+    struct plim_error err;
+    bool awaited = true;
+    if (plim_config_load(NULL, report.started, &config, &err) < 0) {
+        plim_result_conclude(result, PLIM_ERROR, "%s", err.message);
+    } else {
+        /* Standard input stays open until the exit, which is how the test learns of that. */
+        awaited = plim_monitor_measure(dup(STDIN_FILENO), test, strtoull(argv[2], NULL, 10),
+                                       &config, result);
+        plim_excerpts_attach(result);
+    }
+    const enum plim_status status = plim_report_status(&report);
+    if (awaited && status != PLIM_STATUS_STEADY) {
+        report.source_root = getcwd(NULL, 0);
+        plim_write_terminal(stderr, &report);
+        char *reason = plim_text_printable(result->reason);
+        printf("%s is not steady (%s): %s", argv[1], plim_verdict_name(result->verdict), reason);
+        free(reason);
+    }
+    plim_config_fini(&config);
+    plim_report_fini(&report);
+    return (int)status;
+}

@@ -1,0 +1,1 @@
+plim_add_folders(csv profiles)

@@ -1,0 +1,235 @@
+/* A column that counts or dates the rows always rises, so none may be left to be judged. */
+#include "harness/sources/files/csv/axis.h"
+
+#include "harness/sources/files/csv/column.h"
+#include "harness/sources/files/csv/moment.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define EARLIEST_UNIX_TIME 5e8 /* 1985; no run lasts that many seconds */
+#define LATEST_UNIX_TIME 5e9
+#define FIRST_SERIAL_DAY 36526.0 /* a spreadsheet's numbers for the years 2000 to 2099 */
+#define LAST_SERIAL_DAY 73051.0
+
+struct range {
+    double lowest;
+    double highest;
+    bool ordered; /* it only rises, or only falls */
+};
+
+static struct range find_range(const double *values, size_t count)
+{
+    struct range range = {NAN, NAN, false};
+    double previous = NAN;
+    bool rises = false;
+    bool falls = false;
+    for (size_t i = 0; i < count; i++) {
+        range.lowest = fmin(range.lowest, values[i]);
+        range.highest = fmax(range.highest, values[i]);
+        rises |= values[i] > previous;
+        falls |= values[i] < previous;
+        previous = isnan(values[i]) ? previous : values[i];
+    }
+    range.ordered = rises != falls;
+    return range;
+}
+
+/* Unix time in seconds, or in thousandths, millionths or billionths of them; otherwise 0. */
+static double unix_time_factor(struct range range)
+{
+    static const double factors[] = {1, 1e-3, 1e-6, 1e-9};
+    for (size_t i = 0; i < PLIM_LEN(factors); i++) {
+        if (range.lowest * factors[i] >= EARLIEST_UNIX_TIME &&
+            range.highest * factors[i] < LATEST_UNIX_TIME)
+            return factors[i];
+    }
+    return 0;
+}
+
+/* Seconds of uptime can be as large, but are not sampled twenty times a second. */
+static bool is_serial_date(const struct plim_csv_column *column, struct range range, size_t count)
+{
+    return range.lowest >= FIRST_SERIAL_DAY && range.highest < LAST_SERIAL_DAY &&
+           (column->says.dated || (range.highest - range.lowest) / (double)count < 0.05);
+}
+
+/* Turns the values into seconds, and tells what they count from. */
+static enum plim_csv_time to_seconds(const struct plim_csv_layout *layout,
+                                     const struct plim_csv_column *column,
+                                     struct plim_csv_values *values)
+{
+    if (column->kind == PLIM_CSV_MOMENT && !values->has_date)
+        return PLIM_CSV_TIME_OF_DAY;
+    if (column->kind == PLIM_CSV_MOMENT)
+        return values->has_offset ? PLIM_CSV_UNIX_TIME : PLIM_CSV_LOCAL_TIME;
+    const size_t count = layout->table->rows.count;
+    const struct range range = find_range(values->items, count);
+    const bool has_unit = values->dimension == PLIM_CSV_DURATION;
+    double factor = unix_time_factor(range);
+    if (!has_unit && is_serial_date(column, range, count)) {
+        plim_recording_note(layout->recording,
+                            "Column '%s' is read as a spreadsheet's dates, in days; if it holds "
+                            "seconds, name it 'seconds'.",
+                            column->name);
+        factor = PLIM_CSV_DAY;
+    }
+    for (size_t i = 0; factor > 0 && i < count; i++)
+        values->items[i] *= factor;
+    return factor == 0              ? PLIM_CSV_ELAPSED
+           : factor == PLIM_CSV_DAY ? PLIM_CSV_LOCAL_TIME
+                                    : PLIM_CSV_UNIX_TIME;
+}
+
+/* Takes every column of that meaning, and gives the first to `scale` unless it has one. */
+static int take_counters(struct plim_csv_layout *layout, enum plim_csv_meaning meaning,
+                         struct plim_csv_scale *scale)
+{
+    PLIM_VEC_EACH(struct plim_csv_column, column, &layout->columns) {
+        if (column->taken || column->kind != PLIM_CSV_NUMBER || column->says.meaning != meaning)
+            continue;
+        struct plim_csv_values values;
+        const int rc = plim_csv_column_read(layout, column, &values);
+        column->taken = rc == 0 && (meaning == PLIM_CSV_MEANS_OPS ||
+                                    find_range(values.items, layout->table->rows.count).ordered);
+        if (column->taken && scale != NULL && scale->column == NULL)
+            *scale = (struct plim_csv_scale){column, values.items};
+        else
+            free(values.items);
+        if (rc < 0)
+            return rc;
+    }
+    return 0;
+}
+
+static bool is_time(const struct plim_csv_column *column)
+{
+    return column->kind == PLIM_CSV_MOMENT ||
+           (column->kind == PLIM_CSV_NUMBER && column->says.meaning == PLIM_CSV_MEANS_TIME);
+}
+
+/* A date without a time of day and a time of day without a date make one axis. */
+static int add_other_half(struct plim_csv_layout *layout, struct plim_csv_axes *axes,
+                          struct plim_csv_values *half)
+{
+    const struct plim_csv_column *end = layout->columns.items + layout->columns.count;
+    const struct plim_csv_column *second = layout->columns.items;
+    while (second < end && (second->kind != PLIM_CSV_MOMENT || second == axes->seconds.column))
+        second++;
+    if (second == end || half->has_date == half->has_clock)
+        return 0;
+    struct plim_csv_values other;
+    const int rc = plim_csv_column_read(layout, second, &other);
+    if (rc == 0 && other.has_date != half->has_date && other.has_clock != half->has_clock) {
+        for (size_t i = 0; i < layout->table->rows.count; i++)
+            half->items[i] += other.items[i];
+        half->has_date = true;
+        half->has_offset |= other.has_offset;
+    }
+    free(other.items);
+    return rc;
+}
+
+/* A column with the name of a time comes before one that merely holds times, then the finer. */
+static int time_rank(const struct plim_csv_layout *layout, const struct plim_csv_column *column)
+{
+    const struct plim_csv_table *table = layout->table;
+    const char *first = plim_csv_cell(table, &table->rows.items[0], column->position).text;
+    struct plim_csv_moment moment = {.has_clock = true};
+    if (column->kind == PLIM_CSV_MOMENT)
+        plim_csv_moment_parse(first, &moment);
+    return 1 + 2 * (column->says.meaning == PLIM_CSV_MEANS_TIME) +
+           (column->kind == PLIM_CSV_NUMBER || (moment.has_clock && moment.has_date));
+}
+
+static int take_times(struct plim_csv_layout *layout, struct plim_csv_axes *axes)
+{
+    int best = 0;
+    PLIM_VEC_EACH(struct plim_csv_column, column, &layout->columns) {
+        column->taken |= is_time(column);
+        if (is_time(column) && time_rank(layout, column) > best) {
+            best = time_rank(layout, column);
+            axes->seconds.column = column;
+        }
+    }
+    if (axes->seconds.column == NULL)
+        return 0;
+    struct plim_csv_values values;
+    int rc = plim_csv_column_read(layout, axes->seconds.column, &values);
+    axes->seconds.values = values.items;
+    if (rc == 0)
+        rc = add_other_half(layout, axes, &values);
+    if (rc == 0)
+        axes->time = to_seconds(layout, axes->seconds.column, &values);
+    return rc;
+}
+
+/* Without a header, only Unix time in the first column can be told from a gauge. */
+static void recognize_unix_time(struct plim_csv_layout *layout)
+{
+    struct plim_csv_column *column = &layout->columns.items[0];
+    if (layout->headed || column->kind != PLIM_CSV_NUMBER || layout->columns.count < 2)
+        return;
+    struct plim_csv_values values;
+    if (plim_csv_column_read(layout, column, &values) == 0 &&
+        unix_time_factor(find_range(values.items, layout->table->rows.count)) > 0)
+        column->says.meaning = PLIM_CSV_MEANS_TIME;
+    free(values.items);
+}
+
+static int fail_without_axis(const struct plim_csv_layout *layout)
+{
+    const struct plim_csv_table *table = layout->table;
+    PLIM_VEC_EACH(const struct plim_csv_column, column, &layout->columns) {
+        const enum plim_csv_meaning meaning = column->says.meaning;
+        if (meaning == PLIM_CSV_MEANS_TIME || meaning == PLIM_CSV_MEANS_OPS)
+            return plim_csv_fail(
+                table, table->rows.items[0].line, "'%.80s' in column '%s' is not %s",
+                plim_csv_cell(table, &table->rows.items[0], column->position).text, column->name,
+                meaning == PLIM_CSV_MEANS_OPS ? "a number"
+                                              : "a time, such as 12.5 or 2027-03-31 14:05:00");
+    }
+    if (!layout->headed)
+        return plim_csv_fail(table, 0,
+                             "it has no header; add a first line that names the columns, such as "
+                             "'ops,heap_bytes' or 'time,heap_bytes'");
+    return plim_csv_fail(table, 0,
+                         "no column gives the axis; name one 'ops' or 'time', or say with "
+                         "--ops-per-round how many operations lie between rows");
+}
+
+static bool is_lacking(const struct plim_csv_axes *axes)
+{
+    return axes->ops.column == NULL && axes->seconds.column == NULL && axes->ops_per_row == 0;
+}
+
+int plim_csv_axes_init(struct plim_csv_axes *axes, struct plim_csv_layout *layout,
+                       double ops_per_row)
+{
+    *axes = (struct plim_csv_axes){0};
+    recognize_unix_time(layout);
+    int rc = take_times(layout, axes);
+    if (rc == 0 && axes->seconds.column == NULL)
+        rc = take_counters(layout, PLIM_CSV_MAY_MEAN_TIME, &axes->seconds);
+    if (rc == 0)
+        rc = take_counters(layout, PLIM_CSV_MEANS_OPS, &axes->ops);
+    if (axes->ops.column == NULL && ops_per_row > 0)
+        axes->ops_per_row = ops_per_row;
+    /* Beside a real axis, rising "requests" may be the very backlog that is looked for. */
+    if (rc == 0 && is_lacking(axes))
+        rc = take_counters(layout, PLIM_CSV_MAY_MEAN_OPS, &axes->ops);
+    if (rc == 0)
+        rc = take_counters(layout, PLIM_CSV_MAY_MEAN_INDEX, is_lacking(axes) ? &axes->ops : NULL);
+    if (rc == 0 && is_lacking(axes))
+        return fail_without_axis(layout);
+    if (rc == 0 && axes->ops.column != NULL && axes->ops.column->says.meaning != PLIM_CSV_MEANS_OPS)
+        plim_recording_note(layout->recording, "Column '%s' is taken as the count of operations.",
+                            axes->ops.column->name);
+    return rc;
+}
+
+void plim_csv_axes_fini(struct plim_csv_axes *axes)
+{
+    free(axes->ops.values);
+    free(axes->seconds.values);
+}

@@ -1,0 +1,30 @@
+/* Which rows of a table are data, and what its columns are called and hold. */
+#ifndef PLIM_SOURCES_FILES_CSV_LAYOUT_H
+#define PLIM_SOURCES_FILES_CSV_LAYOUT_H
+
+#include "harness/model/recording.h"
+#include "harness/sources/files/csv/names.h"
+#include "harness/sources/files/csv/table.h"
+
+struct plim_csv_column {
+    size_t position;
+    char *name;
+    struct plim_csv_name says; /* what its name, and a row of units, say about it */
+    enum plim_csv_kind kind;   /* of most of its cells that are not blank */
+    bool taken;                /* by an axis or as a label, so it is no series */
+};
+
+struct plim_csv_layout {
+    struct plim_csv_table *table;     /* from which all rows but those of data are removed */
+    struct plim_recording *recording; /* for notes */
+    PLIM_VEC(struct plim_csv_column) columns;
+    bool headed;
+    bool marks_seen[2]; /* a cell can only have a decimal point; or only a decimal comma */
+};
+
+/* Call fini after a failure too. */
+int plim_csv_layout_init(struct plim_csv_layout *layout, struct plim_csv_table *table,
+                         struct plim_recording *recording);
+void plim_csv_layout_fini(struct plim_csv_layout *layout);
+
+#endif

@@ -1,0 +1,162 @@
+#include "harness/sources/files/csv/names.h"
+
+#include "harness/util/memory.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+/* Lists of lower-case words, with a space on both sides of each. */
+#define OPS_WORDS " ops op operations operation nops "
+#define WORK_WORDS " requests request reqs iterations iters n calls messages events transactions "
+#define INDEX_WORDS " index idx i no nr id row seq sample round step tick cycle iteration iter "
+#define COUNT_FILLERS " total count num number of n cumulative done completed processed "
+#define DATE_WORDS " date datetime timestamp stamp datum zeitstempel fecha "
+#define TIME_WORDS " t time ts epoch unix unixtime elapsed uptime zeit uhrzeit temps tiempo "
+#define TIME_FILLERS " in since start utc gmt local wall clock and iso "
+#define SOURCE_WORDS \
+    " pid pod host hostname instance container process node service job metric series "
+#define SOURCE_FILLERS " name id "
+#define SUMMARY_WORDS                                                                         \
+    " total totals subtotal grand sum average avg mean median min minimum max maximum count " \
+    "stdev stddev summe gesamt mittelwert somme moyenne "
+#define NO_VALUE_MARKS                                                                             \
+    " - -- ? \xe2\x80\x93 \xe2\x80\x94 nan -nan na n/a <na> nat null nil none undefined inf +inf " \
+    "-inf infinity +infinity -infinity \xe2\x88\x9e \\n #n/a #nv #div/0! #value! #ref! #name? "    \
+    "#num! #null! "
+
+enum {
+    WORD_SIZE = 24,
+    WORD_LIMIT = 16,
+};
+
+struct words {
+    char items[WORD_LIMIT][WORD_SIZE];
+    size_t count;
+};
+
+static bool listed(const char *list, const char *word)
+{
+    const size_t length = strlen(word);
+    for (const char *at = list + 1; *at != '\0'; at += strcspn(at, " ") + 1) {
+        if (strcspn(at, " ") == length && strncasecmp(at, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_letter(char c)
+{
+    return isalnum((unsigned char)c) || (unsigned char)c >= 0x80;
+}
+
+/* A capital starts a word in "heapUsed" and "rssMB", but not in "kB" or "MiB". */
+static bool starts_word(const char *at, const char *word, size_t length)
+{
+    const bool in_unit =
+        *at == 'B' && !islower((unsigned char)at[1]) && length <= 2 && strchr("kmgt", word[0]);
+    return length > 0 && isupper((unsigned char)*at) && islower((unsigned char)at[-1]) && !in_unit;
+}
+
+/* In lower case, up to the labels of a Prometheus series. */
+static struct words split(const char *name)
+{
+    struct words words = {0};
+    size_t length = 0;
+    for (const char *at = name; *at != '\0' && *at != '{' && words.count < WORD_LIMIT; at++) {
+        if (length > 0 && (!is_letter(*at) || starts_word(at, words.items[words.count], length))) {
+            words.count++;
+            length = 0;
+        }
+        if (is_letter(*at) && words.count < WORD_LIMIT && length + 1 < WORD_SIZE)
+            words.items[words.count][length++] = (char)tolower((unsigned char)*at);
+    }
+    words.count += length > 0;
+    return words;
+}
+
+static size_t count_listed(const struct words *words, const char *list)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < words->count; i++)
+        count += listed(list, words->items[i]);
+    return count;
+}
+
+/* Whether one word is on the list, and the others only fill. */
+static bool consists_of(const struct words *words, const char *list, const char *fillers)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        if (!listed(list, words->items[i]) && !listed(fillers, words->items[i]))
+            return false;
+    }
+    return count_listed(words, list) > 0;
+}
+
+static bool parse_time_name(const struct words *words, struct plim_csv_name *name)
+{
+    struct plim_csv_unit unit = {PLIM_CSV_BARE, 1};
+    bool named = false;
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        if (listed(DATE_WORDS, word) || listed(TIME_WORDS, word))
+            named = true;
+        else if (plim_csv_unit_parse(word).dimension == PLIM_CSV_DURATION)
+            unit = plim_csv_unit_parse(word);
+        else if (!listed(TIME_FILLERS, word))
+            return false;
+    }
+    if (!named && (unit.dimension == PLIM_CSV_BARE || strcmp(words->items[0], "min") == 0))
+        return false;
+    named = named || strcmp(words->items[0], "seconds") == 0;
+    *name = (struct plim_csv_name){named ? PLIM_CSV_MEANS_TIME : PLIM_CSV_MAY_MEAN_TIME, unit,
+                                   count_listed(words, DATE_WORDS) > 0};
+    return true;
+}
+
+/* The last word that names a size. A lone letter is too often something else. */
+static struct plim_csv_unit size_in_name(const struct words *words)
+{
+    for (size_t i = words->count; i-- > 0;) {
+        const struct plim_csv_unit unit = plim_csv_unit_parse(words->items[i]);
+        if (unit.dimension == PLIM_CSV_SIZE && strlen(words->items[i]) > 1)
+            return unit;
+    }
+    return (struct plim_csv_unit){PLIM_CSV_BARE, 1};
+}
+
+struct plim_csv_name plim_csv_name_parse(const char *name)
+{
+    const struct words words = split(name);
+    struct plim_csv_name parsed = {PLIM_CSV_MEANS_NOTHING, size_in_name(&words), false};
+    if (consists_of(&words, OPS_WORDS, COUNT_FILLERS))
+        parsed.meaning = PLIM_CSV_MEANS_OPS;
+    else if (consists_of(&words, WORK_WORDS, COUNT_FILLERS))
+        parsed.meaning = PLIM_CSV_MAY_MEAN_OPS;
+    else if (consists_of(&words, SOURCE_WORDS, SOURCE_FILLERS) || strcasecmp(name, "name") == 0)
+        parsed.meaning = PLIM_CSV_MEANS_SOURCE;
+    else if (consists_of(&words, INDEX_WORDS, " num number ") || *name == '\0' ||
+             strcmp(name, "#") == 0 || strcmp(name, "Unnamed: 0") == 0)
+        parsed.meaning = PLIM_CSV_MAY_MEAN_INDEX;
+    else
+        parse_time_name(&words, &parsed);
+    return parsed;
+}
+
+struct plim_csv_unit plim_csv_unit_cell(const char *text)
+{
+    const struct words words = split(text);
+    return words.count > 1 ? (struct plim_csv_unit){PLIM_CSV_OTHER, 1}
+                           : plim_csv_unit_parse(words.items[0]);
+}
+
+bool plim_csv_means_no_value(const char *text)
+{
+    return *text == '\0' || listed(NO_VALUE_MARKS, text) || strcasecmp(text, "no data") == 0;
+}
+
+bool plim_csv_means_summary(const char *text)
+{
+    const struct words words = split(text);
+    return consists_of(&words, SUMMARY_WORDS, " ");
+}

@@ -1,0 +1,33 @@
+/* What the words in a table mean: the names of columns, and the labels and marks in cells. */
+#ifndef PLIM_SOURCES_FILES_CSV_NAMES_H
+#define PLIM_SOURCES_FILES_CSV_NAMES_H
+
+#include "harness/sources/files/csv/number.h"
+
+enum plim_csv_meaning {
+    PLIM_CSV_MEANS_NOTHING,
+    PLIM_CSV_MEANS_OPS,
+    PLIM_CSV_MEANS_TIME,
+    PLIM_CSV_MEANS_SOURCE, /* "pod", "pid": which series a row belongs to */
+    /* Each of these is a gauge unless its values are in order. */
+    PLIM_CSV_MAY_MEAN_OPS,   /* "requests" */
+    PLIM_CSV_MAY_MEAN_TIME,  /* "ms" */
+    PLIM_CSV_MAY_MEAN_INDEX, /* "sample" */
+};
+
+struct plim_csv_name {
+    enum plim_csv_meaning meaning;
+    struct plim_csv_unit unit; /* "rss_kb", "Time (ms)" */
+    bool dated;                /* it speaks of a date, and not just of time */
+};
+
+/* In any case, and with words joined in any way: "t_seconds", "T Seconds", "elapsedMs". */
+struct plim_csv_name plim_csv_name_parse(const char *name);
+
+/* The unit that a cell in a row of units gives: "MiB", "[ms]". */
+struct plim_csv_unit plim_csv_unit_cell(const char *text);
+
+bool plim_csv_means_no_value(const char *text);
+bool plim_csv_means_summary(const char *text); /* "Total", "Average:" */
+
+#endif

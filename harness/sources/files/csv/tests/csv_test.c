@@ -1,0 +1,281 @@
+/* Each case is a file, and the whole recording that it gives, written as "NAME: ops/seconds=value".
+ */
+#include "harness/sources/files/csv/csv.h"
+
+#include "harness/testing/testing.h"
+#include "harness/util/infile.h"
+#include "harness/util/text.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct example {
+    const char *file;
+    const char *want;
+};
+
+static void describe_series(FILE *out, const struct plim_series *series)
+{
+    fprintf(out, "%s%s:", series->name, series->unit == PLIM_UNIT_BYTES ? " [B]" : "");
+    PLIM_VEC_EACH(const struct plim_point, point, &series->points) {
+        fputc(' ', out);
+        if (!isnan(point->ops))
+            fprintf(out, "%.10g/", point->ops);
+        if (!isnan(point->seconds))
+            fprintf(out, "%.6gs", point->seconds);
+        fprintf(out, "=%.10g", point->value);
+    }
+}
+
+/* The recording, or the message of the failure. The caller frees it. */
+static char *describe(const char *file, double ops_per_row)
+{
+    struct plim_error err;
+    struct plim_recording recording;
+    plim_recording_init(&recording, "f");
+    char *text = NULL;
+    int rc = plim_infile_decode(file, strlen(file), &text, &err);
+    if (rc == 0)
+        rc = plim_csv_parse("f", text, ops_per_row, &recording, &err);
+    struct plim_text description;
+    FILE *out = plim_text_begin(&description);
+    fputs(rc < 0 ? err.message : "", out);
+    for (size_t i = 0; rc == 0 && i < recording.series.count; i++) {
+        fputs(i > 0 ? " | " : "", out);
+        describe_series(out, &recording.series.items[i]);
+    }
+    plim_recording_fini(&recording);
+    free(text);
+    return plim_text_end(&description);
+}
+
+static void check(const char *file, double ops_per_row, const char *want, bool whole)
+{
+    char *got = describe(file, ops_per_row);
+    if (whole ? strcmp(got, want) != 0 : strstr(got, want) == NULL)
+        fail_msg("\n%s\ngives %s\nwant  %s", file, got, want);
+    free(got);
+}
+
+#define CHECK_ALL(files, want)                   \
+    for (size_t i = 0; i < PLIM_LEN(files); i++) \
+    check((files)[i], 0, want, true)
+
+#define CHECK_EACH(examples, whole)                 \
+    for (size_t i = 0; i < PLIM_LEN(examples); i++) \
+    check((examples)[i].file, 0, (examples)[i].want, whole)
+
+static void any_layout_reads_like_the_clean_file(void **state)
+{
+    static const char *const files[] = {
+        "t,ops,v\n0.5,1000,1234.5\n1.5,2000,2500\n",
+        "\xef\xbb\xbft,ops,v\r\n0.5,1000,1234.5\r\n1.5,2000,2500",
+        "t,ops,v\r0.5,1000,1234.5\r1.5,2000,2500\r",
+        "t;ops;v\n0,5;1000;1234,5\n1,5;2000;2500\n",
+        "t;ops;v\n0,5;1.000;1.234,5\n1,5;2.000;2.500\n",
+        "t;ops;v\n0,5;1\u00a0000;1 234,5\n1,5;2\u202f000;2 500\n",
+        "t;ops;v\n0.5;1'000;1'234.5\n1.5;2'000;2'500\n",
+        "t,ops,v\n0.5,\"1,000\",\"1,234.5\"\n1.5,\"2,000\",\"2,500\"\n",
+        "t,ops,v\n\"0,5\",1000,\"1234,5\"\n\"1,5\",2000,2500\n",
+        "t\tops\tv\n0.5\t1e3\t1.2345E+03\n1.5\t2000.0\t+2500\n",
+        "  t   ops\tv\n0.5  1000  1234.5\n1.5  2000  2500\n",
+        "# t ops v\n0.5 1000 1234.5\n1.5 2000 2500\n",
+        "# t ops v\n1 0.5 1000 1234.5\n2 1.5 2000 2500\n",
+        "# Elapsed time (ms)  ops  v\n500  1000  1234.5\n1500  2000  2500\n",
+        "| t | ops | v |\n|---|---|---|\n| 0.5 | 1000 | 1234.5 |\n| 1.5 | 2000 | 2500 |\n",
+        "sep=;\nt;ops;v\n0.5;1000;1234.5\n1.5;2000;2500\n",
+        "\"t\", \"ops\", \"v\"\n\"0.5\", \"1000\", \"1234.5\"\n \"1.5\" ,2000 , 2500\n",
+        "Memory, by night\n\nt;ops;v\n0,5;1000;1234,5\n;;\n   \n1,5;2000;2500;\n;;\n",
+        "Report,,\nDate,2027-01-31,\nRows,2,\n,,\nt,ops,v\n0.5,1000,1234.5\n1.5,2000,2500\n",
+        "Axis,,Heap\nt,ops,v\ns,count,items\n0.5,1000,1234.5\n1.5,2000,2500\n",
+        "# made by a script\n# t,ops,v\n0.5,1000,1234.5\n# 1,2,3\n1.5,2000,2500\n",
+        "```csv\nt,ops,v\n0.5,1000,1234.5\n1.5,2000,2500\n```\n",
+        "t,ops,v\n0.5,1000,1234.5\nt,ops,v\n1.5,2000,2500\n",
+        "t,ops,v\n0.5,1000,1234.5\n1.5,2000,2500\nTotal,3000,3734.5\nAverage:,1500,1867\n",
+        "who,t,ops,v\nme,0.5,1000,1234.5\nme,1.5,2000,2500\nTotal,2,3000,3734.5\n",
+        "t,ops,v\n1.5,2000,2500\n0.5,1000,1234.5\n",
+        "v,Operations,Elapsed (ms)\n1234.5,1000,500\n2500,2000,1500\n",
+        ",t,ops,v,pid\n0,0.5,1000,1234.5,7\n1,1.5,2000,2500,7\n",
+        "t,ops,v,note\n0.5,1000,1234.5,\"a \"\"b\"\",\nc\"\n1.5,2000,2500,,see here\n",
+        "sample,timeMs,total_ops,v\n1,500,1000,1234.5\n2,900,1500,#N/A\n3,1500,2000,2500\n",
+        "t,ops,v\n500 ms,1 K,1234.5\n,1500,9\n1.5 s,2 K,2.5 K\n",
+    };
+    (void)state;
+    CHECK_ALL(files, "v: 1000/0.5s=1234.5 2000/1.5s=2500");
+}
+
+static void names_with_spaces_never_shift_the_columns(void **state)
+{
+    (void)state;
+    check("t live heap fds\n1 10 5\n2 20 5\n", 0, "4 words for 3 columns", false);
+    check("t \"live heap\" fds\n1 10 5\n2 20 5\n", 0, "live heap: 1s=10 2s=20 | fds", false);
+}
+
+static void any_way_to_write_a_time_gives_the_same_seconds(void **state)
+{
+    static const char *const files[] = {
+        "Time,v\n2027-01-31 23:59:30,1\n2027-02-01 00:00:30,2\n",
+        "when,v\n2027-01-31T23:59:30.250Z,1\n2027-02-01T05:30:30.250+05:30,2\n",
+        "when,v\n20270131T235930Z,1\n2027-01-31 19:00:30 -0500 EST,2\n",
+        "Time,v\n31/01/2027 23:59:30,1\n01/02/2027 00:00:30,2\n",
+        "Time,v\n1/31/27 11:59:30 PM,1\n2/1/27 12:00:30 AM,2\n",
+        "Time,v\n01/02/2027 23:59:30,1\n02/02/2027 00:00:30,2\n",
+        "Time,v\n01/02/2027 23:59:30,1\n01/03/2027 00:00:30,2\n",
+        "Zeit;v\n01.02.2027 23:59:30;1\n02.02.2027 00:00:30;2\n",
+        "Time,v\n31 Jan 2027 23:59:30,1\n\"Feb 1, 2027 @ 00:00:30.000\",2\n",
+        "date,v\nSun Jan 31 23:59:30 UTC 2027,1\nMon Feb  1 00:00:30 UTC 2027,2\n",
+        "Date,Time,v\n2027/01/31,23:59:30,1\n2027/02/01,00:00:30,2\n",
+        "date time v\n2027-01-31 23:59:30 1\n2027-02-01 00:00:30 2\n",
+        "time,v\n23:59:30,1\n00:00:10,\n00:00:30,2\n",
+        "t,v\n31.10.27 2:59:30,1\n31.10.27 2:59:50,\n31.10.27 2:00:10,\n31.10.27 2:00:30,2\n",
+        "time,v\n2027-01-31 10:01:00,2\n2027-01-31 10:00:00,1\n2027-01-31 10:00:30,\n",
+        "timestamp,v\n1800000000,1\n1800000060,2\n",
+        "Time,v\n1800000060000,2\n1800000000000,1\n",
+        "time_ns,v\n1800000000000000000,1\n1800000060000000000,2\n",
+        "timestamp,v\n46418.5,1\n46418.500694444444,2\n",
+        "minutes,v\n0,1\n1,2\n",
+        "time,v\n(min),\n0,1\n1,2\n",
+        "timestamp,elapsed,v\n1800000000,0,1\n1800000060,60,2\n",
+    };
+    (void)state;
+    CHECK_ALL(files, "v: 0s=1 60s=2");
+}
+
+static void columns_become_series_in_their_own_units(void **state)
+{
+    static const struct example examples[] = {
+        {"\"Time\",\"heap\"\n0,980 KiB\n1,1.5 MiB\n2,0\n3,2 GB\n",
+         "heap [B]: 0s=1003520 1s=1572864 2s=0 3s=2000000000"},
+        {"t;heap\n0;1,5 MiB\n1;512Mi\n", "heap [B]: 0s=1572864 1s=536870912"},
+        {"t,RSS (MiB),heapKB,rss_bytes\n0,1,1,1M\n",
+         "RSS (MiB) [B]: 0s=1048576 | heapKB [B]: 0s=1000 | rss_bytes [B]: 0s=1048576"},
+        {"t,rss\ns,KiB\n0,1\n", "rss [B]: 0s=1024"},
+        {"t,n_items\n0,950\n1,1.2 K\n2,3 Mil\n", "n_items: 0s=950 1s=1200 2s=3000000"},
+        {"t,used,rate\n0,5%,3 req/s\n1,-6%,4 req/s\n", "used: 0s=5 1s=-6 | rate: 0s=3 1s=4"},
+        {"t,a,b,c\n0,,1,\n1,2,NaN,\n2,3\n", "a: 1s=2 2s=3 | b: 0s=1"},
+        {"Time,v,v\n0,1,2\n", "v: 0s=1 | v (column 3): 0s=2"},
+        {"Time,0,1\n0,5,6\n1,7,8\n", "0: 0s=5 1s=7 | 1: 0s=6 1s=8"},
+        {"t,up{a=\"1\",b=\"mb\"},v\n0,1,2\n", "up{a=\"1\",b=\"mb\"}: 0s=1 | v: 0s=2"},
+        {"t,gr\xf6\xdf"
+         "e\n0,1\n",
+         "gr\xc3\xb6\xc3\x9f"
+         "e: 0s=1"},
+        {"1800000000,5\n1800000060,6\n", "column 2: 0s=5 60s=6"},
+        {"seconds,bytes\n0,5\n1,6\n", "bytes [B]: 0s=5 1s=6"},
+        {"ops;heap_bytes\n1.000;12.345\n2.000;13.000\n", "heap_bytes [B]: 1000/=12345 2000/=13000"},
+        {"t\tv\n1.250\t5\n2.500\t6\n", "v: 1.25s=5 2.5s=6"},
+        {"t,ops,v\n0,0,5\n1,0,6\n", "v: 0s=5 1s=6"},
+        {"requests,v\n10,5\n20,6\n", "v: 10/=5 20/=6"},
+        {"t,requests\n0,5\n1,9\n2,3\n", "requests: 0s=5 1s=9 2s=3"},
+        {"t,requests\n0,5\n1,7\n2,9\n", "requests: 0s=5 1s=7 2s=9"},
+        {"t,pod,v\n0,a,1\n1,a,2\n0,b,8\n1,b,9\n", "v{a}: 0s=1 1s=2 | v{b}: 0s=8 1s=9"},
+        {"t,kind,v\n0,used,1\n0,total,8\n1,used,2\n1,total,9\n",
+         "v{total}: 0s=8 1s=9 | v{used}: 0s=1 1s=2"},
+        {"t,pod,v\n0,a,1\n1,b\xc2\xa0x,2\n2,b x,3\n", "v{b x}: 1s=2 2s=3 | v{a}: 0s=1"},
+        {"t,phase,v\n0,warm,1\n1,warm,2\n2,load,3\n3,load,4\n", "v: 0s=1 1s=2 2s=3 3s=4"},
+    };
+    (void)state;
+    CHECK_EACH(examples, true);
+    check("round,v\n1,5\n2,6\n", 100, "v: 0/=5 100/=6", true);
+    check("v\n5\n6\n", 100, "v: 0/=5 100/=6", true);
+    check("ops,v\n1,5\n2,6\n", 100, "v: 1/=5 2/=6", true);
+}
+
+static void a_file_that_cannot_be_read_for_certain_is_refused_with_the_cause(void **state)
+{
+    static const struct example examples[] = {
+        {"", "f: the file is empty"},
+        {"ops,v\n", "f: it holds no row of numbers"},
+        {"ops\n1\n2\n", "nothing to judge"},
+        {"ops,v\n1,\n2,\n", "nothing to judge"},
+        {"1,2\n3,4\n", "f: it has no header"},
+        {"a,b\n1,2\n3,4\n", "f: no column gives the axis"},
+        {"time,v\nnoon,2\nnight,4\n", "f:2: 'noon' in column 'time' is not a time"},
+        {"<!doctype html>\n<html>", "f: this is an HTML page"},
+        {"[\n {\"ops\": 1}]", "f: this is JSON"},
+        {"ops,v\n1,2\n2,\"3\n3,4\n", "f:3: a quote is opened here and never closed"},
+        {"ops,v\n1,2\n2,about 3\n3,4\n", "f:3: 'about 3' in column 'v' is not a number"},
+        {"ops,v\n1,about 2\n2,3\n3,4\n", "f:2: 'about 2' in column 'v' is not a number"},
+        {"ops,v\n1,2\n2,3\n3,about 4\n", "f:4: 'about 4' in column 'v' is not a number"},
+        {"ops,v\n1,2\n2,1,234\n", "f:3: this row has 3 cells and the header only 2"},
+        {"t;v\n1;987\n2;1.234\n", "f:3: in '1.234' (column 'v') the point may mark thousands or"},
+        {"t;v\n1;1.5\n2;2,5\n",
+         "f:3: '2,5' in column 'v' and '1.5' on line 2 have different decimal"},
+        {"t,v\n1,512\n2,1 MiB\n",
+         "f:3: '1 MiB' in column 'v' and '512' on line 2 cannot be compared"},
+        {"t,v\n1,5 s\n2,1 MiB\n", "have units that do not convert"},
+        {"t,v\n01/02/2027,1\n01/03/2027,2\n", "f:2: '01/02/2027' (column 't') may have the day or"},
+        {"t,v\n13/01/2027,1\n01/14/2027,2\n", "put day and month in different orders"},
+        {"ops,v\n1,1\n2,2\n3,3\n1,4\n", "f:5: column 'ops' goes back from '3' to '1'"},
+        {"ops,v\n5,1\n5,2\n", "f: its rows do not advance"},
+    };
+    (void)state;
+    CHECK_EACH(examples, false);
+}
+
+static void read_file(const char *path, struct plim_recording *recording)
+{
+    struct plim_error err;
+    plim_recording_init(recording, path);
+    if (plim_csv_read(path, 0, recording, &err) < 0)
+        fail_msg("%s", err.message);
+}
+
+static void what_is_left_out_or_rounded_is_noted(void **state)
+{
+    (void)state;
+    plim_test_write("a", "t,ops,heap_bytes,rss_bytes,state\n1,10,1,1 MiB,ok\n2,,2,1 MiB,ok\n"
+                         "4,30,3,2 MiB,ok\nSum,40,6,,\n");
+    plim_test_expect(0, "iconv -t UTF-16 a > a.csv");
+    struct plim_recording recording;
+    read_file("a.csv", &recording);
+    assert_near(recording.ops, 30, 0);
+    assert_near(recording.seconds, 4, 0);
+    assert_true(recording.series.items[0].exact);
+    assert_false(recording.series.items[1].exact);
+    assert_int_equal(recording.series.items[1].role, PLIM_ROLE_ADVISORY);
+    assert_int_equal(recording.notes.count, 4);
+    assert_contains(recording.notes.items[0],
+                    "totals or without numbers are left out: 1, from line 5");
+    assert_contains(recording.notes.items[1], "no place on the axis are left out: 1, from line 3");
+    assert_contains(recording.notes.items[2], "rounded");
+    assert_contains(recording.notes.items[3], "'state' holds text");
+    plim_recording_fini(&recording);
+}
+
+static void input_past_the_limits_is_refused(void **state)
+{
+    static const struct example examples[] = {
+        {"truncate -s 1G a.csv", "over the limit of 256 MiB"},
+        {"seq -s, 5000 > a.csv", "a.csv:1: this row is over the limit of 4,096 columns"},
+        {"{ seq -s, 4000; yes 1,2 | head -3000; } > a.csv", "over the limit of 10,000,000 cells"},
+        {"{ echo t,pid,v; seq -f 1,%g,1 5000; } > a.csv", "over the limit of 4,096 series"},
+        {"echo ops,v | gzip > a.csv", "it is not text"},
+    };
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(examples); i++) {
+        plim_test_expect(0, "%s", examples[i].file);
+        struct plim_recording recording;
+        struct plim_error err;
+        plim_recording_init(&recording, "a");
+        assert_true(plim_csv_read("a.csv", 0, &recording, &err) < 0);
+        assert_contains(err.message, examples[i].want);
+        plim_recording_fini(&recording);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_layout_reads_like_the_clean_file),
+        cmocka_unit_test(names_with_spaces_never_shift_the_columns),
+        cmocka_unit_test(any_way_to_write_a_time_gives_the_same_seconds),
+        cmocka_unit_test(columns_become_series_in_their_own_units),
+        cmocka_unit_test(a_file_that_cannot_be_read_for_certain_is_refused_with_the_cause),
+        cmocka_unit_test(what_is_left_out_or_rounded_is_noted),
+        cmocka_unit_test(input_past_the_limits_is_refused),
+    };
+    return cmocka_run_group_tests(tests, plim_test_enter_scratch, plim_test_leave_scratch);
+}

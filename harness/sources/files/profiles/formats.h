@@ -1,0 +1,45 @@
+/* The reader of each format, and what they share. Each fills in an initialized dump. */
+#ifndef PLIM_SOURCES_FILES_PROFILES_FORMATS_H
+#define PLIM_SOURCES_FILES_PROFILES_FORMATS_H
+
+#include "harness/sources/files/profiles/dump.h"
+#include "harness/sources/files/profiles/scan.h"
+
+void plim_dump_init(struct plim_dump *dump);
+
+/* These return as plim_dump_parse() does. With `skim` they may skip the samples. */
+int plim_jemalloc_parse(struct plim_scan text, bool skim, struct plim_dump *dump,
+                        struct plim_error *err);
+int plim_legacy_parse(struct plim_scan text, struct plim_dump *dump, struct plim_error *err);
+int plim_pprof_parse(const uint8_t *bytes, size_t size, struct plim_dump *dump,
+                     struct plim_error *err);
+/* The rest of `lines` as a copy of /proc/PID/maps. */
+int plim_maps_parse(struct plim_lines *lines, struct plim_dump *dump, struct plim_error *err);
+
+/* What the start of a file shows it to be, if that is easily taken for a heap profile; or NULL. */
+const char *plim_lookalike(struct plim_scan start);
+
+/* A copy that lasts as long as the dump. */
+const char *plim_dump_keep(struct plim_dump *dump, struct plim_scan text);
+int plim_dump_add_mapping(struct plim_dump *dump, const struct plim_mapping *mapping,
+                          struct plim_error *err);
+/* Whether a stack may be `depth` deep and bring the frames of all stacks to `total`. */
+int plim_dump_check_depth(size_t depth, size_t total, struct plim_error *err);
+/* Reads "0x1 0x2 ..." into the steps of `sample`. */
+int plim_dump_read_addresses(struct plim_dump *dump, struct plim_scan line,
+                             struct plim_dump_sample *sample, struct plim_error *err);
+
+/* "BLOCKS: BYTES [BLOCKS: BYTES]": what is live, and what was ever allocated. */
+struct plim_counts {
+    uint64_t blocks;
+    uint64_t bytes;
+    uint64_t all_blocks;
+    uint64_t all_bytes;
+};
+
+bool plim_counts_scan(struct plim_scan *line, struct plim_counts *counts);
+
+/* By how much sampled counts are multiplied to estimate the whole. */
+double plim_sampling_scale(uint64_t blocks, uint64_t bytes, double period);
+
+#endif

@@ -1,0 +1,196 @@
+/*
+ * Which files are one process's, and in what order. Two processes in one series would invent growth
+ * or hide it, so files go together only if their contents allow it and their names suggest it:
+ * they are of one family (heap-1, heap-2), or none has a family (before, after; mon/heap,
+ * tue/heap).
+ */
+#include "harness/sources/files/profiles/evidence.h"
+
+#include "harness/util/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum order {
+    ORDER_BY_SEQUENCE,
+    ORDER_BY_TIME,
+    ORDER_BY_NAME,
+    ORDER_BY_MODIFICATION,
+    ORDER_AS_GIVEN,
+};
+
+/* Numbers distinct keys in order of arrival, and counts how often each came. */
+struct census {
+    struct plim_intern keys;
+    PLIM_VEC(size_t) counts;
+};
+
+static uint32_t census_add(struct census *census, const char *key)
+{
+    const uint32_t number = plim_intern(&census->keys, key, strlen(key));
+    if (number == census->counts.count)
+        *PLIM_VEC_PUSH(&census->counts) = 0;
+    census->counts.items[number]++;
+    return number;
+}
+
+static void census_fini(struct census *census)
+{
+    plim_intern_fini(&census->keys);
+    free(census->counts.items);
+}
+
+static void gather(struct plim_evidence *evidence)
+{
+    struct census families = {0};
+    uint32_t *family_of = plim_calloc(evidence->files.count, sizeof *family_of);
+    for (size_t i = 0; i < evidence->files.count; i++) {
+        const struct plim_evidence_file *file = &evidence->files.items[i];
+        char *key = file->is_table ? plim_format("table %zu", i)
+                                   : plim_format("%s\n%s", file->origin, file->name.family);
+        family_of[i] = census_add(&families, key);
+        free(key);
+    }
+    struct census runs = {0};
+    for (size_t i = 0; i < evidence->files.count; i++) {
+        struct plim_evidence_file *file = &evidence->files.items[i];
+        const bool alone = !file->is_table && families.counts.items[family_of[i]] == 1;
+        const uint32_t run =
+            census_add(&runs, alone ? file->origin : families.keys.keys.items[family_of[i]].bytes);
+        if (run == evidence->runs.count)
+            *PLIM_VEC_PUSH(&evidence->runs) = (struct plim_evidence_run){0};
+        *PLIM_VEC_PUSH(&evidence->runs.items[run].files) = file;
+    }
+    census_fini(&runs);
+    census_fini(&families);
+    free(family_of);
+}
+
+static enum order choose_order(const struct plim_evidence_run *run)
+{
+    bool possible[] = {true, true, true, true, true};
+    for (size_t i = 0; i < run->files.count; i++) {
+        const struct plim_evidence_file *file = run->files.items[i];
+        possible[ORDER_BY_SEQUENCE] &= file->name.sequenced;
+        possible[ORDER_BY_TIME] &= !isnan(file->time);
+        possible[ORDER_BY_NAME] &=
+            !isnan(file->modified) && plim_paths_alike(file->path, run->files.items[0]->path);
+        possible[ORDER_BY_MODIFICATION] &= !isnan(file->modified);
+    }
+    enum order order = ORDER_BY_SEQUENCE;
+    while (!possible[order])
+        order++;
+    return order;
+}
+
+static int compare_numbers(double a, double b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_files(const void *left, const void *right, void *context)
+{
+    const struct plim_evidence_file *a = *(const struct plim_evidence_file *const *)left;
+    const struct plim_evidence_file *b = *(const struct plim_evidence_file *const *)right;
+    const enum order order = *(const enum order *)context;
+    int answer = 0;
+    if (order == ORDER_BY_SEQUENCE)
+        answer = compare_numbers((double)a->name.sequence, (double)b->name.sequence);
+    else if (order == ORDER_BY_TIME)
+        answer = compare_numbers(a->time, b->time);
+    else if (order == ORDER_BY_MODIFICATION) /* to the second: finer is the order of copying */
+        answer = compare_numbers(floor(a->modified), floor(b->modified));
+    if (answer == 0 && order <= ORDER_BY_NAME)
+        answer = plim_paths_compare(a->path, b->path);
+    return answer != 0 ? answer : (a > b) - (a < b);
+}
+
+static void put_in_order(struct plim_evidence_run *run)
+{
+    if (run->files.count < 2)
+        return;
+    enum order order = choose_order(run);
+    qsort_r(run->files.items, run->files.count, sizeof *run->files.items, compare_files, &order);
+    if (order == ORDER_BY_MODIFICATION)
+        plim_strings_add(&run->notes,
+                         "The files have no order of their own, so they are taken as they were "
+                         "last modified: from %s to %s.",
+                         run->files.items[0]->path, run->files.items[run->files.count - 1]->path);
+
+    /* By then a program has often freed what grew, and the drop would hide the trend. */
+    const struct plim_evidence_file *last = run->files.items[run->files.count - 1];
+    if (last->name.at_exit && run->files.count > 2) {
+        plim_strings_add(&run->notes, "Left out %s, which was written at exit.", last->path);
+        run->files.count--;
+    }
+}
+
+static void split_at_restarts(struct plim_evidence *evidence, size_t position)
+{
+    const struct plim_evidence_run whole = evidence->runs.items[position];
+    size_t current = position;
+    evidence->runs.items[position].files.count = 1;
+    for (size_t i = 1; i < whole.files.count; i++) {
+        struct plim_evidence_file *file = whole.files.items[i];
+        if (file->allocated < whole.files.items[i - 1]->allocated) {
+            current = evidence->runs.count;
+            plim_strings_add(&PLIM_VEC_PUSH(&evidence->runs)->notes,
+                             "%s counts fewer allocations than %s before it, so it is taken to be "
+                             "of another process, or of a restart.",
+                             file->path, whole.files.items[i - 1]->path);
+        }
+        *PLIM_VEC_PUSH(&evidence->runs.items[current].files) = file;
+    }
+}
+
+/* A name that the next run of the same program gets too, as baselines and history go by it. */
+static char *plain_name(const struct plim_evidence_file *file)
+{
+    if (file->is_table)
+        return plim_strdup(plim_text_basename(file->path));
+    const char *subject = file->subject == PLIM_DUMP_GOROUTINES ? "/" PLIM_GOROUTINES : "";
+    if (file->program != NULL)
+        return plim_format("%s%s", file->program, subject);
+    const char *stem = plim_text_basename(file->name.family);
+    size_t length = file->name.number_at - (size_t)(stem - file->name.family);
+    while (length > 0 && strchr("-_. ", stem[length - 1]) != NULL)
+        length--;
+    return length > 0 ? plim_format("%.*s", (int)length, stem) : plim_format("profiles%s", subject);
+}
+
+/* Replaces each name that several runs have by one with more detail. */
+static void tell_apart(struct plim_evidence *evidence, bool by_pid)
+{
+    struct census names = {0};
+    uint32_t *name_of = plim_calloc(evidence->runs.count, sizeof *name_of);
+    for (size_t i = 0; i < evidence->runs.count; i++)
+        name_of[i] = census_add(&names, evidence->runs.items[i].name);
+    for (size_t i = 0; i < evidence->runs.count; i++) {
+        struct plim_evidence_run *run = &evidence->runs.items[i];
+        const struct plim_evidence_file *first = run->files.items[0];
+        if (names.counts.items[name_of[i]] == 1 || (by_pid && first->name.pid == 0))
+            continue;
+        char *name = by_pid ? plim_format("%s (pid %" PRIu64 ")", run->name, first->name.pid)
+                     : first->is_table ? plim_strdup(first->path)
+                                       : plim_format("%s (from %s)", run->name, first->path);
+        free(run->name);
+        run->name = name;
+    }
+    census_fini(&names);
+    free(name_of);
+}
+
+void plim_evidence_group(struct plim_evidence *evidence)
+{
+    gather(evidence);
+    for (size_t i = 0, gathered = evidence->runs.count; i < gathered; i++) {
+        put_in_order(&evidence->runs.items[i]);
+        split_at_restarts(evidence, i);
+    }
+    PLIM_VEC_EACH(struct plim_evidence_run, run, &evidence->runs)
+        run->name = plain_name(run->files.items[0]);
+    tell_apart(evidence, true);
+    tell_apart(evidence, false);
+}

@@ -1,0 +1,66 @@
+/* Files that people take for heap profiles. Saying what one is tells them what to fetch instead. */
+#include "harness/sources/files/profiles/formats.h"
+
+#include <string.h>
+
+#define BYTES(literal) literal, sizeof(literal) - 1
+
+/* The header of a gperftools CPU profile is the words 0 and 3, of 64 or 32 bits. */
+static const struct {
+    const char *start;
+    size_t start_size;
+    const char *later; /* in the first line too, or "" */
+    const char *what;
+} signs[] = {
+    {BYTES("heap profile:"), "@ growth", "a tcmalloc growth profile (where the heap was extended)"},
+    {BYTES("heap profile:"), "@ fragmentation", "a tcmalloc fragmentation profile"},
+    {BYTES("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"), "", "a gperftools CPU profile"},
+    {BYTES("\0\0\0\0\3\0\0\0"), "", "a gperftools CPU profile"},
+    {BYTES("--- contention"), "", "a contention profile"},
+    {BYTES("--- mutex"), "", "a mutex profile"},
+    {BYTES("--- threadz"), "", "a list of threads"},
+    {BYTES("--- symbol"), "", "a report of jeprof --raw or pprof --raw"},
+    {BYTES("--- heapz"), "", "a Java heap profile"},
+    {BYTES("threadcreate profile:"), "", "a profile of thread creation"},
+    {BYTES("goroutine "), "]:", "a goroutine traceback (debug=2 rather than debug=1)"},
+    {BYTES("go 1."), " trace", "a Go execution trace"},
+    {BYTES("go1."), " heap dump", "a dump of Go's debug.WriteHeapDump"},
+    {BYTES("___ Begin jemalloc statistics"), "", "jemalloc's statistics"},
+    {BYTES("# HELP "), "", "one scrape of Prometheus metrics (plimsoll scrape takes a series)"},
+    {BYTES("desc: "), "", "the output of massif"},
+    {BYTES("JAVA PROFILE"), "", "a Java heap dump"},
+    {BYTES("PERFILE2"), "", "a recording of perf"},
+    {BYTES("\177ELF"), "", "a program, a library or a core file"},
+    {BYTES("PK\3\4"), "", "a zip archive"},
+    {BYTES("\x28\xb5\x2f\xfd"), "", "a zstd archive"},
+    {BYTES("\3757zXZ"), "", "an xz archive"},
+    {BYTES("404 page not found"), "", "a web server's error message (404)"},
+    {BYTES("Unknown profile"), "", "a web server's error message (unknown profile)"},
+};
+
+static bool is_html(struct plim_scan start)
+{
+    static const char *const tags[] = {"<!doctype html", "<html",  "<head",
+                                       "<body",          "<title", "<h1"};
+    for (const char *at = start.at; at < start.end && *start.at == '<'; at++) {
+        for (size_t i = 0; i < PLIM_LEN(tags); i++) {
+            const size_t length = strlen(tags[i]);
+            if ((size_t)(start.end - at) >= length && strncasecmp(at, tags[i], length) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+const char *plim_lookalike(struct plim_scan start)
+{
+    struct plim_scan rest = start;
+    const struct plim_scan line = plim_scan_until(&rest, '\n');
+    for (size_t i = 0; i < PLIM_LEN(signs); i++) {
+        if (plim_scan_size(start) >= signs[i].start_size &&
+            memcmp(start.at, signs[i].start, signs[i].start_size) == 0 &&
+            plim_scan_find(line, signs[i].later) != NULL)
+            return signs[i].what;
+    }
+    return is_html(start) ? "an HTML page, perhaps a server's error page" : NULL;
+}

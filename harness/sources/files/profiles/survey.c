@@ -1,0 +1,223 @@
+/*
+ * The first reading. A file that is named must be usable. A folder also holds logs, binaries and
+ * other profiles, and a process that died may have left one dump unfinished; those are noted.
+ */
+#include "harness/sources/files/profiles/evidence.h"
+
+#include "harness/util/interrupt.h"
+#include "harness/util/text.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    LEFT_OUT_NAMED = 5 /* for each folder; the others are counted */
+};
+
+struct survey {
+    struct plim_evidence *evidence;
+    struct plim_contents contents;
+    struct plim_intern seen; /* devices and inodes */
+};
+
+struct folder_tally {
+    size_t used;
+    size_t left_out;
+    size_t damaged;
+    struct plim_strings reasons;
+};
+
+/*
+ * Address randomization tells one run of a program from the next. Where the program's own address
+ * is fixed, libc's is not; but a pprof profile need not list libc every time.
+ */
+static char *describe_origin(const struct plim_dump *dump, uint64_t pid)
+{
+    struct plim_text text;
+    FILE *out = plim_text_begin(&text);
+    fprintf(out, "%d %d %" PRIu64, (int)dump->format, (int)dump->subject, pid);
+    const struct plim_mapping *program = plim_dump_program(dump);
+    PLIM_VEC_EACH(const struct plim_mapping, mapping, &dump->mappings) {
+        const char *name = plim_text_basename(mapping->path);
+        const bool is_libc =
+            plim_text_starts_with(name, "libc.so") || plim_text_starts_with(name, "libc-2.");
+        if (mapping != program && (!is_libc || dump->format == PLIM_DUMP_PPROF))
+            continue;
+        fprintf(out, " %" PRIx64 " %s ", mapping->start, mapping->path);
+        for (size_t i = 0; i < mapping->build_id_size; i++)
+            fprintf(out, "%02x", mapping->build_id[i]);
+    }
+    return plim_text_end(&text);
+}
+
+static void describe_profile(struct plim_evidence_file *file, const struct plim_dump *dump)
+{
+    const struct plim_mapping *program = plim_dump_program(dump);
+    if (program != NULL && plim_text_basename(program->path)[0] != '\0')
+        file->program = plim_strdup(plim_text_basename(program->path));
+    file->subject = dump->subject;
+    file->time = dump->time;
+    file->allocated = dump->allocated;
+    file->name = plim_file_name_read(file->path, dump->format);
+    file->origin = describe_origin(dump, file->name.pid);
+}
+
+static void keep_file(struct survey *survey, const char *path, const struct stat *status,
+                      const struct plim_dump *dump)
+{
+    struct plim_evidence_file *file = PLIM_VEC_PUSH(&survey->evidence->files);
+    file->path = plim_strdup(path);
+    file->modified = (double)status->st_mtim.tv_sec + (double)status->st_mtim.tv_nsec / 1e9;
+    if (!S_ISREG(status->st_mode)) {
+        file->modified = NAN;
+        file->piped = survey->contents;
+        survey->contents = (struct plim_contents){0};
+    }
+    file->is_table = dump == NULL;
+    if (dump != NULL)
+        describe_profile(file, dump);
+}
+
+static int look_at(struct survey *survey, const char *path, const struct stat *status,
+                   bool may_be_table, struct plim_error *err)
+{
+    if (plim_interrupted() != 0)
+        return plim_error_set(err, -EINTR, "interrupted");
+    const uint64_t identity[] = {status->st_dev, status->st_ino};
+    const size_t known = survey->seen.keys.count;
+    if (plim_intern(&survey->seen, identity, sizeof identity) < known)
+        return 0;
+    if (known == PLIM_EVIDENCE_FILE_LIMIT)
+        return plim_error_set(err, -E2BIG, "more files than the limit of %d",
+                              PLIM_EVIDENCE_FILE_LIMIT);
+    if (survey->evidence->on_file != NULL)
+        survey->evidence->on_file(path);
+
+    int rc = plim_contents_load(path, &survey->contents, err);
+    if (rc < 0)
+        return plim_error_wrap(err, rc, "%s", path);
+    struct plim_dump dump;
+    rc = plim_dump_skim(survey->contents.bytes, survey->contents.size, &dump, err);
+    const bool usable = rc == 0 || (rc == -ENOMSG && may_be_table);
+    if (usable)
+        keep_file(survey, path, status, rc == 0 ? &dump : NULL);
+    plim_dump_fini(&dump);
+    return usable ? 0 : plim_error_wrap(err, rc, "%s", path);
+}
+
+static int look_in_folder(struct survey *survey, const char *path, struct folder_tally *tally,
+                          struct plim_error *err)
+{
+    struct stat status;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return 0;
+    const bool is_csv = plim_text_ends_with(path, ".csv") || plim_text_ends_with(path, ".csv.gz");
+    const int rc = look_at(survey, path, &status, is_csv, err);
+    if (rc == 0) {
+        tally->used++;
+        return 0;
+    }
+    if (rc == -EINTR || rc == -E2BIG)
+        return rc;
+    /* With several profiles missing, the rest could pass for want of evidence. */
+    const bool is_damaged = rc != -ENOMSG && rc != -EMEDIUMTYPE && rc != -EFBIG &&
+                            (status.st_size > 0 || plim_text_ends_with(path, ".heap"));
+    if (is_damaged && ++tally->damaged > 1)
+        return plim_error_wrap(err, rc, "several files cannot be read; name the others instead");
+    if (tally->reasons.count < LEFT_OUT_NAMED || is_damaged || rc == -EFBIG)
+        plim_strings_add(&tally->reasons, "%s", err->message);
+    tally->left_out++;
+    return 0;
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return plim_paths_compare((*a)->fts_name, (*b)->fts_name);
+}
+
+static int walk(struct survey *survey, char *folder, struct folder_tally *tally,
+                struct plim_error *err)
+{
+    FTS *tree =
+        fts_open((char *[]){folder, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_name);
+    if (tree == NULL)
+        return plim_error_errno(err, "cannot list %s", folder);
+    int rc = 0;
+    for (FTSENT *entry = NULL; rc == 0 && (entry = fts_read(tree)) != NULL;) {
+        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
+            fts_set(tree, entry, FTS_SKIP);
+        else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
+                 entry->fts_info == FTS_NS)
+            rc = plim_error_set(err, -EIO, "cannot list %s: %s", entry->fts_path,
+                                strerror(entry->fts_errno));
+        else
+            rc = look_in_folder(survey, entry->fts_path, tally, err);
+    }
+    fts_close(tree);
+    return rc;
+}
+
+static int survey_folder(struct survey *survey, char *folder, struct plim_error *err)
+{
+    struct folder_tally tally = {0};
+    int rc = walk(survey, folder, &tally, err);
+    if (rc == 0 && tally.used == 0)
+        rc = plim_error_set(err, -ENOENT, "%s holds no heap profile and no .csv file%s%s", folder,
+                            tally.reasons.count > 0 ? "; " : "",
+                            tally.reasons.count > 0 ? tally.reasons.items[0] : "");
+    struct plim_strings *notes = &survey->evidence->notes;
+    for (size_t i = 0; i < tally.reasons.count; i++)
+        plim_strings_add(notes, "Left out %s.", tally.reasons.items[i]);
+    if (tally.left_out > tally.reasons.count)
+        plim_strings_add(notes, "Left out %zu more in %s, for not being heap profiles.",
+                         tally.left_out - tally.reasons.count, folder);
+    plim_strings_fini(&tally.reasons);
+    return rc;
+}
+
+int plim_evidence_survey(struct plim_evidence *evidence, const struct plim_strings *paths,
+                         struct plim_error *err)
+{
+    struct survey survey = {.evidence = evidence};
+    int rc = 0;
+    for (size_t i = 0; i < paths->count && rc == 0; i++) {
+        const char *path = strcmp(paths->items[i], "-") == 0 ? "/dev/stdin" : paths->items[i];
+        struct stat status;
+        if (stat(path, &status) < 0)
+            rc = plim_error_errno(err, "cannot open %s", path);
+        else if (S_ISDIR(status.st_mode))
+            rc = survey_folder(&survey, paths->items[i], err);
+        else
+            rc = look_at(&survey, path, &status, true, err);
+    }
+    free(survey.contents.bytes);
+    plim_intern_fini(&survey.seen);
+    return rc;
+}
+
+void plim_evidence_fini(struct plim_evidence *evidence)
+{
+    PLIM_VEC_EACH(struct plim_evidence_file, file, &evidence->files) {
+        free(file->path);
+        free(file->piped.bytes);
+        free(file->program);
+        free(file->origin);
+        free(file->name.family);
+    }
+    PLIM_VEC_EACH(struct plim_evidence_run, run, &evidence->runs) {
+        free(run->name);
+        free(run->files.items);
+        plim_strings_fini(&run->notes);
+    }
+    free(evidence->files.items);
+    free(evidence->runs.items);
+    plim_strings_fini(&evidence->notes);
+    plim_strings_fini(&evidence->search.binaries);
+    plim_strings_fini(&evidence->search.debug_dirs);
+    *evidence = (struct plim_evidence){0};
+}

@@ -1,0 +1,199 @@
+/* The second reading: one run's files, in order, into a recording. */
+#include "harness/sources/files/profiles/evidence.h"
+
+#include "harness/sources/files/csv/csv.h"
+#include "harness/util/infile.h"
+#include "harness/util/interrupt.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Files that follow each other more closely than this were copied or unpacked then. */
+#define LEAST_REAL_GAP_SECONDS 0.5
+
+/* A program that is not position-independent lies below this address. */
+#define FIXED_PROGRAM_END (UINT64_C(1) << 32)
+
+enum timing {
+    TIMING_NONE,
+    TIMING_OWN,
+    TIMING_MODIFIED,
+};
+
+struct timeline {
+    const struct plim_evidence *evidence;
+    const struct plim_evidence_run *run;
+    struct plim_recording *recording;
+    struct plim_symbols *symbols;
+    struct plim_contents contents;
+    enum timing timing;
+    bool sequenced;
+};
+
+static double time_of(const struct plim_evidence_file *file, enum timing timing)
+{
+    if (timing == TIMING_NONE)
+        return NAN;
+    return timing == TIMING_OWN ? file->time : file->modified;
+}
+
+/* Whether time never runs backwards, and most files follow the last by over `gap` seconds. */
+static bool keeps_time(const struct plim_evidence_run *run, enum timing timing, double gap)
+{
+    size_t apart = 0;
+    for (size_t i = 1; i < run->files.count; i++) {
+        const double step =
+            time_of(run->files.items[i], timing) - time_of(run->files.items[i - 1], timing);
+        if (!(step >= 0))
+            return false;
+        apart += step > gap;
+    }
+    return apart > 0 && 2 * apart >= run->files.count - 1;
+}
+
+static void choose_axes(struct timeline *line)
+{
+    const struct plim_evidence_run *run = line->run;
+    if (keeps_time(run, TIMING_OWN, 0)) {
+        line->timing = TIMING_OWN;
+    } else if (keeps_time(run, TIMING_MODIFIED, LEAST_REAL_GAP_SECONDS)) {
+        line->timing = TIMING_MODIFIED;
+        plim_recording_note(line->recording, "Times are those at which the files were modified.");
+    } else if (run->files.count > 1 && line->evidence->ops_per_round == 0) {
+        plim_recording_note(line->recording,
+                            "The files tell no time; --ops-per-round would give rates of growth.");
+    }
+    line->sequenced = true;
+    for (size_t i = 0; i < run->files.count; i++) {
+        const struct plim_file_name *name = &run->files.items[i]->name;
+        line->sequenced &=
+            name->sequenced && (i == 0 || name->sequence > run->files.items[i - 1]->name.sequence);
+    }
+}
+
+/* A dump that is missing from the allocator's own sequence still stands for a round. */
+static double ops_at(const struct timeline *line, size_t position)
+{
+    struct plim_evidence_file *const *files = line->run->files.items;
+    const uint64_t round =
+        line->sequenced ? files[position]->name.sequence - files[0]->name.sequence : position;
+    const double each = line->evidence->ops_per_round;
+    return each > 0 ? ((double)round + 1) * each : NAN;
+}
+
+static int load(struct timeline *line, const struct plim_evidence_file *file,
+                const struct plim_contents **contents, struct plim_error *err)
+{
+    if (plim_interrupted() != 0)
+        return plim_error_set(err, -EINTR, "interrupted");
+    if (line->evidence->on_file != NULL)
+        line->evidence->on_file(file->path);
+    *contents = file->piped.bytes != NULL ? &file->piped : &line->contents;
+    return file->piped.bytes != NULL ? 0 : plim_contents_load(file->path, &line->contents, err);
+}
+
+/* Go's text form lists no mappings, and once had no names either. */
+static void assume_program(const struct plim_symbol_search *search, struct plim_dump *dump)
+{
+    if (dump->mappings.count > 0 || search->binaries.count == 0)
+        return;
+    *PLIM_VEC_PUSH(&dump->mappings) = (struct plim_mapping){.path = search->binaries.items[0],
+                                                            .end = FIXED_PROGRAM_END,
+                                                            .is_program = true,
+                                                            .as_linked = true};
+}
+
+/* Call plim_dump_fini() after 0. */
+static int read_dump(struct timeline *line, size_t position, struct plim_dump *dump,
+                     struct plim_error *err)
+{
+    const struct plim_evidence_file *file = line->run->files.items[position];
+    const struct plim_contents *contents = NULL;
+    int rc = load(line, file, &contents, err);
+    if (rc == 0 && (rc = plim_dump_parse(contents->bytes, contents->size, dump, err)) < 0)
+        plim_dump_fini(dump);
+    if (rc != 0)
+        return plim_error_wrap(err, plim_error_negative(rc), "%s", file->path);
+    assume_program(&line->evidence->search, dump);
+    return 0;
+}
+
+static int record_dumps(struct timeline *line, struct plim_error *err)
+{
+    struct plim_recording *recording = line->recording;
+    struct plim_evidence_file *const *files = line->run->files.items;
+    const size_t count = line->run->files.count;
+
+    /* The last dump tends to have the most addresses by which to test the binaries. */
+    struct plim_dump last;
+    int rc = read_dump(line, count - 1, &last, err);
+    if (rc < 0)
+        return rc;
+    plim_dump_vet(&last, line->symbols);
+
+    for (size_t i = 0; i < count; i++) {
+        struct plim_dump dump = last;
+        if (i + 1 < count && (rc = read_dump(line, i, &dump, err)) < 0) {
+            plim_dump_fini(&last);
+            break;
+        }
+        recording->ops = ops_at(line, i);
+        recording->seconds = time_of(files[i], line->timing) - time_of(files[0], line->timing);
+        plim_dump_record(&dump, line->symbols, recording, recording->ops, recording->seconds);
+        plim_dump_fini(&dump);
+    }
+    recording->nominal_ops = recording->ops;
+    return rc;
+}
+
+static int record_profiles(struct timeline *line, struct plim_error *err)
+{
+    struct plim_recording *recording = line->recording;
+    recording->threaded = true;
+    choose_axes(line);
+    line->symbols = plim_symbols_create(recording);
+    plim_symbols_search(line->symbols, &line->evidence->search);
+    const int rc = record_dumps(line, err);
+    plim_symbols_destroy(line->symbols);
+    if (rc == 0 && recording->stacks.stacks.count == 0)
+        return plim_error_set(err, -ENODATA,
+                              "no profile holds a single sample: profiling was not active, or its "
+                              "rate is too coarse for so small a heap");
+    return rc;
+}
+
+static int record_table(struct timeline *line, struct plim_error *err)
+{
+    const struct plim_evidence_file *file = line->run->files.items[0];
+    const struct plim_contents *contents = NULL;
+    struct plim_contents inflated = {0};
+    char *text = NULL;
+    int rc = load(line, file, &contents, err);
+    if (rc == 0 && plim_is_gzip(contents->bytes, contents->size)) {
+        rc = plim_contents_inflate(contents->bytes, contents->size, &inflated, err);
+        contents = &inflated;
+    }
+    if (rc == 0)
+        rc = plim_infile_decode(contents->bytes, contents->size, &text, err);
+    free(inflated.bytes);
+    if (rc < 0)
+        return plim_error_wrap(err, rc, "%s", file->path);
+    rc = plim_csv_parse(file->path, text, line->evidence->ops_per_round, line->recording, err);
+    free(text);
+    return rc;
+}
+
+void plim_evidence_record(const struct plim_evidence *evidence, const struct plim_evidence_run *run,
+                          struct plim_recording *recording)
+{
+    for (size_t i = 0; i < run->notes.count; i++)
+        plim_recording_note(recording, "%s", run->notes.items[i]);
+    struct timeline line = {.evidence = evidence, .run = run, .recording = recording};
+    struct plim_error err;
+    const int rc =
+        run->files.items[0]->is_table ? record_table(&line, &err) : record_profiles(&line, &err);
+    if (rc < 0)
+        plim_recording_end(recording, PLIM_ENDING_FAILED, "%s.", err.message);
+    free(line.contents.bytes);
+}

@@ -1,0 +1,8 @@
+plim_module(plim_scenario
+  SOURCES catalog.c job.c locks.c measure.c phases.c replay.c session.c soak.c supervise.c watchdog.c
+  LINK plim_probe_client plim_measure)
+add_dependencies(plim_scenario plim_host)
+
+if(PLIMSOLL_TESTS)
+  plim_add_folders(tests)
+endif()

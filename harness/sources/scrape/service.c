@@ -1,0 +1,298 @@
+#include "harness/sources/scrape/service.h"
+
+#include "harness/judge/judge.h"
+#include "harness/util/interrupt.h"
+#include "harness/util/units.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define GREETING_INTERVAL_SECONDS 0.05
+#define PATIENCE_SECONDS 60.0 /* with an endpoint that has never answered */
+
+enum {
+    FEWEST_FAILURES = 3 /* in a row, before an endpoint counts as gone */
+};
+
+static void begin_life(struct plim_service *service, struct plim_point at)
+{
+    struct plim_scraper *scraper = service->scraper;
+    struct plim_recording *recording = &service->life.result.recording;
+    service->life = (struct plim_life){.position = scraper->lives++, .origin = at};
+    plim_result_init(&service->life.result, service->name);
+    recording->reproduce = plim_strdup(scraper->reproduce);
+    recording->memory_limit = scraper->memory_limit;
+    recording->threaded = true;
+    service->symbols = plim_symbols_create(recording);
+    service->gauges = (struct plim_gauges){.wanted = &scraper->patterns};
+}
+
+/* Judges the present life, and keeps it if it tells more than the best so far. */
+static void end_life(struct plim_service *service)
+{
+    struct plim_life *life = &service->life;
+    plim_symbols_destroy(service->symbols);
+    service->symbols = NULL;
+    plim_witness_fini(&service->witness);
+    plim_gauges_conclude(&service->gauges, &life->result.recording);
+    plim_judge(&life->result, service->scraper->config);
+
+    const bool found = plim_verdict_status(life->result.verdict) == PLIM_STATUS_FINDING;
+    const bool found_before =
+        plim_verdict_status(service->best.result.verdict) == PLIM_STATUS_FINDING;
+    if (service->restarts == 0 ||
+        (found != found_before ? found : life->samples >= service->best.samples)) {
+        const struct plim_life beaten = service->best;
+        service->best = *life;
+        *life = beaten;
+    }
+    plim_result_fini(&life->result);
+    *life = (struct plim_life){0};
+}
+
+void plim_service_init(struct plim_service *service, struct plim_scraper *scraper,
+                       const struct plim_addresses *addresses, const char *name)
+{
+    *service = (struct plim_service){.scraper = scraper, .name = name};
+    /* The heap profile goes first, so that the others are read just after its collection. */
+    for (int heap = 1; heap >= 0; heap--) {
+        PLIM_VEC_EACH(const struct plim_address, address, addresses) {
+            if (address->heap == heap && strcmp(address->service, name) == 0)
+                PLIM_VEC_PUSH(&service->endpoints)->address = address;
+        }
+    }
+    begin_life(service, (struct plim_point){0});
+}
+
+void plim_service_fini(struct plim_service *service)
+{
+    PLIM_VEC_EACH(struct plim_endpoint, endpoint, &service->endpoints)
+        plim_endpoint_release(endpoint);
+    free(service->endpoints.items);
+    plim_symbols_destroy(service->symbols);
+    plim_witness_fini(&service->witness);
+    plim_result_fini(&service->life.result);
+    plim_result_fini(&service->best.result);
+}
+
+static void give_up(struct plim_service *service, const struct plim_endpoint *endpoint)
+{
+    service->given_up = true;
+    plim_recording_end(&service->life.result.recording, PLIM_ENDING_FAILED, "Cannot scrape %s: %s.",
+                       endpoint->address->shown, endpoint->failure.message);
+}
+
+static const struct plim_endpoint *find_content(const struct plim_service *service,
+                                                enum plim_content content)
+{
+    PLIM_VEC_EACH(const struct plim_endpoint, endpoint, &service->endpoints) {
+        if (endpoint->content == content)
+            return endpoint;
+    }
+    return NULL;
+}
+
+/* An endpoint that has never answered is a mistake of the user's, unless that may yet pass. */
+static void handle_first_failure(struct plim_service *service, struct plim_endpoint *endpoint,
+                                 int rc, double seconds)
+{
+    const bool passing = rc == -EAGAIN || (rc == -ECONNREFUSED && endpoint->requests > 1);
+    if (passing && (endpoint->requests < FEWEST_FAILURES || seconds < PATIENCE_SECONDS))
+        return;
+    endpoint->absent = endpoint->address->guessed && (rc == -ENOENT || rc == -EMEDIUMTYPE);
+    bool others = false;
+    PLIM_VEC_EACH(const struct plim_endpoint, other, &service->endpoints)
+        others = others || !other->absent;
+    if (!endpoint->absent || !others)
+        give_up(service, endpoint);
+}
+
+/* Two of one kind would be recorded as one series, which alternates between them. */
+static void handle_first_answer(struct plim_service *service, struct plim_endpoint *endpoint)
+{
+    PLIM_VEC_EACH(const struct plim_endpoint, other, &service->endpoints) {
+        if (other == endpoint || other->content != endpoint->content)
+            continue;
+        if (endpoint->address->guessed && other->address->guessed) {
+            endpoint->absent = true; /* the server gives the same page for any path */
+            endpoint->content = PLIM_CONTENT_NONE;
+            plim_endpoint_release(endpoint);
+        } else {
+            plim_error_say(&endpoint->failure,
+                           "it serves the same kind of answer as %s; scrape them in "
+                           "separate runs",
+                           other->address->shown);
+            give_up(service, endpoint);
+        }
+        return;
+    }
+}
+
+/* Whether the service was restarted. Until `deadline` it may refuse connections. */
+static bool poll_endpoints(struct plim_service *service, double seconds, double deadline)
+{
+    bool restarted = false;
+    PLIM_VEC_EACH(struct plim_endpoint, endpoint, &service->endpoints) {
+        if (endpoint->absent || service->given_up || plim_interrupted() != 0)
+            continue;
+        const bool unheard = endpoint->content == PLIM_CONTENT_NONE;
+        int rc = plim_endpoint_poll(endpoint, &service->scraper->http);
+        while (rc == -ECONNREFUSED && plim_now() < deadline &&
+               plim_wait_readable(-1, plim_now() + GREETING_INTERVAL_SECONDS) != -EINTR) {
+            *endpoint = (struct plim_endpoint){.address = endpoint->address};
+            rc = plim_endpoint_poll(endpoint, &service->scraper->http);
+        }
+        if (unheard && rc == 0)
+            handle_first_answer(service, endpoint);
+        else if (unheard && rc != -EINTR)
+            handle_first_failure(service, endpoint, rc, seconds);
+        if (endpoint->fresh && plim_witness_sees_restart(&service->witness, endpoint))
+            restarted = true;
+    }
+    return restarted;
+}
+
+/* A profile that has yet to answer keeps its series' name, lest the metrics fill it first. */
+static bool is_profiled(const struct plim_service *service, enum plim_content content)
+{
+    PLIM_VEC_EACH(const struct plim_endpoint, endpoint, &service->endpoints) {
+        if (endpoint->content == PLIM_CONTENT_NONE && !endpoint->absent &&
+            endpoint->address->heap == (content == PLIM_CONTENT_HEAP))
+            return true;
+    }
+    return find_content(service, content) != NULL;
+}
+
+static void record_page(struct plim_service *service, const struct plim_page *page,
+                        struct plim_point at)
+{
+    struct plim_scraper *scraper = service->scraper;
+    for (size_t i = 0; i < scraper->patterns.count; i++) {
+        struct plim_error *miss = &scraper->pattern_misses[i];
+        if (miss->message[0] != '\0' &&
+            plim_gauges_check(page, scraper->patterns.items[i], miss) == 0)
+            miss->message[0] = '\0';
+    }
+    service->gauges.heap_profiled = is_profiled(service, PLIM_CONTENT_HEAP);
+    service->gauges.goroutines_profiled = is_profiled(service, PLIM_CONTENT_GOROUTINES);
+    plim_gauges_record(&service->gauges, page, at, &service->life.result.recording);
+}
+
+static void record_answers(struct plim_service *service, struct plim_point at)
+{
+    struct plim_life *life = &service->life;
+    struct plim_recording *recording = &life->result.recording;
+    at.ops -= life->origin.ops;
+    at.seconds -= life->origin.seconds;
+    bool answered = false;
+    PLIM_VEC_EACH(const struct plim_endpoint, endpoint, &service->endpoints) {
+        if (endpoint->fresh && endpoint->content == PLIM_CONTENT_METRICS)
+            record_page(service, &endpoint->page, at);
+        else if (endpoint->fresh)
+            plim_dump_record(&endpoint->dump, service->symbols, recording, at.ops, at.seconds);
+        answered = answered || endpoint->fresh;
+    }
+    if (answered) {
+        life->samples++;
+        recording->ops = at.ops;
+        recording->seconds = recording->wall_seconds = at.seconds;
+    }
+}
+
+static void take_sample(struct plim_service *service, struct plim_point at, double deadline)
+{
+    /* The answers of the round in which it happens may come from either process. */
+    if (poll_endpoints(service, at.seconds, deadline) && !service->given_up) {
+        end_life(service);
+        service->restarts++;
+        service->last_restart = at.seconds;
+        begin_life(service, at);
+    } else {
+        record_answers(service, at);
+    }
+    PLIM_VEC_EACH(struct plim_endpoint, endpoint, &service->endpoints)
+        plim_endpoint_release(endpoint);
+}
+
+void plim_service_greet(struct plim_service *service, struct plim_point at, double deadline)
+{
+    take_sample(service, at, deadline);
+}
+
+void plim_service_sample(struct plim_service *service, struct plim_point at)
+{
+    take_sample(service, at, 0);
+}
+
+static void note_endpoints(const struct plim_service *service, struct plim_recording *recording)
+{
+    PLIM_VEC_EACH(const struct plim_endpoint, endpoint, &service->endpoints) {
+        const char *url = endpoint->address->shown;
+        if (endpoint->absent && endpoint->failures > 0)
+            plim_recording_note(recording, "%s is left out: %s.", url, endpoint->failure.message);
+        else if (endpoint->failures > 0 && endpoint->content != PLIM_CONTENT_NONE)
+            plim_recording_note(recording,
+                                "%" PRIu64 " of %" PRIu64 " scrapes of %s failed and are gaps; the "
+                                "last because %s.",
+                                endpoint->failures, endpoint->requests, url,
+                                endpoint->failure.message);
+        if (endpoint->address->exposed && service->scraper->http.token.text != NULL)
+            plim_recording_note(recording, "The token was sent without TLS; use https.");
+    }
+}
+
+static void note_restarts(const struct plim_service *service, struct plim_recording *recording)
+{
+    char *how_often = service->restarts == 1 ? plim_strdup("once,")
+                                             : plim_format("%zu times, last", service->restarts);
+    plim_recording_note(recording,
+                        "The service restarted %s at %s; this is the process that was seen from %s "
+                        "to %s.",
+                        how_often, plim_show_duration(service->last_restart).text,
+                        plim_show_duration(service->best.origin.seconds).text,
+                        plim_show_duration(service->best.origin.seconds + recording->seconds).text);
+    free(how_often);
+}
+
+/* What went unseen cannot pass. Growth that was seen before a service died is still a finding. */
+static void check_blindness(const struct plim_service *service, struct plim_result *result)
+{
+    const bool found = plim_verdict_status(result->verdict) == PLIM_STATUS_FINDING;
+    PLIM_VEC_EACH(const struct plim_endpoint, endpoint, &service->endpoints) {
+        const bool never = endpoint->content == PLIM_CONTENT_NONE && endpoint->requests > 0;
+        const bool gone = endpoint->failures_in_a_row >= FEWEST_FAILURES &&
+                          endpoint->failures_in_a_row * 20 >= endpoint->requests;
+        if (endpoint->absent || result->recording.ending == PLIM_ENDING_FAILED || !(never || gone))
+            continue;
+        plim_recording_end(
+            &result->recording, found && !never ? PLIM_ENDING_CUT_SHORT : PLIM_ENDING_FAILED,
+            "%s %s: %s.", endpoint->address->shown, never ? "never answered" : "stopped answering",
+            endpoint->failure.message);
+    }
+}
+
+void plim_service_conclude(struct plim_service *service, enum plim_ending ending, const char *cause,
+                           struct plim_result *result)
+{
+    char *own_cause = plim_strdup(service->life.result.recording.ending_cause);
+    end_life(service);
+    plim_result_fini(result);
+    *result = service->best.result;
+    service->best.result = (struct plim_result){0};
+
+    struct plim_recording *recording = &result->recording;
+    if (own_cause != NULL)
+        plim_recording_end(recording, PLIM_ENDING_FAILED, "%s", own_cause);
+    else if (cause != NULL)
+        plim_recording_end(recording, ending, "%s", cause);
+    free(own_cause);
+    if (service->restarts > 0)
+        note_restarts(service, recording);
+    if (!service->given_up)
+        note_endpoints(service, recording);
+    check_blindness(service, result);
+    plim_judge(result, service->scraper->config);
+}

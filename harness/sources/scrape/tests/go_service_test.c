@@ -1,0 +1,108 @@
+/* The command as a gate on a real Go service, in its leaking and its fixed versions. */
+#include "harness/testing/testing.h"
+#include "harness/util/child.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct plim_child service;
+static char url[64];
+
+static void start(const char *leak, const char *tls)
+{
+    plim_test_need("go");
+    plim_test_expect(0, "test -x service || GOCACHE=\"%s/go-cache\" go build -o service '%s'",
+                     PLIM_BUILD_DIR, PLIM_SOURCE_DIR "/harness/sources/scrape/tests/service.go");
+    int ends[2];
+    struct plim_error err;
+    assert_int_equal(pipe2(ends, O_CLOEXEC), 0);
+    const struct plim_launch launch = {
+        .argv = (const char *const[]){"./service", "serve", leak, tls, NULL}, .stdout_fd = ends[1]};
+    assert_int_equal(plim_child_start(&service, &launch, &err), 0);
+    close(ends[1]);
+    const ssize_t length = read(ends[0], url, sizeof url);
+    close(ends[0]);
+    assert_true(length > 0);
+    url[length - 1] = '\0';
+}
+
+static int stop(void **state)
+{
+    (void)state;
+    if (service.pid != 0)
+        plim_child_stop(&service);
+    return 0;
+}
+
+static json_t *gate(const char *leak, int status)
+{
+    start(leak, NULL);
+    const struct plim_test_run run = plim_test_expect(
+        status, "plimsoll scrape %s --drive './service get %s/work' --ops-per-round 100 --json -",
+        url, url);
+    return plim_test_find(plim_test_json(run.out), "results/0");
+}
+
+static json_t *site_of(json_t *result, const char *series)
+{
+    size_t i = 0;
+    json_t *site = NULL;
+    json_array_foreach(plim_test_find(result, "sites"), i, site)
+    {
+        if (strcmp(plim_test_string(site, "series"), series) == 0)
+            return site;
+    }
+    fail_msg("no site of %s", series);
+    return NULL;
+}
+
+static void the_fixed_version_passes(void **state)
+{
+    (void)state;
+    json_t *result = gate("none", 0);
+    assert_true(json_is_false(plim_test_find(result, "series/heap_bytes/exact")));
+    assert_string_equal(plim_test_string(result, "series/goroutines/verdict"), "steady");
+    assert_near(plim_test_number(result, "series/workqueue_depth/last"), 50, 0);
+    assert_null(plim_test_find(result, "series/go_memstats_heap_alloc_bytes"));
+}
+
+static void leaked_sessions_are_blamed_on_their_line(void **state)
+{
+    (void)state;
+    json_t *result = gate("sessions", 1);
+    /* About 47 samples are live at the end, so this is over four standard errors. */
+    assert_near(plim_test_number(result, "series/heap_bytes/per_op"), 4096, 2800);
+    assert_string_equal(plim_test_string(site_of(result, "heap_bytes"), "function"),
+                        "main.newSession");
+    assert_contains(plim_test_string(site_of(result, "heap_bytes"), "file"), "service.go");
+}
+
+static void leaked_goroutines_are_blamed_on_where_they_wait(void **state)
+{
+    (void)state;
+    json_t *site = site_of(gate("goroutines", 1), "goroutines");
+    assert_string_equal(plim_test_string(site, "function"), "main.awaitReply");
+    assert_near(plim_test_number(site, "per_op"), 0.01, 0.001);
+}
+
+static void tls_needs_a_certificate_that_is_trusted(void **state)
+{
+    (void)state;
+    start("none", "tls");
+    assert_contains(
+        plim_test_expect(2, "plimsoll scrape %s/metrics --drive true --json -", url).out,
+        "--ca-file");
+    plim_test_expect(0, "plimsoll scrape %s/metrics --drive true --ca-file cert.pem", url);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(the_fixed_version_passes, stop),
+        cmocka_unit_test_teardown(leaked_sessions_are_blamed_on_their_line, stop),
+        cmocka_unit_test_teardown(leaked_goroutines_are_blamed_on_where_they_wait, stop),
+        cmocka_unit_test_teardown(tls_needs_a_certificate_that_is_trusted, stop),
+    };
+    return cmocka_run_group_tests(tests, plim_test_enter_scratch, plim_test_leave_scratch);
+}

@@ -1,0 +1,179 @@
+/* When a program that has just been started can take its first round of load. */
+#include "harness/probe_client/procfs.h"
+#include "harness/sources/watch/fitness.h"
+#include "harness/sources/watch/parts.h"
+#include "harness/util/interrupt.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+static const double glance_seconds = 0.02;
+static const double busy_share = 0.1; /* of one core */
+
+/* How long it must have been quiet, and how long one that never is will be waited for. */
+static const double quiet_if_listening = 0.06;
+static const double quiet_otherwise = 0.3;
+static const double busy_if_listening = 10;
+static const double busy_otherwise = 3;
+/* How long one that was not listening yet when its driver failed may take to begin. */
+static const double late_if_quiet = 5;
+static const double late_if_busy = 120;
+
+struct inodes {
+    unsigned long *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* In each table, the column that shows a listener, what it shows, and the column of the inode. */
+static const struct socket_table {
+    const char *path;
+    unsigned state_column;
+    const char *listening;
+    unsigned inode_column;
+} tables[] = {
+    {"/proc/net/tcp", 3, "0A", 9},
+    {"/proc/net/tcp6", 3, "0A", 9},
+    {"/proc/net/unix", 3, "00010000", 6},
+};
+
+static void add_listeners(const struct socket_table *table, struct inodes *inodes)
+{
+    FILE *in = fopen(table->path, "re");
+    char line[512];
+    while (in != NULL && fgets(line, sizeof line, in) != NULL) {
+        bool listening = false;
+        char *rest = NULL;
+        const char *word = strtok_r(line, " \n", &rest);
+        for (unsigned column = 0; word != NULL; column++, word = strtok_r(NULL, " \n", &rest)) {
+            listening |= column == table->state_column && strcmp(word, table->listening) == 0;
+            if (listening && column == table->inode_column)
+                *PLIM_VEC_PUSH(inodes) = strtoul(word, NULL, 10);
+        }
+    }
+    if (in != NULL)
+        fclose(in);
+}
+
+static bool holds_any(pid_t pid, const struct inodes *inodes)
+{
+    static const char prefix[] = "socket:[";
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/fd", (int)plim_procfs_living_thread(pid));
+    DIR *folder = opendir(path);
+    if (folder == NULL)
+        return false;
+    bool found = false;
+    for (const struct dirent *entry = NULL; !found && (entry = readdir(folder)) != NULL;) {
+        char target[48] = "";
+        if (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) < 0 ||
+            strncmp(target, prefix, strlen(prefix)) != 0)
+            continue;
+        PLIM_VEC_EACH(const unsigned long, inode, inodes)
+            found |= *inode == strtoul(target + strlen(prefix), NULL, 10);
+    }
+    closedir(folder);
+    return found;
+}
+
+static bool any_listens(const struct plim_process_tree *tree)
+{
+    struct inodes inodes = {0};
+    for (size_t i = 0; i < PLIM_LEN(tables); i++)
+        add_listeners(&tables[i], &inodes);
+    bool found = false;
+    PLIM_VEC_EACH(const struct plim_process, process, tree)
+        found = found || holds_any(process->pid, &inodes);
+    free(inodes.items);
+    return found;
+}
+
+struct vigil {
+    double looked_at;
+    double busy_at;
+    double cpu_seconds;
+    size_t processes;
+};
+
+/* One that is runnable counts as busy, since on a loaded machine it may get no time at all. */
+static void glance(struct plim_watch *watch, struct vigil *vigil)
+{
+    struct plim_process_tree tree = plim_process_tree_of(watch->reaper.pid);
+    bool busy = tree.count != vigil->processes || tree.count == 0;
+    double cpu_seconds = 0;
+    PLIM_VEC_EACH(const struct plim_process, process, &tree) {
+        clockid_t clock = 0;
+        struct timespec used = {0};
+        if (clock_getcpuclockid(process->pid, &clock) == 0 && clock_gettime(clock, &used) == 0)
+            cpu_seconds += (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+        busy |= process->state == 'R' || process->state == 'D';
+    }
+    const double now = plim_now();
+    busy |= cpu_seconds - vigil->cpu_seconds > busy_share * (now - vigil->looked_at);
+    *vigil = (struct vigil){now, busy ? now : vigil->busy_at, cpu_seconds, tree.count};
+    watch->listens = watch->listens || any_listens(&tree);
+    free(tree.items);
+}
+
+static void await_quiet(struct plim_watch *watch)
+{
+    const double began = plim_now();
+    struct vigil vigil = {.looked_at = began, .busy_at = began};
+    while (plim_watch_pause(watch, glance_seconds)) {
+        glance(watch, &vigil);
+        const bool listens = watch->listens;
+        if (vigil.looked_at - vigil.busy_at >= (listens ? quiet_if_listening : quiet_otherwise) ||
+            vigil.looked_at - began >= (listens ? busy_if_listening : busy_otherwise))
+            return;
+    }
+}
+
+/* A script may take a while to reach the program, and run many small tools on its way there. */
+static void await_program(struct plim_watch *watch)
+{
+    const double deadline = plim_now() + busy_otherwise;
+    struct plim_process_tree before = {0};
+    bool found = false;
+    while (!found && plim_now() < deadline && plim_watch_pause(watch, 5 * glance_seconds)) {
+        const struct plim_process_tree tree = plim_process_tree_of(watch->reaper.pid);
+        struct plim_process_tree others = {0};
+        PLIM_VEC_EACH(const struct plim_process, process, &tree) {
+            if (!plim_fitness_is_wrapper(process->pid) && plim_process_lives(process)) {
+                found |= plim_process_tree_has(&before, process);
+                *PLIM_VEC_PUSH(&others) = *process;
+            }
+        }
+        free(tree.items);
+        free(before.items);
+        before = others;
+    }
+    free(before.items);
+}
+
+bool plim_watch_await_ready(struct plim_watch *watch)
+{
+    if (watch->options.source == PLIM_ROUNDS_DRIVEN)
+        await_quiet(watch);
+    else
+        await_program(watch);
+    if (!plim_watch_goes_on(watch))
+        return false;
+    plim_process_table_census(&watch->processes, true);
+    plim_load_begin(watch);
+    return plim_watch_goes_on(watch);
+}
+
+bool plim_watch_await_listening(struct plim_watch *watch)
+{
+    if (watch->listens)
+        return false;
+    const double began = plim_now();
+    struct vigil vigil = {.looked_at = began, .busy_at = began};
+    while (!watch->listens && vigil.looked_at - vigil.busy_at < late_if_quiet &&
+           vigil.looked_at - began < late_if_busy && plim_watch_pause(watch, 2 * glance_seconds))
+        glance(watch, &vigil);
+    return watch->listens && plim_watch_await_ready(watch);
+}

@@ -1,0 +1,246 @@
+#include "harness/sources/watch/tracking.h"
+
+#include "harness/inprocess/probe/agent/protocol.h"
+#include "harness/judge/judge.h"
+#include "harness/judge/trend/trend.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LOOKS_PER_DOUBLING = 32,
+    LONGEST_WARM_UP = 16,  /* samples; a run of known length is given a quarter, up to this */
+    SHORT_RUN = 12,        /* with so few samples left, there is no time to wait for a trend */
+    LEAST_SNAPSHOTS = 10,  /* before tracking ends */
+    WIDEN_AFTER = 16,      /* snapshots that explain too little; then all classes are tracked */
+    CACHED_BLOCKS = 200,   /* of a class, that a running thread may keep in its cache */
+    CHEAP_BLOCKS = 2000000 /* a stack takes about 0.4 microseconds */
+};
+
+/* The share of the tracked growth that may be mere replacement of blocks from before. */
+static const double tolerated_replacement = 0.1;
+
+/* The share of the growth that the tracked classes must hold. */
+static const double enough_share = 0.7;
+
+static bool rose_every_time(const struct plim_points *points)
+{
+    for (size_t i = 1; i < points->count; i++) {
+        if (points->items[i].value <= points->items[i - 1].value)
+            return false;
+    }
+    return points->count >= 3;
+}
+
+/* Stricter than plim_judge_suspects(), which picks the classes: some class nearly always fits it.
+ */
+static bool heap_looks_wrong(const struct plim_recording *recording, double samples_left)
+{
+    const struct plim_series *heap = plim_recording_find(recording, PLIM_HEAP_BYTES);
+    if (plim_trend_of_series(recording, heap).course >= PLIM_COURSE_UNCLEAR ||
+        (samples_left <= SHORT_RUN && rose_every_time(&heap->points)))
+        return true;
+    PLIM_VEC_EACH(const struct plim_series, series, &recording->series) {
+        if (series->role != PLIM_ROLE_LEAD)
+            continue;
+        const struct plim_trend trend = plim_trend_of_series(recording, series);
+        if (trend.course == PLIM_COURSE_GROWING &&
+            (series->exact || plim_trend_growth(&trend) > CACHED_BLOCKS))
+            return true;
+    }
+    return false;
+}
+
+static bool is_explained(const struct plim_tracking *tracking)
+{
+    plim_judge(tracking->result, tracking->config);
+    return plim_recording_closest(&tracking->result->recording, PLIM_HEAP_BYTES) != NULL &&
+           plim_judge_explained(tracking->result);
+}
+
+static void drop_present_profile(struct plim_tracking *tracking)
+{
+    plim_client_drop_profile(tracking->client, plim_client_heap_profile(tracking->client));
+}
+
+static void drop_earlier_profile(struct plim_tracking *tracking)
+{
+    PLIM_VEC_EACH(struct plim_profile, profile, &tracking->result->recording.profiles) {
+        if (tracking->has_earlier && profile->coverage == PLIM_COVERAGE_SUSPECTS) {
+            tracking->has_earlier = false;
+            plim_client_drop_profile(tracking->client, profile);
+        }
+    }
+}
+
+/* With no classes, tracking of the heap ends. */
+static int track(struct plim_tracking *tracking, uint64_t classes, struct plim_error *err)
+{
+    tracking->has_earlier |= plim_client_heap_profile(tracking->client) != NULL;
+    tracking->began_at = classes != 0 ? tracking->samples : 0;
+    if (classes != 0 && tracking->affordable_until == 0)
+        tracking->affordable_until = tracking->client->totals.allocations + CHEAP_BLOCKS;
+    tracking->began_with_bytes = (double)tracking->client->totals.heap_bytes;
+    tracking->states.count = 0;
+    const uint32_t heap = classes != 0 ? PLIM_RESOURCE_BIT(PLIM_RESOURCE_HEAP) : 0;
+    return plim_client_track(tracking->client,
+                             (struct plim_track_set){PLIM_AGENT_RESOURCES | heap, classes}, err);
+}
+
+static bool is_clean(const struct plim_tracked_state *from, const struct plim_tracked_state *to)
+{
+    const double replaced = to->untracked_bytes - from->untracked_bytes;
+    return replaced == 0 || replaced <= tolerated_replacement * (to->held_bytes - from->held_bytes);
+}
+
+static void drop_snapshots_before(struct plim_profile *profile, double seconds)
+{
+    size_t old = 0;
+    while (old < profile->snapshots.count && profile->snapshots.items[old].seconds < seconds)
+        free(profile->snapshots.items[old++].holdings.items);
+    profile->snapshots.count -= old;
+    memmove(profile->snapshots.items, profile->snapshots.items + old,
+            profile->snapshots.count * sizeof *profile->snapshots.items);
+}
+
+/*
+ * A full cache that replaces entries from before tracking seems to grow by just what it frees. The
+ * profile is uncertain while that goes on, and afterwards it is cut to the part that came later.
+ */
+static void weigh_replacement(struct plim_tracking *tracking, struct plim_profile *profile)
+{
+    const struct plim_snapshot *latest = plim_profile_last(profile, PLIM_PHASE_LOAD);
+    const struct plim_tracked_state now = {latest->seconds, plim_snapshot_total(latest),
+                                           (double)tracking->client->totals.untracked_bytes};
+    *PLIM_VEC_PUSH(&tracking->states) = now;
+    struct plim_tracked_state *states = tracking->states.items;
+    size_t from = 0;
+    while (!is_clean(&states[from], &now))
+        from++;
+    profile->uncertain = from > 0 && tracking->states.count - from < LEAST_SNAPSHOTS;
+    if (from == 0 || profile->uncertain)
+        return;
+    drop_snapshots_before(profile, states[from].seconds);
+    tracking->states.count -= from;
+    memmove(states, states + from, tracking->states.count * sizeof *states);
+}
+
+static int take_stacks(struct plim_tracking *tracking, struct plim_moment moment,
+                       struct plim_error *err)
+{
+    /* Where jemalloc has no hooks, a snapshot of the heap is itself a dump. */
+    const bool dumps = tracking->began_at == 0 || tracking->client->hello.can_track_heap;
+    int rc = dumps && !tracking->dumps_fail ? plim_client_dump(tracking->client, moment, err) : 0;
+    if (rc == -EREMOTEIO) {
+        tracking->dumps_fail = true;
+        plim_recording_note(&tracking->result->recording, "Sampled profiles were given up: %s.",
+                            err->message);
+    } else if (rc < 0) {
+        return rc;
+    }
+    rc = plim_client_snapshot(tracking->client, moment, err);
+    struct plim_profile *profile = plim_client_heap_profile(tracking->client);
+    if (rc < 0 || profile == NULL)
+        return rc;
+    profile->coverage = PLIM_COVERAGE_SUSPECTS; /* at best, what was made since tracking began */
+    weigh_replacement(tracking, profile);
+    if (tracking->states.count >= PLIM_TREND_LEAST_POINTS)
+        drop_earlier_profile(tracking);
+    return 0;
+}
+
+static int consider_beginning(struct plim_tracking *tracking, double samples_left,
+                              struct plim_error *err)
+{
+    if (tracking->dumps_fail && !tracking->client->hello.can_track_heap)
+        return 0;
+    const double samples = (double)tracking->samples;
+    const double warm_up = isnan(samples_left) ? 0 : (samples + samples_left) / 4;
+    if (samples < fmin(warm_up, LONGEST_WARM_UP) || tracking->samples < tracking->rest_until ||
+        !heap_looks_wrong(&tracking->result->recording, samples_left))
+        return 0;
+    /* A series that is too short or unclear counts as unexplained. */
+    if (is_explained(tracking))
+        return 0;
+    return track(tracking, plim_client_suspects(tracking->client, tracking->result).small_classes,
+                 err);
+}
+
+static bool is_affordable(const struct plim_tracking *tracking)
+{
+    return tracking->client->hello.can_track_heap &&
+           tracking->client->totals.allocations < tracking->affordable_until;
+}
+
+/* Whether the heap has grown in classes that are not tracked. */
+static bool is_too_narrow(const struct plim_tracking *tracking)
+{
+    const struct plim_judgement *heap = plim_result_judgement(tracking->result, PLIM_HEAP_BYTES);
+    if (tracking->client->tracked.small_classes == PLIM_ALL_CLASSES || heap == NULL ||
+        !(heap->explained < enough_share) || tracking->states.count == 0)
+        return false;
+    const struct plim_tracked_state *now = &tracking->states.items[tracking->states.count - 1];
+    const double growth = (double)tracking->client->totals.heap_bytes - tracking->began_with_bytes;
+    return now->held_bytes - now->untracked_bytes < enough_share * growth;
+}
+
+static int consider_ending(struct plim_tracking *tracking, double samples_left,
+                           struct plim_error *err)
+{
+    const uint64_t age = tracking->samples - tracking->began_at;
+    if (tracking->eager && is_affordable(tracking))
+        return 0;
+    const bool was_eager = tracking->eager;
+    tracking->eager = false;
+    if (age < LEAST_SNAPSHOTS && !was_eager)
+        return 0;
+    if (!heap_looks_wrong(&tracking->result->recording, samples_left)) {
+        drop_present_profile(tracking);
+        return track(tracking, 0, err);
+    }
+    /* Between two doublings of a table, the lines that fill it seem to explain everything. */
+    if (age >= LEAST_SNAPSHOTS && is_explained(tracking))
+        return is_affordable(tracking) ? 0 : track(tracking, 0, err);
+    if (age >= tracking->began_at + 8 * (uint64_t)WIDEN_AFTER && !is_affordable(tracking)) {
+        tracking->rest_until = tracking->samples * 2;
+        return track(tracking, 0, err);
+    }
+    if (is_too_narrow(tracking) && age >= WIDEN_AFTER && !(samples_left < LEAST_SNAPSHOTS))
+        return track(tracking, PLIM_ALL_CLASSES, err);
+    return 0;
+}
+
+int plim_tracking_step(struct plim_tracking *tracking, struct plim_moment moment,
+                       double samples_left, struct plim_error *err)
+{
+    if (++tracking->samples < tracking->look_at)
+        return 0;
+    int rc = 0;
+    if (tracking->look_at == 0) {
+        tracking->eager &= tracking->client->hello.can_track_heap != 0;
+        rc = track(tracking, tracking->eager ? PLIM_ALL_CLASSES : 0, err);
+    }
+    if (rc == 0)
+        rc = take_stacks(tracking, moment, err);
+    if (rc == 0)
+        rc = tracking->began_at == 0 ? consider_beginning(tracking, samples_left, err)
+                                     : consider_ending(tracking, samples_left, err);
+    tracking->look_at =
+        tracking->samples + 1 + (tracking->samples - tracking->began_at) / LOOKS_PER_DOUBLING;
+    return rc;
+}
+
+bool plim_tracking_is_searching(const struct plim_tracking *tracking)
+{
+    return tracking->began_at != 0 && tracking->result->verdict == PLIM_GROWING &&
+           !plim_judge_explained(tracking->result);
+}
+
+void plim_tracking_fini(struct plim_tracking *tracking)
+{
+    if (tracking->has_earlier)
+        drop_present_profile(tracking);
+    free(tracking->states.items);
+}
