@@ -104,8 +104,12 @@ struct plim_series *plim_recording_series(struct plim_recording *recording, cons
     if (found != NULL)
         return &recording->series.items[found - recording->series.items];
     struct plim_series *series = PLIM_VEC_PUSH(&recording->series);
-    *series = (struct plim_series){
-        .name = plim_strdup(name), .unit = unit, .exact = true, .before = NAN, .at_rest = NAN};
+    *series = (struct plim_series){.name = plim_strdup(name),
+                                   .unit = unit,
+                                   .exact = true,
+                                   .limit = NAN,
+                                   .before = NAN,
+                                   .at_rest = NAN};
     return series;
 }
 

@@ -48,6 +48,7 @@ struct plim_series {
     enum plim_role role;
     bool exact;
     double sample_period;      /* estimated from one sample in this many bytes; 0 if counted */
+    double limit;              /* that it cannot pass, as RLIMIT_NOFILE for descriptors; or NAN */
     struct plim_points points; /* under load */
     double before;             /* at rest, before the load */
     double at_rest;            /* at rest, after the load and a drain */

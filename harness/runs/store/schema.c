@@ -62,6 +62,11 @@ static const char *const version_1[] = {
     NULL,
 };
 
-static const char *const *const steps[] = {version_1};
+static const char *const version_2[] = {
+    "ALTER TABLE series ADD COLUMN upper_limit REAL",
+    NULL,
+};
+
+static const char *const *const steps[] = {version_1, version_2};
 
 const struct plim_schema plim_schema = {steps, PLIM_LEN(steps)};

@@ -110,6 +110,7 @@ TABLE(series, 3,
       WORD(role, roles, role),
       FIELD(exact, BOOL, exact),
       FIELD(sample_period, REAL, sample_period),
+      FIELD(upper_limit, REAL, limit),
       FIELD(at_start, REAL, before),
       FIELD(at_rest, REAL, at_rest));
 #undef RECORD

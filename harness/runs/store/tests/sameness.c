@@ -42,6 +42,7 @@ static void same_series(const struct plim_series *a, const struct plim_series *b
     SAME_NUMBER(sample_period);
     SAME_NUMBER(before);
     SAME_NUMBER(at_rest);
+    SAME_NUMBER(limit);
     SAME_LIST(points, same_point);
 }
 

@@ -121,19 +121,19 @@ static void the_model_has_no_field_that_is_not_kept(void **state)
     (void)state;
     if (sizeof(void *) != 8)
         skip();
-    const size_t sizes[] = {
-        sizeof(struct plim_report),       sizeof(struct plim_result),
-        sizeof(struct plim_series),       sizeof(struct plim_frame),
-        sizeof(struct plim_profile),      sizeof(struct plim_snapshot),
-        sizeof(struct plim_lock_usage),   sizeof(struct plim_thread_state),
-        sizeof(struct plim_memory_error), sizeof(struct plim_judgement),
-        sizeof(struct plim_site),         sizeof(struct plim_comparison),
-        sizeof(struct plim_excerpt),
-    };
-    size_t sum = 0;
-    for (size_t i = 0; i < PLIM_LEN(sizes); i++)
-        sum += sizes[i];
-    assert_int_equal(sum, 1368);
+    assert_int_equal(sizeof(struct plim_report), 112);
+    assert_int_equal(sizeof(struct plim_result), 632);
+    assert_int_equal(sizeof(struct plim_series), 88);
+    assert_int_equal(sizeof(struct plim_frame), 32);
+    assert_int_equal(sizeof(struct plim_profile), 48);
+    assert_int_equal(sizeof(struct plim_snapshot), 48);
+    assert_int_equal(sizeof(struct plim_lock_usage), 80);
+    assert_int_equal(sizeof(struct plim_thread_state), 64);
+    assert_int_equal(sizeof(struct plim_memory_error), 48);
+    assert_int_equal(sizeof(struct plim_judgement), 64);
+    assert_int_equal(sizeof(struct plim_site), 80);
+    assert_int_equal(sizeof(struct plim_comparison), 48);
+    assert_int_equal(sizeof(struct plim_excerpt), 32);
 }
 
 static void a_file_that_cannot_be_used_is_named_and_left_alone(void **state)
