@@ -11,10 +11,11 @@ struct plim_finding {
     const struct plim_series *series;
     struct plim_trend trend;
     struct plim_judgement judgement;
-    double sensitivity; /* per unit of the trend's axis, whichever that is */
-    bool counts;        /* towards the verdict: it is judged, or has gone over a budget */
-    bool hidden;        /* its total does not show the growth that a line's own series does */
-    bool excused;       /* its growth is within a budget or allowed */
+    double sensitivity;    /* per unit of the trend's axis, whichever that is */
+    bool counts;           /* towards the verdict: it is judged, or has gone over a budget */
+    bool hidden;           /* its total does not show the growth that a line's own series does */
+    bool excused;          /* its growth is within a budget or allowed */
+    bool stopped_by_limit; /* and its trend is that of the rise to there */
     double released; /* the share of its worst line's holdings that the drain gave back, or NAN */
     const struct plim_budget *exceeded;
 
@@ -33,9 +34,15 @@ struct plim_context {
 
 /* NULL if there is no such series. */
 struct plim_finding *plim_context_find(const struct plim_context *context, const char *series);
+/* The first finding with this verdict that counts, or NULL; one with a line to blame is preferred.
+ */
+const struct plim_finding *plim_context_first(const struct plim_context *context,
+                                              enum plim_verdict verdict);
 
 /* The steps of a judgement, in their order. */
 
+/* Replaces the trend of a series that its limit has stopped. */
+void plim_limit_apply(struct plim_finding *finding, struct plim_caution caution);
 /* Marks a heap that keeps what a burst brought. */
 void plim_retention_find(struct plim_context *context);
 /* Adds the sites of each series that is not steady, and finds growth that only a line shows. */
@@ -44,8 +51,9 @@ void plim_sites_find(struct plim_context *context);
 void plim_kinds_tell(struct plim_context *context);
 /* Applies the budgets and the allowances. */
 void plim_rules_apply(struct plim_context *context);
-/* Gives the result its verdict, its reason and its warnings. */
+/* Gives the result its verdict and its reason, and has the warnings added. */
 void plim_verdict_reach(struct plim_context *context);
+void plim_warnings_add(const struct plim_context *context);
 
 /* Whether the closest profile of this series accounts for what it does. */
 bool plim_sites_settle(const struct plim_result *result, const struct plim_judgement *judgement);

@@ -8,15 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct plim_finding *plim_context_find(const struct plim_context *context, const char *series)
-{
-    PLIM_VEC_EACH(struct plim_finding, finding, &context->findings) {
-        if (strcmp(finding->series->name, series) == 0)
-            return finding;
-    }
-    return NULL;
-}
-
 static enum plim_verdict verdict_of(enum plim_course course)
 {
     if (course == PLIM_COURSE_GROWING)
@@ -29,31 +20,53 @@ static enum plim_verdict verdict_of(enum plim_course course)
  * An advisory series, such as RSS, creeps as the allocator touches one more page, and the run is
  * not made longer to see it stop. It is worth a warning from this share of its level up.
  */
-static double least_warned_rate(const struct plim_series *series, const struct plim_trend *trend)
+static const double least_advisory_share = 0.05;
+/* Memory outside malloc moves in pages, and stacks and static data touch a few more in any run. */
+static const double least_suspect_bytes = 32 * 4096;
+
+static double least_rate(const struct plim_series *series, const struct plim_trend *trend)
 {
-    return series->role == PLIM_ROLE_ADVISORY ? 0.05 * trend->level / trend->span : 0;
+    if (series->role == PLIM_ROLE_SUSPECT)
+        return least_suspect_bytes / trend->span;
+    return series->role == PLIM_ROLE_ADVISORY ? least_advisory_share * trend->level / trend->span
+                                              : 0;
+}
+
+static bool counts(const struct plim_series *series)
+{
+    return (series->role == PLIM_ROLE_JUDGED || series->role == PLIM_ROLE_SUSPECT) &&
+           series->points.count > 0;
 }
 
 static struct plim_finding examine(const struct plim_recording *recording, uint32_t position)
 {
     const struct plim_series *series = &recording->series.items[position];
     const struct plim_caution caution = plim_caution_for(recording, series);
-    const struct plim_trend trend = plim_trend_of(&series->points, caution);
-    struct plim_finding finding = {
-        .series = series,
-        .trend = trend,
-        .judgement = {position, verdict_of(trend.course), PLIM_KIND_UNKNOWN, trend.per_op,
-                      trend.per_second, NAN, NAN, NAN, NAN},
-        .counts = series->role == PLIM_ROLE_JUDGED && series->points.count > 0,
-        .sensitivity = NAN,
-        .released = NAN,
-    };
-    if (trend.course == PLIM_COURSE_TOO_SHORT)
+    const struct plim_trend whole = plim_trend_of(&series->points, caution);
+    struct plim_finding finding = {.series = series,
+                                   .trend = whole,
+                                   .counts = counts(series),
+                                   .sensitivity = NAN,
+                                   .released = NAN};
+    plim_limit_apply(&finding, caution);
+    const struct plim_trend trend = finding.trend;
+    finding.judgement = (struct plim_judgement){position,
+                                                verdict_of(trend.course),
+                                                PLIM_KIND_UNKNOWN,
+                                                trend.per_op,
+                                                trend.per_second,
+                                                NAN,
+                                                NAN,
+                                                NAN,
+                                                NAN};
+    if (whole.course == PLIM_COURSE_TOO_SHORT)
         return finding;
-    finding.sensitivity =
-        fmax(plim_trend_sensitivity(series, caution, &trend), least_warned_rate(series, &trend));
-    if (series->role == PLIM_ROLE_ADVISORY && trend.rate < least_warned_rate(series, &trend))
+    const double least = least_rate(series, &whole);
+    finding.sensitivity = fmax(plim_trend_sensitivity(series, caution, &whole), least);
+    if (least > 0 && trend.rate < least)
         finding.judgement.verdict = PLIM_STEADY;
+    else if (series->role == PLIM_ROLE_SUSPECT && trend.course == PLIM_COURSE_GROWING)
+        finding.judgement.verdict = PLIM_INCONCLUSIVE;
     if (trend.axis != PLIM_AXIS_SAMPLES) {
         finding.judgement.sensitivity = finding.sensitivity;
         finding.judgement.trend_from = trend.from;
@@ -113,7 +126,9 @@ void plim_judge(struct plim_result *result, const struct plim_config *config)
 static bool may_change(const struct plim_result *result, const struct plim_judgement *judgement)
 {
     const struct plim_series *series = &result->recording.series.items[judgement->series];
-    if (series->role != PLIM_ROLE_JUDGED || series->points.count == 0)
+    if (series->role == PLIM_ROLE_SUSPECT)
+        return judgement->verdict != PLIM_STEADY;
+    if (!counts(series))
         return false;
     const enum plim_course course = plim_trend_of_series(&result->recording, series).course;
     const bool excused = course == PLIM_COURSE_GROWING && judgement->verdict == PLIM_STEADY;

@@ -10,6 +10,7 @@ void plim_recording_init(struct plim_recording *recording, const char *name)
         .name = plim_strdup(name),
         .ops = NAN,
         .nominal_ops = NAN,
+        .warm_up_ops = NAN,
         .seconds = NAN,
         .wall_seconds = NAN,
         .allocations = NAN,
@@ -47,13 +48,17 @@ void plim_recording_fini(struct plim_recording *recording)
     }
     PLIM_VEC_EACH(struct plim_profile, profile, &recording->profiles)
         plim_profile_fini(profile);
+    PLIM_VEC_EACH(struct plim_blind_spot, spot, &recording->blind_spots)
+        free(spot->what);
     release_diagnoses(recording);
+    free(recording->blind_spots.items);
     free(recording->series.items);
     free(recording->profiles.items);
     plim_stacks_fini(&recording->stacks);
     plim_strings_fini(&recording->notes);
     free(recording->name);
     free(recording->reproduce);
+    free(recording->selection);
     free(recording->settings);
     free(recording->allocator);
     free(recording->ending_cause);
@@ -85,6 +90,24 @@ void plim_recording_note(struct plim_recording *recording, const char *format, .
         }
     }
     *PLIM_VEC_PUSH(&recording->notes) = note;
+}
+
+struct plim_blind_spot *plim_recording_blind_spot(struct plim_recording *recording,
+                                                  enum plim_blindness kind, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *what = plim_vformat(format, args);
+    va_end(args);
+    PLIM_VEC_EACH(struct plim_blind_spot, spot, &recording->blind_spots) {
+        if (spot->kind == kind && strcmp(spot->what, what) == 0) {
+            free(what);
+            return spot;
+        }
+    }
+    struct plim_blind_spot *spot = PLIM_VEC_PUSH(&recording->blind_spots);
+    *spot = (struct plim_blind_spot){kind, what, NAN};
+    return spot;
 }
 
 const struct plim_series *plim_recording_find(const struct plim_recording *recording,

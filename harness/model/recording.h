@@ -17,7 +17,26 @@ enum plim_ending {
     PLIM_ENDING_CUT_SHORT,  /* stopped early, as by a signal; what was recorded is judged */
     PLIM_ENDING_MEMORY_CAP, /* a finding if it was plainly growing, otherwise an error */
     PLIM_ENDING_STALLED,
-    PLIM_ENDING_FAILED, /* it crashed, timed out or could not be measured: an error */
+    PLIM_ENDING_FAILED,           /* it crashed, timed out or could not be measured: an error */
+    PLIM_ENDING_CEILING,          /* stopped before a growing count could harm the machine */
+    PLIM_ENDING_EXTENSION_FAILED, /* it failed after it had done all that the user asked for */
+    PLIM_ENDING_SHORT_LIVED,      /* a process that was there for a small part of the run */
+};
+
+/* What was not seen. What that does to a pass is for the judge to say. */
+enum plim_blindness {
+    PLIM_BLIND_DETAIL,    /* something that cannot be growth: a column of names */
+    PLIM_BLIND_PROCESSES, /* processes that were not judged */
+    PLIM_BLIND_SERIES,    /* something that may be growing: a column or a gauge that was not read */
+    PLIM_BLIND_STACKS,    /* the closer look at something suspect failed */
+    PLIM_BLIND_ROUNDS,    /* the load stopped arriving */
+    PLIM_BLIND_WORKLOAD,  /* no load arrived at all, or only shells were measured */
+};
+
+struct plim_blind_spot {
+    enum plim_blindness kind;
+    char *what;   /* a sentence */
+    double since; /* the second from which rounds had no load; otherwise NAN */
 };
 
 /* All the locks, or semaphores, of one name. Times are wall seconds. */
@@ -58,6 +77,7 @@ struct plim_memory_error {
 struct plim_recording {
     char *name;
     char *reproduce; /* a shell command */
+    char *selection; /* for a scenario: the words that choose it and its settings in a command */
     char *settings;  /* the parameters and faults, "rate=150 fault:no-done", sorted; or NULL */
     char *allocator; /* "jemalloc 5.3.0", or NULL */
     bool seeded;
@@ -67,6 +87,7 @@ struct plim_recording {
 
     double ops;          /* done in all */
     double nominal_ops;  /* asked for; a series has a point exactly there */
+    double warm_up_ops;  /* of a run that was stopped early: a rise before then may be warm-up */
     double seconds;      /* under load, on `clock` */
     double wall_seconds; /* that the whole measurement took */
     double allocations;  /* made under load, up to nominal_ops */
@@ -75,6 +96,7 @@ struct plim_recording {
     enum plim_ending ending;
     char *ending_cause;        /* a sentence, unless the ending is complete */
     struct plim_strings notes; /* warnings of the source, each a sentence */
+    PLIM_VEC(struct plim_blind_spot) blind_spots;
 
     PLIM_VEC(struct plim_series) series;
     struct plim_stacks stacks;
@@ -96,6 +118,12 @@ void plim_recording_end(struct plim_recording *recording, enum plim_ending endin
 /* Adds a note, unless the same one is there. */
 PLIM_PRINTF(2, 3)
 void plim_recording_note(struct plim_recording *recording, const char *format, ...);
+
+/* Adds a blind spot, unless the same one is there. The pointer is valid until the next is added. */
+PLIM_PRINTF(3, 4)
+struct plim_blind_spot *plim_recording_blind_spot(struct plim_recording *recording,
+                                                  enum plim_blindness kind, const char *format,
+                                                  ...);
 
 /*
  * The series of that name. A new one is exact and judged. The pointer, like that of a profile,

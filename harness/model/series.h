@@ -16,6 +16,9 @@
 #define PLIM_MAPPINGS "mappings"
 #define PLIM_MAPPED_BYTES "mapped_bytes"
 #define PLIM_RSS_BYTES "rss_bytes"
+#define PLIM_OUTSIDE_MALLOC "outside_malloc_bytes"
+#define PLIM_CHILDREN "children"
+#define PLIM_GAUGES "gauges"                  /* how many there are */
 #define PLIM_HEAP_CLASS_PREFIX "heap_blocks." /* "heap_blocks.48": the blocks of one size class */
 
 enum plim_unit {
@@ -27,6 +30,7 @@ enum plim_role {
     PLIM_ROLE_JUDGED,   /* its growth is a finding */
     PLIM_ROLE_ADVISORY, /* its growth is a warning, unless it has a budget: RSS */
     PLIM_ROLE_LEAD,     /* its growth calls for a closer look; never reported: a size class */
+    PLIM_ROLE_SUSPECT,  /* its growth bars a pass, but may be a runtime's: memory outside malloc */
 };
 
 struct plim_point {

@@ -179,6 +179,7 @@ void plim_draft_write(struct plim_draft *draft, struct plim_database *db,
         recording->stacks.stacks.count < draft->stacks)
         start_afresh(draft, db);
     plim_rows_put(db, &plim_results_table, key_at(draft, 0), result, 1);
+    WRITE_LIST(blind_spots, recording->blind_spots);
     WRITE_LIST(series, recording->series);
     write_points(draft, db, recording);
     write_stacks(draft, db, &recording->stacks);

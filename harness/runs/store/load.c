@@ -87,6 +87,7 @@ static void load_recording(const struct loading *loading)
     load_stacks(loading);
     LOAD_LIST(loading, profiles, &recording->profiles);
     load_snapshots(loading);
+    LOAD_LIST(loading, blind_spots, &recording->blind_spots);
     LOAD_LIST(loading, locks, &recording->locks);
     LOAD_LIST(loading, stalled_threads, &recording->stalled_threads);
     LOAD_LIST(loading, memory_errors, &recording->memory_errors);

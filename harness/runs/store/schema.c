@@ -64,6 +64,11 @@ static const char *const version_1[] = {
 
 static const char *const version_2[] = {
     "ALTER TABLE series ADD COLUMN upper_limit REAL",
+    "ALTER TABLE results ADD COLUMN selection TEXT",
+    "ALTER TABLE results ADD COLUMN warm_up_ops REAL",
+    "UPDATE results SET warm_up_ops = nominal_ops WHERE seeded"
+    " AND (ending = 'cut-short' OR run IN (SELECT run FROM runs WHERE NOT finished))",
+    SMALL_LIST("blind_spots", "kind TEXT, what TEXT, since REAL"),
     NULL,
 };
 

@@ -12,10 +12,22 @@ static const char *const statuses[] = {[PLIM_STATUS_STEADY] = "pass",
                                        NULL};
 static const char *const clocks[] = {
     [PLIM_CLOCK_WALL] = "wall", [PLIM_CLOCK_VIRTUAL] = "virtual", NULL};
-static const char *const endings[] = {
-    [PLIM_ENDING_COMPLETE] = "complete",     [PLIM_ENDING_CUT_SHORT] = "cut-short",
-    [PLIM_ENDING_MEMORY_CAP] = "memory-cap", [PLIM_ENDING_STALLED] = "stalled",
-    [PLIM_ENDING_FAILED] = "failed",         NULL};
+static const char *const endings[] = {[PLIM_ENDING_COMPLETE] = "complete",
+                                      [PLIM_ENDING_CUT_SHORT] = "cut-short",
+                                      [PLIM_ENDING_MEMORY_CAP] = "memory-cap",
+                                      [PLIM_ENDING_STALLED] = "stalled",
+                                      [PLIM_ENDING_FAILED] = "failed",
+                                      [PLIM_ENDING_CEILING] = "ceiling",
+                                      [PLIM_ENDING_EXTENSION_FAILED] = "extension-failed",
+                                      [PLIM_ENDING_SHORT_LIVED] = "short-lived",
+                                      NULL};
+static const char *const blindnesses[] = {[PLIM_BLIND_DETAIL] = "detail",
+                                          [PLIM_BLIND_PROCESSES] = "processes",
+                                          [PLIM_BLIND_SERIES] = "series",
+                                          [PLIM_BLIND_STACKS] = "stacks",
+                                          [PLIM_BLIND_ROUNDS] = "rounds",
+                                          [PLIM_BLIND_WORKLOAD] = "workload",
+                                          NULL};
 static const char *const verdicts[] = {
     [PLIM_STEADY] = "steady",   [PLIM_INCONCLUSIVE] = "inconclusive",
     [PLIM_GROWING] = "growing", [PLIM_REGRESSED] = "regressed",
@@ -30,6 +42,7 @@ static const char *const units[] = {[PLIM_UNIT_COUNT] = "count", [PLIM_UNIT_BYTE
 static const char *const roles[] = {[PLIM_ROLE_JUDGED] = "judged",
                                     [PLIM_ROLE_ADVISORY] = "advisory",
                                     [PLIM_ROLE_LEAD] = "lead",
+                                    [PLIM_ROLE_SUSPECT] = "suspect",
                                     NULL};
 static const char *const coverages[] = {
     [PLIM_COVERAGE_ALL] = "all", [PLIM_COVERAGE_SUSPECTS] = "suspects", NULL};
@@ -78,6 +91,7 @@ TABLE(runs, 1,
 TABLE(results, 2,
       FIELD(name, NAME, recording.name),
       FIELD(reproduce, TEXT, recording.reproduce),
+      FIELD(selection, TEXT, recording.selection),
       FIELD(settings, TEXT, recording.settings),
       FIELD(allocator, TEXT, recording.allocator),
       FIELD(seeded, BOOL, recording.seeded),
@@ -86,6 +100,7 @@ TABLE(results, 2,
       WORD(clock, clocks, recording.clock),
       FIELD(ops, REAL, recording.ops),
       FIELD(nominal_ops, REAL, recording.nominal_ops),
+      FIELD(warm_up_ops, REAL, recording.warm_up_ops),
       FIELD(seconds, REAL, recording.seconds),
       FIELD(wall_seconds, REAL, recording.wall_seconds),
       FIELD(allocations, REAL, recording.allocations),
@@ -100,6 +115,13 @@ TABLE(results, 2,
       FIELD(seconds_to_limit, REAL, seconds_to_limit),
       FIELD(notes, STRINGS, notes),
       FIELD(accept, TEXT, accept));
+#undef RECORD
+
+#define RECORD struct plim_blind_spot
+TABLE(blind_spots, 3,
+      WORD(kind, blindnesses, kind),
+      FIELD(what, NAME, what),
+      FIELD(since, REAL, since));
 #undef RECORD
 
 #define RECORD struct plim_series

@@ -35,6 +35,7 @@ extern const struct plim_sql_table plim_frames_table;
 extern const struct plim_sql_table plim_stacks_table;
 extern const struct plim_sql_table plim_profiles_table;
 extern const struct plim_sql_table plim_snapshots_table;
+extern const struct plim_sql_table plim_blind_spots_table;
 extern const struct plim_sql_table plim_locks_table;
 extern const struct plim_sql_table plim_stalled_threads_table;
 extern const struct plim_sql_table plim_memory_errors_table;

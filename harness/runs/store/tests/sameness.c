@@ -101,6 +101,13 @@ static void same_thread(const struct plim_thread_state *a, const struct plim_thr
     SAME_INT(in_cycle);
 }
 
+static void same_blind_spot(const struct plim_blind_spot *a, const struct plim_blind_spot *b)
+{
+    SAME_INT(kind);
+    SAME_TEXT(what);
+    SAME_NUMBER(since);
+}
+
 static void same_error(const struct plim_memory_error *a, const struct plim_memory_error *b)
 {
     SAME_TEXT(kind);
@@ -127,9 +134,12 @@ void assert_same_recording(const struct plim_recording *a, const struct plim_rec
     SAME_NUMBER(wall_seconds);
     SAME_NUMBER(allocations);
     SAME_NUMBER(memory_limit);
+    SAME_NUMBER(warm_up_ops);
     SAME_INT(ending);
     SAME_TEXT(ending_cause);
     SAME_LIST(notes, same_string);
+    SAME_TEXT(selection);
+    SAME_LIST(blind_spots, same_blind_spot);
     SAME_LIST(series, same_series);
     SAME_LIST(stacks.frames, same_frame);
     SAME_LIST(stacks.stacks, same_stack);

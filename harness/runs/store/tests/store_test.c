@@ -122,7 +122,8 @@ static void the_model_has_no_field_that_is_not_kept(void **state)
     if (sizeof(void *) != 8)
         skip();
     assert_int_equal(sizeof(struct plim_report), 112);
-    assert_int_equal(sizeof(struct plim_result), 632);
+    assert_int_equal(sizeof(struct plim_result), 672);
+    assert_int_equal(sizeof(struct plim_blind_spot), 24);
     assert_int_equal(sizeof(struct plim_series), 88);
     assert_int_equal(sizeof(struct plim_frame), 32);
     assert_int_equal(sizeof(struct plim_profile), 48);
