@@ -1,4 +1,5 @@
 /* The JSON that other programs read. docs/formats.md describes it; a field is never taken back. */
+#include "harness/model/owner.h"
 #include "reports/json_values.h"
 #include "reports/reports.h"
 #include "reports/selection.h"
@@ -90,6 +91,8 @@ static json_t *site_json(const struct plim_report *report, const struct plim_sta
     json_t *object = json_object();
     put_text(object, "series", site->series);
     put_frame(object, report, plim_stacks_blamed(stacks, site->stack));
+    const struct plim_frame *call = plim_stacks_call(stacks, site->stack);
+    put_text(object, "call", call != NULL ? call->function : NULL);
     put_number_or_null(object, "per_op", site->per_op);
     put_number(object, "per_second", site->per_second);
     put_number(object, "share", site->share);

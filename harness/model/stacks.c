@@ -24,6 +24,7 @@ uint32_t plim_stacks_add_frame(struct plim_stacks *stacks, const struct plim_fra
         .file = plim_intern_text(&stacks->texts, frame->file),
         .module = plim_intern_text(&stacks->texts, frame->module),
         .line = frame->line,
+        .installed = frame->installed,
     };
     const uintptr_t key[] = {(uintptr_t)own.function, (uintptr_t)own.file, (uintptr_t)own.module,
                              own.line};

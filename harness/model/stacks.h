@@ -4,12 +4,15 @@
 
 #include "harness/util/intern.h"
 
+#include <stdbool.h>
+
 /* An inlined call is a frame of its own. The strings are the program's bytes, not always UTF-8. */
 struct plim_frame {
     const char *function; /* demangled; "module+0xoffset" where there is no symbol; never NULL */
     const char *file;     /* as full a path as is known, or NULL */
     const char *module;   /* the file name of the program or library, or NULL */
     uint32_t line;        /* 0 if unknown */
+    bool installed;       /* its module came in a package, and its source is not on the machine */
 };
 
 struct plim_stack {

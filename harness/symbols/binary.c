@@ -2,6 +2,7 @@
 #include "harness/symbols/binary.h"
 
 #include "harness/symbols/debug_file.h"
+#include "harness/symbols/installed.h"
 #include "harness/symbols/names.h"
 #include "harness/util/text.h"
 
@@ -144,6 +145,7 @@ void plim_binary_open(struct plim_binary *binary, const struct plim_symbol_searc
 {
     struct plim_strings complaints = {0};
     binary->opened = true;
+    binary->installed = plim_binary_is_installed(binary->mapping.path);
     find_file(binary, search, returns, count, &complaints);
     find_debug_info(binary, search);
 
@@ -191,6 +193,7 @@ void plim_binary_describe(struct plim_binary *binary, uint64_t address, struct p
             .file = calls[i].file,
             .module = module,
             .line = calls[i].line,
+            .installed = binary->installed && !plim_source_is_at_hand(calls[i].file),
         };
         *PLIM_VEC_PUSH(frames) = plim_stacks_add_frame(stacks, &frame);
         free(calls[i].function);

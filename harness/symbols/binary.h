@@ -16,6 +16,7 @@ struct plim_binary {
     uint64_t bias;
 
     bool opened;
+    bool installed;
     struct plim_elf *file; /* each of these three may stay NULL */
     struct plim_elf *debug_file;
     struct plim_debug_info *info;

@@ -24,10 +24,10 @@ static uint32_t add_stack(struct plim_result *result, const char *function, cons
     struct plim_stacks *stacks = &result->recording.stacks;
     char *path = plim_format("/repo/src/%s", file);
     const struct plim_frame frames[] = {
-        {"table_insert", NULL, "libtable.so", 0},
-        {function, path, "server", BLAMED_LINE},
-        {"serve", "/repo/src/main.c", "server", 20},
-        {"main", "/repo/src/main.c", "server", 90},
+        {"table_insert", NULL, "libtable.so", 0, true},
+        {function, path, "server", BLAMED_LINE, false},
+        {"serve", "/repo/src/main.c", "server", 20, false},
+        {"main", "/repo/src/main.c", "server", 90, false},
     };
     uint32_t numbers[PLIM_LEN(frames)];
     for (size_t i = 0; i < PLIM_LEN(frames); i++)
@@ -268,8 +268,9 @@ void sample_crowd(struct plim_report *report, uint32_t stack_count)
     uint32_t functions[4000];
     for (uint32_t i = 0; i < PLIM_LEN(functions); i++) {
         char *name = plim_format("app::Table<std::pair<Key%u, std::vector<Row>>>::insert", i);
-        functions[i] = plim_stacks_add_frame(
-            stacks, &(struct plim_frame){name, "/repo/src/storage/table.h", "server", i + 1});
+        functions[i] =
+            plim_stacks_add_frame(stacks, &(struct plim_frame){name, "/repo/src/storage/table.h",
+                                                               "server", i + 1, false});
         free(name);
     }
     struct plim_random random = {1};

@@ -1,5 +1,11 @@
+/*
+ * Blame goes by whose code a frame is. Only within the user's own does a name count, to find the
+ * allocator's wrappers and the containers that were copied or linked in.
+ */
 #include "harness/judge/blame/frames.h"
 
+#include "harness/model/names.h"
+#include "harness/model/owner.h"
 #include "harness/util/text.h"
 
 #include <ctype.h>
@@ -9,53 +15,28 @@
 
 /* From the least fit to be blamed to the most. */
 enum origin {
-    ORIGIN_RUNTIME, /* the allocator, the probe, the C library or a language's runtime */
-    ORIGIN_LIBRARY, /* a generic container or timer library */
-    ORIGIN_WRAPPER, /* the program's own way to call the allocator */
+    ORIGIN_RUNTIME,
+    ORIGIN_GENERIC, /* a container, or a library's way to call the allocator */
+    ORIGIN_LIBRARY,
+    ORIGIN_WRAPPER,  /* the program's own way to call the allocator */
+    ORIGIN_NAMESAKE, /* named like a library's function: the stack tells whether it is that */
     ORIGIN_PROGRAM,
-};
-
-enum {
-    NAME_SIZE = 256
 };
 
 /* Each list holds fnmatch() patterns and ends at NULL. */
 /* clang-format off */
-static const char *const runtime_modules[] = {
-    "libjemalloc*", "libtcmalloc*", "probe.so",  "libplimsoll.so*",
-    "vgpreload_*", "libc.so*", "libc-[0-9]*", "libpthread[.-]*", "libdl[.-]*", "libstdc++*",
-    "libc++*", "libgcc_s*", "ld-*.so*", "ld.so*", "linux-vdso*", NULL,
-};
-static const char *const runtime_functions[] = {
-    "malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "posix_memalign", "memalign",
-    "valloc", "[mr]allocx", "imalloc*", "je_*", "_rjem_*", "prof_backtrace*", "tc_*alloc",
-    "tc_new*", "tcmalloc::*", "operator new*", "__libc_*", "_start", "start_thread", "clone",
-    "clone3", "runtime.*", "runtime/*", "internal/*", "__rust_*", "__rdl_*", "__rg_*", "__rustc::*",
-    "*jemallocator::*", "(unknown)", NULL,
-};
-static const char *const library_modules[] = {
-    "libplimsoll*.so*", "libglib-2*", "libgobject-2*", "libuv.so*", "libevent[-_.]*", "libev.so*",
-    "libapr-1*", "libtalloc*", "libabsl_*", NULL,
-};
-static const char *const library_files[] = {
-    "/usr/include/*", "/usr/lib/gcc/*", "*/include/c++/*", "/rustc/*", "*/uthash.h",
-    "*/utarray.h", "*/khash.h", "*/kvec.h", "*/stb_ds.h", NULL,
-};
-static const char *const library_functions[] = {
-    /* C++ and Rust */
-    "std::*", "__gnu_cxx::*", "absl::*", "boost::container::*", "boost::unordered::*", "alloc::*",
-    "core::*", "hashbrown::*",
-    /* GLib, libuv and libevent, where they are linked in */
+static const char *const linked_in_functions[] = {
     "g_hash_table_*", "g_array_*", "g_ptr_array_*", "g_byte_array_*", "g_list_*", "g_slist_*",
     "g_queue_*", "g_tree_*", "g_string_*", "g_slice_*", "g_strdup*", "g_timeout_*", "uv_timer_*",
-    "uv__*", "event_new", "event_add", "event_mm_*", "evbuffer_*",
-    /* Redis */
+    "uv__*", "event_new", "event_add", "event_mm_*", "evbuffer_*", NULL,
+};
+/* Redis's containers, which many other programs have copied. */
+static const char *const copied_functions[] = {
     "sds[a-z]*", "sds[A-Z]*", "_sds*", "dict[A-Z]*", "_dict[A-Z]*", "listCreate", "listAddNode*",
-    "listInsertNode", "listDup", "rax[A-Z]*", "quicklist[A-Z]*", "_quicklist*", "lp[A-Z]*",
-    /* Go */
-    "container/*", "sync.*", "slices.*", "maps.*", "strings.*", "bytes.*", "strconv.*", "fmt.*",
-    "reflect.*", "time.*", "context.*", "*k8s.io/client-go/util/workqueue.*", "*k8s.io/utils/clock.*",
-    "*k8s.io/apimachinery/pkg/util/sets.*", NULL,
+    "listInsertNode", "listDup", "rax[A-Z]*", "quicklist[A-Z]*", "_quicklist*", "lp[A-Z]*", NULL,
+};
+static const char *const copied_files[] = {
+    "sds.c", "dict.c", "adlist.c", "rax.c", "quicklist.c", "listpack.c", NULL,
 };
 static const char *const wrapper_functions[] = {
     "PyMem_*", "_PyMem_*", "PyObject_[MCR]*alloc", "_PyObject_[MCR]*alloc", "_PyObject_GC_*",
@@ -79,53 +60,8 @@ static const char *const alloc_owners[] = {
 };
 /* clang-format on */
 
-static bool listed(const char *const *patterns, const char *text)
-{
-    for (; text != NULL && *patterns != NULL; patterns++) {
-        const char first = **patterns;
-        if ((first == *text || first == '*' || first == '[') && fnmatch(*patterns, text, 0) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* GCC names its copies of a function "xmalloc.part.0", "xmalloc.cold" and so on. */
-static void drop_copy_suffix(char *name)
-{
-    static const char *const suffixes[] = {".cold",        ".cold.*",     ".part.*", ".isra.*",
-                                           ".constprop.*", ".lto_priv.*", NULL};
-    char *dot = strchr(name, '.');
-    if (dot != NULL && listed(suffixes, dot))
-        *dot = '\0';
-}
-
-/*
- * The qualified name alone: "void std::vector<int>::push_back(int&&)" is "std::vector::push_back",
- * and Rust's "<alloc::vec::Vec<T> as Clone>::clone" is "alloc::vec::Vec".
- */
-static void bare_name(const char *function, char name[NAME_SIZE])
-{
-    const bool rust_impl = *function == '<';
-    size_t length = 0;
-    int depth = 0;
-    for (const char *c = function + rust_impl; *c != '\0' && length + 1 < NAME_SIZE; c++) {
-        name[length] = '\0';
-        const bool parameters = *c == '(' && length > 0 && c[-1] != '.' && c[-1] != ':';
-        if (depth == 0 && (parameters || (rust_impl && (*c == ' ' || *c == '>'))))
-            break;
-        if (strchr("<[]>", *c) != NULL)
-            depth += *c == '<' || *c == '[' ? 1 : -(depth > 0);
-        else if (depth == 0 && *c == ' ' && !plim_text_ends_with(name, "operator"))
-            length = 0;
-        else if (depth == 0)
-            name[length++] = *c;
-    }
-    name[length] = '\0';
-    drop_copy_suffix(name);
-}
-
 /* Copies the next word of a snake_case or camelCase name in lower case, and gives what follows. */
-static const char *next_word(const char *name, char word[NAME_SIZE])
+static const char *next_word(const char *name, char word[PLIM_NAME_SIZE])
 {
     while (*name != '\0' && !isalpha((unsigned char)*name))
         name++;
@@ -143,11 +79,12 @@ static bool named_like_wrapper(const char *name)
 {
     bool verb_seen = false;
     bool owner_before = true;
-    char word[NAME_SIZE];
+    char word[PLIM_NAME_SIZE];
     for (name = next_word(name, word); *word != '\0'; name = next_word(name, word)) {
-        const bool verb = listed(verbs, word) || (owner_before && strcmp(word, "alloc") == 0);
-        verb_seen = verb || (verb_seen && listed(modifiers, word));
-        owner_before = listed(alloc_owners, word);
+        const bool verb =
+            plim_name_listed(verbs, word) || (owner_before && strcmp(word, "alloc") == 0);
+        verb_seen = verb || (verb_seen && plim_name_listed(modifiers, word));
+        owner_before = plim_name_listed(alloc_owners, word);
     }
     return verb_seen;
 }
@@ -163,30 +100,87 @@ static bool named_by_user(const struct plim_frame *frame, const char *name,
     return false;
 }
 
+static bool is_namesake(const struct plim_frame *frame, const char *name)
+{
+    if (frame->file == NULL && plim_name_listed(linked_in_functions, name))
+        return true;
+    return plim_name_listed(copied_functions, name) &&
+           (frame->file == NULL || plim_name_listed(copied_files, plim_text_basename(frame->file)));
+}
+
 static enum origin origin_of(const struct plim_frame *frame, const struct plim_strings *wrappers)
 {
-    char name[NAME_SIZE] = {0};
-    bare_name(frame->function, name);
-    if (plim_frame_in_host(frame) || listed(runtime_modules, plim_frame_module(frame)) ||
-        listed(runtime_functions, name))
+    const enum plim_owner owner = plim_frame_owner(frame);
+    if (owner == PLIM_OWNER_RUNTIME)
         return ORIGIN_RUNTIME;
-    if (listed(library_modules, plim_frame_module(frame)) || listed(library_files, frame->file) ||
-        listed(library_functions, name))
-        return ORIGIN_LIBRARY;
-    if (listed(wrapper_functions, name) || named_like_wrapper(name) ||
-        named_by_user(frame, name, wrappers))
+    char name[PLIM_NAME_SIZE] = {0};
+    plim_name_bare(frame->function, name);
+    const bool wraps = plim_name_listed(wrapper_functions, name) || named_like_wrapper(name) ||
+                       named_by_user(frame, name, wrappers);
+    if (owner == PLIM_OWNER_LIBRARY)
+        return wraps || plim_frame_is_generic(frame) ? ORIGIN_GENERIC : ORIGIN_LIBRARY;
+    if (wraps)
         return ORIGIN_WRAPPER;
-    return ORIGIN_PROGRAM;
+    return is_namesake(frame, name) ? ORIGIN_NAMESAKE : ORIGIN_PROGRAM;
+}
+
+/* One stack, with what each frame of the recording is when taken alone. */
+struct view {
+    const struct plim_stack *stack;
+    const struct plim_frame *frames;
+    const enum origin *origins;
+};
+
+static const struct plim_frame *frame_at(const struct view *view, uint32_t position)
+{
+    return &view->frames[view->stack->frames[position]];
+}
+
+static enum origin origin_at(const struct view *view, uint32_t position)
+{
+    return view->origins[view->stack->frames[position]];
+}
+
+/*
+ * These libraries allocate through wrappers of their own. One from a static archive also stands out
+ * by having no lines in a program that has them.
+ */
+static bool is_linked_in(const struct view *view, uint32_t position)
+{
+    const struct plim_frame *frame = frame_at(view, position);
+    if (position > 0 && origin_at(view, position - 1) >= ORIGIN_WRAPPER)
+        return true;
+    for (uint32_t i = position + 1; frame->file == NULL && i < view->stack->depth; i++) {
+        if (frame_at(view, i)->module == frame->module && frame_at(view, i)->file != NULL)
+            return true;
+    }
+    return false;
+}
+
+/* A packaged program that only starts its library, as Python's and Node's may, says nothing. */
+static bool only_launches(const struct view *view, uint32_t position)
+{
+    if (!frame_at(view, position)->installed)
+        return false;
+    /* It is main(), or a nameless _start() under a main() that jumped to the library. */
+    return position + 1 == view->stack->depth || origin_at(view, position + 1) == ORIGIN_RUNTIME;
 }
 
 /* The innermost frame of the program; failing that its outermost wrapper, or a library's frame. */
-static uint32_t frame_to_blame(const struct plim_stack *stack, const enum origin *origins)
+static uint32_t frame_to_blame(const struct view *view)
 {
     uint32_t best = 0;
-    for (uint32_t i = 1; i < stack->depth && origins[stack->frames[best]] != ORIGIN_PROGRAM; i++) {
-        const enum origin origin = origins[stack->frames[i]];
-        if (origin > origins[stack->frames[best]] || origin == ORIGIN_WRAPPER)
+    enum origin fittest = ORIGIN_RUNTIME;
+    for (uint32_t i = 0; i < view->stack->depth && fittest != ORIGIN_PROGRAM; i++) {
+        enum origin origin = origin_at(view, i);
+        if (origin == ORIGIN_NAMESAKE)
+            origin = is_linked_in(view, i) ? ORIGIN_GENERIC : ORIGIN_PROGRAM;
+        if (origin == ORIGIN_PROGRAM && fittest == ORIGIN_LIBRARY && only_launches(view, i))
+            break;
+        if (origin > fittest || origin == ORIGIN_WRAPPER) {
             best = i;
+            fittest = origin;
+        }
     }
     return best;
 }
@@ -197,7 +191,7 @@ void plim_blame_stacks(struct plim_stacks *stacks, const struct plim_strings *wr
     for (size_t i = 0; i < stacks->frames.count; i++)
         origins[i] = origin_of(&stacks->frames.items[i], wrappers);
     PLIM_VEC_EACH(struct plim_stack, stack, &stacks->stacks)
-        stack->blamed = frame_to_blame(stack, origins);
+        stack->blamed = frame_to_blame(&(struct view){stack, stacks->frames.items, origins});
     free(origins);
 }
 

@@ -67,6 +67,7 @@ uint32_t add_stack(struct plim_result *result, const char *const *frames)
         struct plim_frame frame = {.function = strsep(&rest, "@"), .line = 41};
         frame.module = strsep(&rest, "@");
         frame.file = rest;
+        frame.installed = frame.module != NULL && frame.module[0] == '/';
         numbers[depth] = plim_stacks_add_frame(&result->recording.stacks, &frame);
         free(copy);
     }

@@ -69,6 +69,7 @@ static const char *const version_2[] = {
     "UPDATE results SET warm_up_ops = nominal_ops WHERE seeded"
     " AND (ending = 'cut-short' OR run IN (SELECT run FROM runs WHERE NOT finished))",
     SMALL_LIST("blind_spots", "kind TEXT, what TEXT, since REAL"),
+    "ALTER TABLE frames ADD COLUMN installed INTEGER",
     NULL,
 };
 

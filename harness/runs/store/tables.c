@@ -147,6 +147,7 @@ TABLE(frames, 3,
       FIELD(function, LENT, function),
       FIELD(file, LENT, file),
       FIELD(module, LENT, module),
+      FIELD(installed, BOOL, installed),
       FIELD(line, INT32, line));
 #undef RECORD
 

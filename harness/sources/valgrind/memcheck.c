@@ -1,5 +1,6 @@
 #include "harness/sources/valgrind/memcheck.h"
 
+#include "harness/symbols/installed.h"
 #include "harness/symbols/names.h"
 #include "harness/util/text.h"
 #include "harness/util/units.h"
@@ -145,6 +146,8 @@ static void add_frame(struct reader *reader)
         .file = path,
         .module = module,
         .line = texts[LINE] != NULL ? (uint32_t)strtoul(texts[LINE], NULL, 10) : 0,
+        .installed = module != NULL && plim_binary_is_installed(texts[OBJECT]) &&
+                     !plim_source_is_at_hand(path),
     };
     if (reader->frame_count < PLIM_MEMCHECK_DEPTH_LIMIT) {
         reader->frames[reader->frame_count++] =

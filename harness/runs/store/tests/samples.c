@@ -36,7 +36,8 @@ uint32_t sample_stack(struct plim_recording *recording, const char *function, ui
     struct plim_stacks *stacks = &recording->stacks;
     const uint32_t frames[] = {
         plim_stacks_add_frame(stacks, &(struct plim_frame){.function = "malloc"}),
-        plim_stacks_add_frame(stacks, &(struct plim_frame){function, "src/cache.c", "app", line}),
+        plim_stacks_add_frame(stacks,
+                              &(struct plim_frame){function, "src/cache.c", "app", line, true}),
     };
     const uint32_t stack = plim_stacks_add(stacks, frames, PLIM_LEN(frames));
     stacks->stacks.items[stack].blamed = 1;
