@@ -37,6 +37,16 @@ static void write_heap(FILE *out, const struct plim_recording *recording, const 
     }
 }
 
+bool plim_report_has_heap(const struct plim_report *report)
+{
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
+        const struct plim_snapshot *heap = plim_final_heap(&result->recording);
+        if (heap != NULL && plim_snapshot_total(heap) >= 1)
+            return true;
+    }
+    return false;
+}
+
 void plim_write_folded(FILE *out, const struct plim_report *report)
 {
     struct plim_strings names = plim_distinct_names(report);

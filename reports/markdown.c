@@ -3,10 +3,11 @@
  * folded table. It always fits in one comment.
  */
 #include "harness/util/text.h"
+#include "harness/util/units.h"
 #include "reports/reports.h"
 #include "reports/selection.h"
 #include "reports/sparkline.h"
-#include "reports/terminal.h"
+#include "reports/terminal/terminal.h"
 #include "reports/wording.h"
 
 #include <stdlib.h>
@@ -20,25 +21,6 @@ enum {
     MAX_LINES = 3,
     MAX_NOTES = 8,
 };
-
-/*
- * Prose. Mentions, references and addresses are linked after escapes are resolved, so a
- * zero-width space has to break them.
- */
-static void put_text(FILE *out, const char *text)
-{
-    const struct plim_phrase phrase = plim_phrase("%s", text);
-    for (const char *at = phrase.text; *at != '\0'; at++) {
-        const bool in_address =
-            plim_text_starts_with(at, "://") ||
-            (*at == '.' && at - phrase.text >= 3 && strncasecmp(at - 3, "www", 3) == 0);
-        if (in_address || strchr("\\`*_[]<>&|~$#", *at) != NULL)
-            fputc('\\', out);
-        fputc(*at, out);
-        if (*at == '@' || *at == '#')
-            fputs("&#8203;", out);
-    }
-}
 
 /* More backticks in a row than `text` has, and at least `least`. */
 static void put_fence(FILE *out, const char *text, size_t least)
@@ -61,6 +43,32 @@ static void put_span(FILE *out, const char *text, bool in_table)
         fprintf(out, in_table && *at == '|' ? "\\%c" : "%c", *at);
     fputs(padding, out);
     put_fence(out, phrase.text, 1);
+}
+
+/*
+ * Prose, in which `backticks` mark code. Mentions, references and addresses are linked after
+ * escapes are resolved, so a zero-width space has to break them.
+ */
+static void put_text(FILE *out, const char *text, bool in_table)
+{
+    const struct plim_phrase phrase = plim_phrase("%s", text);
+    for (const char *at = phrase.text; *at != '\0'; at++) {
+        const char *close = *at == '`' ? strchr(at + 1, '`') : NULL;
+        if (close != NULL && close > at + 1 && close[1] != '`') {
+            put_span(out, plim_phrase("%.*s", (int)(close - at - 1), at + 1).text, in_table);
+            at = close;
+            continue;
+        }
+        const bool in_address =
+            plim_text_starts_with(at, "://") ||
+            (*at == '.' && at - phrase.text >= 3 && strncasecmp(at - 3, "www", 3) == 0);
+        if (*at == '`') /* a backslash would not keep it from closing an earlier one */
+            fputs("&#96;", out);
+        else
+            fprintf(out, in_address || strchr("\\*_[]<>&|~$#", *at) != NULL ? "\\%c" : "%c", *at);
+        if (*at == '@' || *at == '#')
+            fputs("&#8203;", out);
+    }
 }
 
 /* `lines` are printable already. */
@@ -91,7 +99,7 @@ static void put_paragraph(FILE *out, const char *label, const char *text)
     if (text == NULL || text[0] == '\0')
         return;
     fprintf(out, "**%s** ", label);
-    put_text(out, text);
+    put_text(out, text, false);
     fputs("\n\n", out);
 }
 
@@ -132,7 +140,7 @@ static void write_comparisons(FILE *out, const struct plim_result *result)
     fputs("| Figure | Baseline | Now | Change |\n|---|--:|--:|---|\n", out);
     PLIM_VEC_EACH(const struct plim_comparison, comparison, &result->comparisons) {
         fputs("| ", out);
-        put_text(out, comparison->figure);
+        put_text(out, comparison->figure, true);
         fprintf(out, " | %s | %s | %s |\n",
                 plim_phrase_amount(comparison->unit, comparison->baseline).text,
                 plim_phrase_amount(comparison->unit, comparison->current).text,
@@ -141,22 +149,37 @@ static void write_comparisons(FILE *out, const struct plim_result *result)
     fputc('\n', out);
 }
 
+static void write_locks(FILE *out, const struct plim_recording *recording)
+{
+    struct plim_locks locks = plim_most_awaited_first(recording);
+    if (locks.awaited > 0)
+        fputs("| Lock | Taken | Contended | Still waiting | Waited | Longest wait | Held |\n"
+              "|---|--:|--:|--:|--:|--:|--:|\n",
+              out);
+    for (size_t i = 0; i < locks.awaited && i < MAX_ROWS; i++) {
+        const struct plim_lock_usage *lock = locks.items[i];
+        fputs("| ", out);
+        put_span(out, lock->name, true);
+        fprintf(out, " | %s | %s | %zu | %s | %s | %s |\n",
+                plim_show_number((double)lock->acquisitions).text,
+                plim_show_number((double)lock->contentions).text,
+                plim_still_waiting(recording, lock), plim_show_duration(lock->wait_seconds).text,
+                plim_show_duration(lock->longest_wait_seconds).text,
+                plim_show_duration(lock->hold_seconds).text);
+    }
+    fputs(locks.awaited > 0 ? "\n" : "", out);
+    free(locks.items);
+}
+
 static void write_site(FILE *out, const struct plim_report *report,
                        const struct plim_result *result, const struct plim_site *site)
 {
     const struct plim_frame *frame = plim_stacks_blamed(&result->recording.stacks, site->stack);
-    const char *holder = plim_holder_of(result, site);
     put_span(out, plim_phrase_frame(report, frame).text, false);
-    fputs(": ", out);
-    put_text(out, plim_phrase_site(result, site).text);
-    if (holder != NULL)
-        put_text(out, plim_phrase("; held by %s", holder).text);
-    if (site->allowed != NULL)
-        put_text(out, plim_phrase("; allowed: %s", site->allowed).text);
     fputs("\n\n", out);
-    const char *source = plim_blamed_text(result, site->stack);
-    if (source != NULL)
-        put_block(out, "", plim_phrase("%s", source).text);
+    char *description = plim_describe_site(report, result, site);
+    put_block(out, "", description);
+    free(description);
 }
 
 static void write_failure(FILE *out, const struct plim_report *report,
@@ -178,12 +201,13 @@ static void write_failure(FILE *out, const struct plim_report *report,
         }
     }
     if (recording->stalled_threads.count > 0 || recording->memory_errors.count > 0) {
-        char *description = plim_describe_result(report, result);
+        char *description = plim_describe_stacks(report, result);
         fputs("<details><summary>Stacks</summary>\n\n", out);
-        put_block(out, "", description);
+        put_block(out, "", description + 1); /* past its empty line */
         fputs("</details>\n\n", out);
         free(description);
     }
+    write_locks(out, recording);
     put_notes(out, &recording->notes);
     put_notes(out, &result->notes);
     put_paragraph(out, "Next:", plim_advice(result));
@@ -191,30 +215,51 @@ static void write_failure(FILE *out, const struct plim_report *report,
     put_command(out, "Accept:", result->accept);
 }
 
-static void write_pass(FILE *out, const struct plim_result *result)
+static void write_pass(FILE *out, const struct plim_report *report,
+                       const struct plim_result *result)
 {
+    (void)report;
     fputs("| ", out);
     put_span(out, result->recording.name, true);
     fprintf(out, " | %s | ", plim_phrase_extent(&result->recording).text);
-    put_text(out, plim_reason(result));
+    put_text(out, plim_reason(result), true);
     const struct plim_strings *notes[] = {&result->recording.notes, &result->notes};
     for (size_t list = 0; list < PLIM_LEN(notes); list++) {
         for (size_t i = 0; i < notes[list]->count && i < MAX_NOTES; i++)
-            put_text(out, plim_phrase(" %s", notes[list]->items[i]).text);
+            put_text(out, plim_phrase(" %s", notes[list]->items[i]).text, true);
     }
     fputs(" |\n", out);
 }
 
+/* What the table of passes has no room for: figures that changed, and locks that were waited for.
+ */
+static void write_pass_details(FILE *out, const struct plim_report *report,
+                               const struct plim_result *result)
+{
+    (void)report;
+    struct plim_locks locks = plim_most_awaited_first(&result->recording);
+    free(locks.items);
+    bool changed = false;
+    PLIM_VEC_EACH(const struct plim_comparison, comparison, &result->comparisons)
+        changed |= comparison->change != PLIM_CHANGE_NONE;
+    if (locks.awaited == 0 && !changed)
+        return;
+    fputs("#### ", out);
+    put_span(out, result->recording.name, false);
+    fputs("\n\n", out);
+    write_comparisons(out, result);
+    write_locks(out, &result->recording);
+}
+
+typedef void part_writer(FILE *out, const struct plim_report *report,
+                         const struct plim_result *result);
+
 /* Adds a result's part to the summary if there is room for all of it. */
-static bool add_part(FILE *summary, const struct plim_report *report,
+static bool add_part(FILE *summary, part_writer *write, const struct plim_report *report,
                      const struct plim_result *result)
 {
     struct plim_text text;
-    FILE *out = plim_text_begin(&text);
-    if (result->verdict == PLIM_STEADY)
-        write_pass(out, result);
-    else
-        write_failure(out, report, result);
+    write(plim_text_begin(&text), report, result);
     char *part = plim_text_end(&text);
     const bool fits = (size_t)ftell(summary) + strlen(part) <= MAX_BYTES;
     fputs(fits ? part : "", summary);
@@ -234,15 +279,18 @@ void plim_write_markdown(FILE *out, const struct plim_report *report)
     size_t left_out = 0;
     size_t i = 0;
     for (; i < results.count && results.items[i]->verdict != PLIM_STEADY; i++)
-        left_out += !add_part(summary, report, results.items[i]);
+        left_out += !add_part(summary, write_failure, report, results.items[i]);
     if (i < results.count) {
         fprintf(summary,
                 "<details><summary>%zu steady</summary>\n\n"
                 "| Workload | Measured | Remarks |\n|---|---|---|\n",
                 results.count - i);
-        for (; i < results.count; i++)
-            left_out += !add_part(summary, report, results.items[i]);
-        fputs("\n</details>\n", summary);
+        for (size_t pass = i; pass < results.count; pass++)
+            left_out += !add_part(summary, write_pass, report, results.items[pass]);
+        fputc('\n', summary);
+        for (size_t pass = i; pass < results.count; pass++)
+            add_part(summary, write_pass_details, report, results.items[pass]);
+        fputs("</details>\n", summary);
     }
     if (left_out > 0)
         fprintf(summary, "\nLeft out for length: %s. The JSON and HTML reports have them all.\n",

@@ -20,4 +20,7 @@ void plim_write_pprof(FILE *out, const struct plim_report *report);
 void plim_write_folded(FILE *out, const struct plim_report *report);
 void plim_write_prometheus(FILE *out, const struct plim_report *report);
 
+/* Whether pprof and folded stacks, which hold nothing but the live heap, have anything to write. */
+bool plim_report_has_heap(const struct plim_report *report);
+
 #endif

@@ -20,21 +20,46 @@ struct plim_results plim_failures_first(const struct plim_report *report)
     return results;
 }
 
-static int by_falling_wait(const void *left, const void *right)
+bool plim_waits_for(const struct plim_thread_state *thread, const struct plim_lock_usage *lock)
+{
+    return plim_text_equal(thread->waits_for, lock->name);
+}
+
+size_t plim_still_waiting(const struct plim_recording *recording,
+                          const struct plim_lock_usage *lock)
+{
+    size_t count = 0;
+    PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads)
+        count += plim_waits_for(thread, lock);
+    return count;
+}
+
+static double urgency(const struct plim_recording *recording, const struct plim_lock_usage *lock)
+{
+    if (plim_still_waiting(recording, lock) > 0)
+        return INFINITY;
+    return lock->contentions > 0 ? lock->wait_seconds : -1;
+}
+
+static int by_falling_urgency(const void *left, const void *right, void *recording)
 {
     const struct plim_lock_usage *a = *(const struct plim_lock_usage *const *)left;
     const struct plim_lock_usage *b = *(const struct plim_lock_usage *const *)right;
-    const int order = (a->wait_seconds < b->wait_seconds) - (a->wait_seconds > b->wait_seconds);
-    return order != 0 ? order : (a > b) - (a < b);
+    const double of_a = urgency(recording, a);
+    const double of_b = urgency(recording, b);
+    return of_a != of_b ? (of_a < of_b) - (of_a > of_b) : (a > b) - (a < b);
 }
 
 struct plim_locks plim_most_awaited_first(const struct plim_recording *recording)
 {
     struct plim_locks locks = {0};
-    PLIM_VEC_EACH(const struct plim_lock_usage, lock, &recording->locks)
+    PLIM_VEC_EACH(const struct plim_lock_usage, lock, &recording->locks) {
         *PLIM_VEC_PUSH(&locks) = lock;
+        locks.awaited += urgency(recording, lock) >= 0;
+    }
+    struct plim_recording context = *recording; /* qsort_r() takes nothing constant */
     if (locks.count > 0)
-        qsort(locks.items, locks.count, sizeof *locks.items, by_falling_wait);
+        qsort_r(locks.items, locks.count, sizeof *locks.items, by_falling_urgency, &context);
     return locks;
 }
 

@@ -17,9 +17,14 @@ struct plim_locks {
     const struct plim_lock_usage **items;
     size_t count;
     size_t capacity;
+    size_t awaited; /* how many of them a thread had to wait for */
 };
 
-/* The caller frees `items`. */
+/* Whether a thread of a stall is waiting for the lock, and how many are. */
+bool plim_waits_for(const struct plim_thread_state *thread, const struct plim_lock_usage *lock);
+size_t plim_still_waiting(const struct plim_recording *recording,
+                          const struct plim_lock_usage *lock);
+/* Those with a wait that never ended, then by the time waited. The caller frees `items`. */
 struct plim_locks plim_most_awaited_first(const struct plim_recording *recording);
 
 struct plim_threads {

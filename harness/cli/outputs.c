@@ -91,6 +91,12 @@ static int write_format(size_t format, const char *path, const struct plim_repor
     const int rc = plim_outfile_open(&file, path, err);
     if (rc < 0)
         return rc;
+    if ((format == PLIM_FORMAT_PPROF || format == PLIM_FORMAT_FOLDED) &&
+        !plim_report_has_heap(report))
+        fprintf(stderr,
+                "plimsoll: --%s: '%s' holds no stacks, because no result has a profile of its "
+                "whole heap\n",
+                formats[format].name, path);
     formats[format].write(file.out, report);
     return plim_outfile_commit(&file, err);
 }

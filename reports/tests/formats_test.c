@@ -209,6 +209,65 @@ static void markdown_keeps_names_as_text(void **state)
     assert_contains(xpath("string(//details[last()]//td[2])"), "40,000 operations");
 }
 
+static void markdown_shows_a_command_in_a_note_as_code(void **state)
+{
+    (void)state;
+    plim_test_need("cmark-gfm");
+    struct plim_report report;
+    sample_report(&report);
+    plim_strings_add(&sample_steady(&report, "short")->notes, "Try `a | <b>`, not ` <i> *c*.");
+    saved(&report, plim_write_markdown);
+    assert_contains(plim_test_expect(0, "cmark-gfm --unsafe -e table out").out,
+                    "Try <code>a | &lt;b&gt;</code>, not ` &lt;i&gt; *c*.</td>");
+}
+
+static void markdown_shows_the_contended_locks_of_a_pass(void **state)
+{
+    (void)state;
+    struct plim_report report;
+    sample_report(&report);
+    struct plim_recording *recording = &sample_steady(&report, "cache")->recording;
+    *PLIM_VEC_PUSH(&recording->locks) =
+        (struct plim_lock_usage){.name = plim_strdup("quiet"), .acquisitions = 9};
+    *PLIM_VEC_PUSH(&recording->locks) = (struct plim_lock_usage){
+        .name = plim_strdup("busy"), .acquisitions = 9, .contentions = 3, .wait_seconds = 2};
+    const char *text = saved(&report, plim_write_markdown);
+    assert_contains(text, "| `busy` | 9 | 3 | 0 | 2 s |");
+    assert_lacks(text, "quiet");
+}
+
+/* `calls` has a letter for each frame, innermost first: the user's in capitals. */
+static void add_site_called_by(struct plim_result *result, const char *calls)
+{
+    struct plim_stacks *stacks = &result->recording.stacks;
+    uint32_t frames[32];
+    for (size_t i = 0; calls[i] != '\0'; i++) {
+        const char name[] = {calls[i], '\0'};
+        const struct plim_frame own = {
+            .function = name, .file = "/repo/a.c", .module = "server", .line = 1};
+        const struct plim_frame other = {.function = name, .module = "/usr/lib/libevent.so"};
+        frames[i] = plim_stacks_add_frame(stacks, calls[i] < 'a' ? &own : &other);
+    }
+    plim_result_add_site(result, PLIM_HEAP_BYTES, plim_stacks_add(stacks, frames, strlen(calls)))
+        ->share = 0.5;
+}
+
+static void callers_reach_the_handler_past_recursion_and_libraries(void **state)
+{
+    (void)state;
+    struct plim_report report;
+    sample_report(&report);
+    struct plim_result *result = sample_steady(&report, "deep");
+    result->verdict = PLIM_GROWING;
+    add_site_called_by(result, "APQPQPQPQPQabcdefghijkHM");
+    add_site_called_by(result, "BCHM");
+    saved(&report, plim_write_terminal);
+    assert_string_equal(
+        plim_test_expect(0, "sed -n 's/^      \\(by \\)*//p' out | cut -d'(' -f1 | tr -d '\\n'")
+            .out,
+        "P Q … 18 framesk H M C H … as for the first site");
+}
+
 static void markdown_fits_in_a_comment(void **state)
 {
     (void)state;
@@ -339,6 +398,9 @@ int main(void)
         cmocka_unit_test(an_inconclusive_result_counts_as_it_was_asked_to),
         cmocka_unit_test(sarif_gives_each_alert_a_place_in_the_repository),
         cmocka_unit_test(markdown_keeps_names_as_text),
+        cmocka_unit_test(markdown_shows_a_command_in_a_note_as_code),
+        cmocka_unit_test(markdown_shows_the_contended_locks_of_a_pass),
+        cmocka_unit_test(callers_reach_the_handler_past_recursion_and_libraries),
         cmocka_unit_test(markdown_fits_in_a_comment),
         cmocka_unit_test(promtool_accepts_the_metrics),
         cmocka_unit_test(pprof_agrees_on_the_totals),

@@ -62,10 +62,8 @@
       by serve (src/main.c:20)
       by main (src/main.c:90)
 
-  Lock &#39;list semaphore&#39;: 100 of 4,000 acquisitions waited, 1.5 s in all (longest 20 ms); held 2 s (longest 125 ms)
-      most of all in on_event (src/watch.c:41)
-  Lock &#39;cache lock&#39;: 100 of 4,000 acquisitions waited, 500 ms in all (longest 20 ms); held 2 s (longest 125 ms)
-      most of all in relist (src/watch.c:41)
+  Lock &#39;cache lock&#39;: 1 wait never ended; 100 of 4,000 acquisitions waited; waits took 500 ms (longest 20 ms); held 2 s (longest 125 ms)
+  Lock &#39;list semaphore&#39;: 1 wait never ended; 100 of 4,000 acquisitions waited; waits took 1.5 s (longest 20 ms); held 2 s (longest 125 ms)
 
   Next: Take locks in one order everywhere, and hold none while waiting.
   Reproduce: plimsoll run locks --seed 1
@@ -96,7 +94,7 @@
 
   heap_bytes  ▁▂▂▂▃▃▃▄▄▅▅▅▆▆▆▇▇▇██  +1 B/s        80 KiB → 80.4 KiB (sampled)
 
-  Who holds the heap (80 KiB)
+  Who holds the heap at its last profile (80 KiB)
       64 KiB   80%  cache_fill (src/cache.c:41)
       16 KiB   20%  buffers_open (src/buffers.c:41)
 

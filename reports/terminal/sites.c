@@ -1,0 +1,122 @@
+/* The lines to blame, and the lines that hold the heap. */
+#include "harness/util/units.h"
+#include "reports/selection.h"
+#include "reports/terminal/parts.h"
+#include "reports/wording.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_LINES = 4,
+    MAX_CALLERS = 10,
+    MAX_HOLDERS = 5,
+};
+
+/* Whether two stacks are the same from the frame at `position` of the first outwards. */
+static bool joins(const struct plim_stack *stack, uint32_t position, const struct plim_stack *other)
+{
+    const uint32_t outer = stack->depth - position;
+    return outer < other->depth - other->blamed &&
+           memcmp(stack->frames + position, other->frames + other->depth - outer,
+                  outer * sizeof *stack->frames) == 0;
+}
+
+/* Recursion, and a library's frames on the way to more of the user's own, say little. */
+static bool is_passed_over(const struct plim_terminal *term, const struct plim_stacks *stacks,
+                           uint32_t stack, uint32_t position)
+{
+    const struct plim_stack *calls = &stacks->stacks.items[stack];
+    for (uint32_t i = calls->blamed + 1; i < position; i++) {
+        if (calls->frames[i] == calls->frames[position])
+            return true;
+    }
+    const uint32_t depth = plim_workload_depth(stacks, stack);
+    uint32_t own = position;
+    while (own < depth && !plim_in_repository(term->report, plim_stacks_frame(stacks, stack, own)))
+        own++;
+    return position > calls->blamed + 1 && own > position + 1 && own < depth;
+}
+
+/* Out to the user's handler, or to where the stack joins that of `above`. */
+static void say_callers(const struct plim_terminal *term, const struct plim_stacks *stacks,
+                        uint32_t stack, const struct plim_site *above)
+{
+    const struct plim_stack *calls = &stacks->stacks.items[stack];
+    const uint32_t depth = plim_workload_depth(stacks, stack);
+    uint32_t shown = 0;
+    uint32_t unsaid = calls->blamed + 1;
+    for (uint32_t i = unsaid; i < depth && shown < MAX_CALLERS; i++) {
+        if (is_passed_over(term, stacks, stack, i))
+            continue;
+        if (i > unsaid)
+            plim_say(term, PLIM_FAINT, "      … %s\n", plim_phrase_count(i - unsaid, "frame").text);
+        plim_say_frame(term, stacks, stack, i);
+        shown++;
+        unsaid = i + 1;
+        if (above != NULL && unsaid < depth &&
+            joins(calls, i, &stacks->stacks.items[above->stack])) {
+            plim_say(term, PLIM_FAINT, "      … as for the first site\n");
+            return;
+        }
+    }
+    if (unsaid < depth)
+        plim_say(term, PLIM_FAINT, "      … %s\n", plim_phrase_count(depth - unsaid, "frame").text);
+}
+
+void plim_say_site(const struct plim_terminal *term, const struct plim_result *result,
+                   const struct plim_site *site, const struct plim_site *above)
+{
+    plim_say_source(term, result, site->stack);
+    PLIM_VEC_EACH(const struct plim_site, other, &result->sites) {
+        if (plim_same_line(result, site, other))
+            plim_say(term, PLIM_PLAIN, "    %s\n", plim_phrase_site(result, other).text);
+    }
+    const char *holder = plim_holder_of(result, site);
+    if (holder != NULL)
+        plim_say(term, PLIM_PLAIN, "    held by %s\n", holder);
+    if (site->allowed != NULL)
+        plim_say(term, PLIM_PLAIN, "    allowed: %s\n", site->allowed);
+    say_callers(term, &result->recording.stacks, site->stack, above);
+}
+
+void plim_say_sites(const struct plim_terminal *term, const struct plim_result *result)
+{
+    const struct plim_site *first = NULL;
+    size_t lines = 0;
+    size_t shown = 0;
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
+        if (plim_site_only_holds(result, site))
+            continue;
+        lines += plim_site_leads(result, site);
+        if (shown == MAX_LINES || !plim_site_matters(result, site))
+            continue;
+        const struct plim_frame *frame = plim_stacks_blamed(&result->recording.stacks, site->stack);
+        fputc('\n', term->out);
+        plim_say(term, PLIM_BOLD, "  %s\n", plim_phrase_frame(term->report, frame).text);
+        plim_say_site(term, result, site, first);
+        if (shown++ == 0)
+            first = site;
+    }
+    plim_say_rest(term, lines, shown, "smaller site");
+}
+
+void plim_say_holders(const struct plim_terminal *term, const struct plim_recording *recording)
+{
+    const struct plim_snapshot *snapshot = plim_final_heap(recording);
+    if (snapshot == NULL || snapshot->holdings.count == 0)
+        return;
+    struct plim_holdings sites = plim_snapshot_by_site(snapshot, &recording->stacks);
+    const double total = plim_snapshot_total(snapshot);
+    fputc('\n', term->out);
+    plim_say(term, PLIM_BOLD, "  Who holds the heap at its last profile (%s)\n",
+             plim_show_bytes(total).text);
+    for (size_t i = 0; i < sites.count && i < MAX_HOLDERS; i++) {
+        const struct plim_holding *site = &sites.items[i];
+        const struct plim_frame *frame = plim_stacks_blamed(&recording->stacks, site->stack);
+        plim_say(term, PLIM_PLAIN, "  %10s %5s  %s\n", plim_show_bytes(site->amount).text,
+                 plim_phrase_percent(site->amount / total).text,
+                 plim_phrase_frame(term->report, frame).text);
+    }
+    free(sites.items);
+}
