@@ -8,7 +8,7 @@ add_custom_command(
 
 plim_module(plim_reports
   SOURCES folded.c json.c json_values.c junit.c markdown.c markup.c pprof.c prometheus.c sarif.c
-          selection.c sparkline.c wording.c
+          selection.c sparkline.c stays.c wording.c
           terminal/diagnoses.c terminal/pieces.c terminal/sites.c terminal/terminal.c
           html/call_tree.c html/charts.c html/diagnoses.c html/flame.c html/flames.c
           html/page.c html/pieces.c html/plot.c html/result.c html/stacked.c html/table.c

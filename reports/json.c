@@ -3,6 +3,7 @@
 #include "reports/json_values.h"
 #include "reports/reports.h"
 #include "reports/selection.h"
+#include "reports/stays.h"
 #include "reports/wording.h"
 
 #include <math.h>
@@ -85,9 +86,68 @@ static json_t *series_json(const struct plim_result *result, const struct plim_j
     return object;
 }
 
-static json_t *site_json(const struct plim_report *report, const struct plim_stacks *stacks,
+static json_t *step_json(const struct plim_report *report, const struct plim_stacks *stacks,
+                         const struct plim_step *step)
+{
+    json_t *object = json_object();
+    put_text(object, "name", step->name);
+    put_text(object, "type", step->type);
+    put_number(object, "bytes", step->bytes);
+    if (step->shape != PLIM_STEP_SINGLE)
+        put_number(object, step->shape == PLIM_STEP_ARRAY ? "entries" : "linked", step->count);
+    if (step->stack != PLIM_NO_STACK)
+        put_frame(object, report, plim_stacks_blamed(stacks, step->stack));
+    return object;
+}
+
+static json_t *path_json(const struct plim_report *report, const struct plim_result *result,
+                         const struct plim_share *share)
+{
+    const struct plim_path *path = plim_path_of(result, share);
+    json_t *object = json_object();
+    put_text(object, "expression", path->expression);
+    put_number(object, "share", share->share);
+    put_text(object, "root", plim_root_name(path->root));
+    put_frame(object, report, &(struct plim_frame){.file = path->file, .line = path->line});
+    PLIM_VEC_EACH(const struct plim_step, step, &path->steps)
+        add_to(object, "steps", step_json(report, &result->recording.stacks, step));
+    return object;
+}
+
+static json_t *line_json(const struct plim_report *report, const struct plim_stacks *stacks,
+                         const struct plim_share *line)
+{
+    json_t *object = json_object();
+    put_frame(object, report, plim_stacks_blamed(stacks, line->number));
+    put_number(object, "share", line->share);
+    plim_json_put(object, "stack", stack_json(report, stacks, line->number));
+    return object;
+}
+
+static void put_why_it_stays(json_t *object, const struct plim_report *report,
+                             const struct plim_result *result, const struct plim_site *site)
+{
+    const struct plim_stacks *stacks = &result->recording.stacks;
+    put_number(object, "lost", site->lost);
+    if (!isnan(site->lost)) {
+        plim_json_put(object, "paths", json_array());
+        plim_json_put(object, "freed_by", json_array());
+    }
+    PLIM_VEC_EACH(const struct plim_share, cycle, &site->cycles)
+        add_to(object, "cycles", path_json(report, result, cycle));
+    PLIM_VEC_EACH(const struct plim_share, path, &site->paths)
+        add_to(object, "paths", path_json(report, result, path));
+    put_number(object, "never_freed", site->never_freed);
+    PLIM_VEC_EACH(const struct plim_share, release, &site->freed_by)
+        add_to(object, "freed_by", line_json(report, stacks, release));
+    PLIM_VEC_EACH(const struct plim_share, part, &site->folded)
+        add_to(object, "folded", line_json(report, stacks, part));
+}
+
+static json_t *site_json(const struct plim_report *report, const struct plim_result *result,
                          const struct plim_site *site)
 {
+    const struct plim_stacks *stacks = &result->recording.stacks;
     json_t *object = json_object();
     put_text(object, "series", site->series);
     put_frame(object, report, plim_stacks_blamed(stacks, site->stack));
@@ -100,6 +160,7 @@ static json_t *site_json(const struct plim_report *report, const struct plim_sta
     put_number(object, "baseline", site->baseline);
     put_text(object, "holder", site->holder);
     put_text(object, "allowed", site->allowed);
+    put_why_it_stays(object, report, result, site);
     plim_json_put(object, "stack", stack_json(report, stacks, site->stack));
     return object;
 }
@@ -175,7 +236,7 @@ static void put_evidence(json_t *object, const struct plim_report *report,
     PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements)
         add_to(object, "series", series_json(result, judgement));
     PLIM_VEC_EACH(const struct plim_site, site, &result->sites)
-        add_to(object, "sites", site_json(report, stacks, site));
+        add_to(object, "sites", site_json(report, result, site));
     PLIM_VEC_EACH(const struct plim_comparison, comparison, &result->comparisons)
         add_to(object, "comparisons", comparison_json(comparison));
     PLIM_VEC_EACH(const struct plim_lock_usage, lock, &recording->locks)
@@ -204,6 +265,8 @@ static json_t *result_json(const struct plim_report *report, const struct plim_r
     put_text(object, "clock", recording->clock == PLIM_CLOCK_VIRTUAL ? "virtual" : "wall");
     put_number(object, "seconds", recording->seconds);
     put_number(object, "seconds_to_limit", result->seconds_to_limit);
+    if (recording->reachability.pause_seconds > 0)
+        put_number(object, "pause_seconds", recording->reachability.pause_seconds);
     add_texts(object, "notes", &recording->notes);
     add_texts(object, "notes", &result->notes);
     put_evidence(object, report, result);

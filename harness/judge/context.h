@@ -51,6 +51,8 @@ void plim_sites_find(struct plim_context *context);
 void plim_kinds_tell(struct plim_context *context);
 /* Applies the budgets and the allowances. */
 void plim_rules_apply(struct plim_context *context);
+/* Says why the growth of each site of the heap stays, and folds sites into their owners. */
+void plim_stays_explain(struct plim_context *context);
 /* Gives the result its verdict and its reason, and has the warnings added. */
 void plim_verdict_reach(struct plim_context *context);
 void plim_warnings_add(const struct plim_context *context);

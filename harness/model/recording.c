@@ -50,6 +50,7 @@ void plim_recording_fini(struct plim_recording *recording)
         plim_profile_fini(profile);
     PLIM_VEC_EACH(struct plim_blind_spot, spot, &recording->blind_spots)
         free(spot->what);
+    plim_reachability_fini(&recording->reachability);
     release_diagnoses(recording);
     free(recording->blind_spots.items);
     free(recording->series.items);

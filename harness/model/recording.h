@@ -5,7 +5,7 @@
 #ifndef PLIM_MODEL_RECORDING_H
 #define PLIM_MODEL_RECORDING_H
 
-#include "harness/model/profile.h"
+#include "harness/model/reachability.h"
 
 enum plim_clock_kind {
     PLIM_CLOCK_WALL,
@@ -72,8 +72,6 @@ struct plim_memory_error {
     double bytes;           /* leaked */
 };
 
-#define PLIM_NO_STACK UINT32_MAX
-
 struct plim_recording {
     char *name;
     char *reproduce; /* a shell command */
@@ -101,6 +99,7 @@ struct plim_recording {
     PLIM_VEC(struct plim_series) series;
     struct plim_stacks stacks;
     PLIM_VEC(struct plim_profile) profiles;
+    struct plim_reachability reachability;
     PLIM_VEC(struct plim_lock_usage) locks;
     PLIM_VEC(struct plim_thread_state) stalled_threads;
     bool memchecked; /* Memcheck ran to the end; such a recording needs no series */

@@ -47,13 +47,22 @@ void plim_result_init(struct plim_result *result, const char *name)
     plim_recording_init(&result->recording, name);
 }
 
+void plim_site_fini(struct plim_site *site)
+{
+    free(site->series);
+    free(site->holder);
+    free(site->allowed);
+    free(site->cycles.items);
+    free(site->paths.items);
+    free(site->freed_by.items);
+    free(site->folded.items);
+    *site = (struct plim_site){0};
+}
+
 void plim_result_reset(struct plim_result *result)
 {
-    PLIM_VEC_EACH(struct plim_site, site, &result->sites) {
-        free(site->series);
-        free(site->holder);
-        free(site->allowed);
-    }
+    PLIM_VEC_EACH(struct plim_site, site, &result->sites)
+        plim_site_fini(site);
     PLIM_VEC_EACH(struct plim_comparison, comparison, &result->comparisons) {
         free(comparison->figure);
         free(comparison->series);
@@ -111,6 +120,8 @@ struct plim_site *plim_result_add_site(struct plim_result *result, const char *s
         .amount = NAN,
         .baseline = NAN,
         .share = NAN,
+        .lost = NAN,
+        .never_freed = NAN,
     };
     return site;
 }

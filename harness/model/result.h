@@ -41,6 +41,18 @@ struct plim_judgement {
     double explained;   /* the share of its growth that the sites account for */
 };
 
+/* A part of a whole, and the number of the path or the stack that it belongs to. */
+struct plim_share {
+    uint32_t number;
+    double share;
+};
+
+struct plim_shares {
+    struct plim_share *items; /* largest first */
+    size_t count;
+    size_t capacity;
+};
+
 /* A line of the program that holds a growing share of a series, or more than in the baseline. */
 struct plim_site {
     char *series;
@@ -53,6 +65,16 @@ struct plim_site {
     double share;    /* of the series' growth or regression */
     char *holder;    /* the structure that keeps what it made, or NULL */
     char *allowed;   /* the reason of the allowance that covers it, or NULL */
+
+    /* Why it stays. Paths are those of the recording's reachability. */
+    double lost;                 /* the share of its growth that no root reaches */
+    struct plim_shares cycles;   /* paths: the part of that which lies in cycles */
+    struct plim_shares paths;    /* how the rest is reached */
+    double never_freed;          /* the share of its blocks */
+    struct plim_shares freed_by; /* stacks, one for each line: where the others were freed */
+    /* Stacks: lines whose blocks its own keep, with shares of the series. Its figures count them.
+     */
+    struct plim_shares folded;
 };
 
 /* The source lines around a frame, kept so that a report needs no source tree. */
@@ -144,6 +166,8 @@ void plim_result_conclude(struct plim_result *result, enum plim_verdict verdict,
 /* Appends a site whose numbers are all unknown. */
 struct plim_site *plim_result_add_site(struct plim_result *result, const char *series,
                                        uint32_t stack);
+/* Leaves it all zeroes. */
+void plim_site_fini(struct plim_site *site);
 
 /* These give NULL if there is none. */
 const struct plim_judgement *plim_result_judgement(const struct plim_result *result,

@@ -1,6 +1,7 @@
 /* The lines to blame, and the lines that hold the heap. */
 #include "harness/util/units.h"
 #include "reports/selection.h"
+#include "reports/stays.h"
 #include "reports/terminal/parts.h"
 #include "reports/wording.h"
 
@@ -11,6 +12,8 @@ enum {
     MAX_LINES = 4,
     MAX_CALLERS = 10,
     MAX_HOLDERS = 5,
+    MAX_PATHS = 3,
+    MAX_RELEASES = 2,
 };
 
 /* Whether two stacks are the same from the frame at `position` of the first outwards. */
@@ -64,6 +67,48 @@ static void say_callers(const struct plim_terminal *term, const struct plim_stac
         plim_say(term, PLIM_FAINT, "      … %s\n", plim_phrase_count(depth - unsaid, "frame").text);
 }
 
+static void say_detail(const struct plim_terminal *term, enum plim_style style,
+                       struct plim_phrase phrase)
+{
+    if (phrase.text[0] != '\0')
+        plim_say(term, style, "    %s\n", phrase.text);
+}
+
+/* The blocks on a path that have no type to go by, as the lines that allocated them. */
+static void say_untyped_steps(const struct plim_terminal *term, const struct plim_result *result,
+                              const struct plim_path *path)
+{
+    for (size_t i = 1; i + 1 < path->steps.count; i++) {
+        const struct plim_step *step = &path->steps.items[i];
+        if (step->type == NULL && step->stack != PLIM_NO_STACK)
+            plim_say(term, PLIM_FAINT, "      through %s\n",
+                     plim_phrase_step(term->report, result, step).text);
+    }
+}
+
+/* Under a twentieth, a share may be a stale pointer that the scan happened on. */
+static bool is_worth_a_line(const struct plim_shares *shares, size_t position, size_t limit)
+{
+    return position < shares->count && position < limit && shares->items[position].share >= 0.05;
+}
+
+static void say_why_it_stays(const struct plim_terminal *term, const struct plim_result *result,
+                             const struct plim_site *site)
+{
+    say_detail(term, PLIM_PLAIN, plim_phrase_folded(term->report, result, site));
+    say_detail(term, PLIM_YELLOW, plim_phrase_lost(result, site));
+    for (size_t i = 0; is_worth_a_line(&site->paths, i, MAX_PATHS); i++) {
+        const struct plim_share *path = &site->paths.items[i];
+        say_detail(term, PLIM_YELLOW, plim_phrase_held(term->report, result, path));
+        if (i == 0)
+            say_untyped_steps(term, result, plim_path_of(result, path));
+    }
+    say_detail(term, PLIM_PLAIN, plim_phrase_never_freed(site));
+    for (size_t i = 0; is_worth_a_line(&site->freed_by, i, MAX_RELEASES); i++)
+        say_detail(term, PLIM_PLAIN,
+                   plim_phrase_freed(term->report, result, &site->freed_by.items[i]));
+}
+
 void plim_say_site(const struct plim_terminal *term, const struct plim_result *result,
                    const struct plim_site *site, const struct plim_site *above)
 {
@@ -75,6 +120,7 @@ void plim_say_site(const struct plim_terminal *term, const struct plim_result *r
     const char *holder = plim_holder_of(result, site);
     if (holder != NULL)
         plim_say(term, PLIM_PLAIN, "    held by %s\n", holder);
+    say_why_it_stays(term, result, site);
     if (site->allowed != NULL)
         plim_say(term, PLIM_PLAIN, "    allowed: %s\n", site->allowed);
     say_callers(term, &result->recording.stacks, site->stack, above);

@@ -170,6 +170,21 @@ static void write_list(const struct plim_draft *draft, struct plim_database *db,
 #define WRITE_LIST(name, list) \
     write_list(draft, db, &plim_##name##_table, (list).items, (list).count)
 
+static void write_reachability(const struct plim_draft *draft, struct plim_database *db,
+                               const struct plim_reachability *reachability)
+{
+    PLIM_VEC(struct plim_step_row) steps = {0};
+    for (uint32_t i = 0; i < reachability->paths.count; i++) {
+        PLIM_VEC_EACH(const struct plim_step, step, &reachability->paths.items[i].steps)
+            *PLIM_VEC_PUSH(&steps) = (struct plim_step_row){i, *step};
+    }
+    WRITE_LIST(paths, reachability->paths);
+    WRITE_LIST(steps, steps);
+    WRITE_LIST(reaches, reachability->reaches);
+    WRITE_LIST(fates, reachability->fates);
+    free(steps.items);
+}
+
 void plim_draft_write(struct plim_draft *draft, struct plim_database *db,
                       const struct plim_result *result)
 {
@@ -185,6 +200,7 @@ void plim_draft_write(struct plim_draft *draft, struct plim_database *db,
     write_stacks(draft, db, &recording->stacks);
     WRITE_LIST(profiles, recording->profiles);
     write_snapshots(draft, db, recording);
+    write_reachability(draft, db, &recording->reachability);
     WRITE_LIST(locks, recording->locks);
     WRITE_LIST(stalled_threads, recording->stalled_threads);
     WRITE_LIST(memory_errors, recording->memory_errors);

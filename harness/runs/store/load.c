@@ -78,6 +78,26 @@ static void load_snapshots(const struct loading *loading)
     }
 }
 
+static void load_reachability(const struct loading *loading)
+{
+    struct plim_reachability *reachability = &loading->recording->reachability;
+    LOAD_LIST(loading, paths, &reachability->paths);
+    LOAD_LIST(loading, reaches, &reachability->reaches);
+    LOAD_LIST(loading, fates, &reachability->fates);
+    struct plim_rows rows = plim_rows_select(loading->db, &plim_steps_table, loading->key);
+    while (plim_rows_next(&rows, NULL)) {
+        struct plim_step_row row = {0};
+        plim_rows_get(&rows, loading->recording, &row);
+        plim_database_expect(loading->db, row.path < reachability->paths.count, "steps");
+        if (row.path < reachability->paths.count) {
+            *PLIM_VEC_PUSH(&reachability->paths.items[row.path].steps) = row.step;
+        } else {
+            free(row.step.name);
+            free(row.step.type);
+        }
+    }
+}
+
 static void load_recording(const struct loading *loading)
 {
     struct plim_recording *recording = loading->recording;
@@ -88,6 +108,7 @@ static void load_recording(const struct loading *loading)
     LOAD_LIST(loading, profiles, &recording->profiles);
     load_snapshots(loading);
     LOAD_LIST(loading, blind_spots, &recording->blind_spots);
+    load_reachability(loading);
     LOAD_LIST(loading, locks, &recording->locks);
     LOAD_LIST(loading, stalled_threads, &recording->stalled_threads);
     LOAD_LIST(loading, memory_errors, &recording->memory_errors);

@@ -150,6 +150,24 @@ void plim_unpack_holdings(struct plim_unpacker *in, struct plim_holdings *holdin
     }
 }
 
+void plim_pack_shares(struct plim_packer *out, const struct plim_shares *shares)
+{
+    put_count(out, shares->count);
+    PLIM_VEC_EACH(const struct plim_share, part, shares) {
+        put_count(out, part->number);
+        put_number(out, part->share, &(double){0});
+    }
+}
+
+void plim_unpack_shares(struct plim_unpacker *in, struct plim_shares *shares, size_t limit)
+{
+    for (size_t left = take_length(in); left > 0 && !in->broken; left--) {
+        struct plim_share *part = PLIM_VEC_PUSH(shares);
+        part->number = (uint32_t)checked(in, take_count(in), limit);
+        part->share = take_number(in, &(double){0});
+    }
+}
+
 void plim_pack_stack(struct plim_packer *out, const struct plim_stack *stack)
 {
     put_count(out, stack->depth);

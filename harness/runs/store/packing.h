@@ -8,7 +8,7 @@
 #ifndef PLIM_RUNS_STORE_PACKING_H
 #define PLIM_RUNS_STORE_PACKING_H
 
-#include "harness/model/recording.h"
+#include "harness/model/result.h"
 
 struct plim_packer {
     uint8_t *items;
@@ -30,6 +30,10 @@ void plim_unpack_strings(struct plim_unpacker *in, struct plim_strings *strings)
 void plim_pack_holdings(struct plim_packer *out, const struct plim_holdings *holdings);
 void plim_unpack_holdings(struct plim_unpacker *in, struct plim_holdings *holdings,
                           size_t stack_count);
+
+void plim_pack_shares(struct plim_packer *out, const struct plim_shares *shares);
+/* Their numbers must be below `limit`. */
+void plim_unpack_shares(struct plim_unpacker *in, struct plim_shares *shares, size_t limit);
 
 void plim_pack_stack(struct plim_packer *out, const struct plim_stack *stack);
 /* Returns the frame numbers, for the caller to free. */

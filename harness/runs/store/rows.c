@@ -44,8 +44,10 @@ static int bind_packed(sqlite3_stmt *statement, int at, const struct plim_field 
     struct plim_packer packed = {0};
     if (field->type == PLIM_FIELD_STRINGS)
         plim_pack_strings(&packed, value);
-    else
+    else if (field->type == PLIM_FIELD_HOLDINGS)
         plim_pack_holdings(&packed, value);
+    else
+        plim_pack_shares(&packed, value);
     return sqlite3_bind_blob64(statement, at, packed.items, packed.count, free);
 }
 
@@ -68,6 +70,8 @@ static int bind_field(sqlite3_stmt *statement, int at, const struct plim_field *
                                  SQLITE_STATIC);
     case PLIM_FIELD_STRINGS:
     case PLIM_FIELD_HOLDINGS:
+    case PLIM_FIELD_PATH_SHARES:
+    case PLIM_FIELD_STACK_SHARES:
         return bind_packed(statement, at, field, value);
     case PLIM_FIELD_BYTES: {
         const struct plim_packer *bytes = value;
@@ -151,6 +155,10 @@ static bool get_blob(sqlite3_stmt *statement, int at, const struct plim_field *f
             (struct plim_packer){plim_memdup(in.bytes, in.left), in.left, in.left};
     else if (field->type == PLIM_FIELD_STRINGS)
         plim_unpack_strings(&in, value);
+    else if (field->type == PLIM_FIELD_PATH_SHARES)
+        plim_unpack_shares(&in, value, within->reachability.paths.count);
+    else if (field->type == PLIM_FIELD_STACK_SHARES)
+        plim_unpack_shares(&in, value, within->stacks.stacks.count);
     else
         plim_unpack_holdings(&in, value, within->stacks.stacks.count);
     return !in.broken;
@@ -162,6 +170,8 @@ static bool get_reference(int64_t number, const struct plim_field *field,
     *value = (uint32_t)number;
     if (field->type == PLIM_FIELD_SERIES)
         return *value < within->series.count;
+    if (field->type == PLIM_FIELD_PATH)
+        return *value < within->reachability.paths.count;
     if (field->type == PLIM_FIELD_FRAME)
         return *value < within->stacks.frames.count;
     return *value < within->stacks.stacks.count ||
@@ -196,6 +206,8 @@ static bool get_field(sqlite3_stmt *statement, int at, const struct plim_field *
         return get_word(plim_database_text(statement, at), field, value);
     case PLIM_FIELD_STRINGS:
     case PLIM_FIELD_HOLDINGS:
+    case PLIM_FIELD_PATH_SHARES:
+    case PLIM_FIELD_STACK_SHARES:
     case PLIM_FIELD_BYTES:
         return get_blob(statement, at, field, within, value);
     default:

@@ -17,11 +17,14 @@ enum plim_field_type {
     PLIM_FIELD_WORD, /* an enumeration */
     PLIM_FIELD_STRINGS,
     PLIM_FIELD_HOLDINGS,
+    PLIM_FIELD_PATH_SHARES,
+    PLIM_FIELD_STACK_SHARES,
     PLIM_FIELD_BYTES, /* struct plim_packer */
 
     /* Numbers of type uint32_t that point into the recording, and are checked when read. */
     PLIM_FIELD_SERIES,
     PLIM_FIELD_FRAME,
+    PLIM_FIELD_PATH,
     PLIM_FIELD_STACK,
     PLIM_FIELD_STACK_OR_NONE,
 };

@@ -70,6 +70,19 @@ static const char *const version_2[] = {
     " AND (ending = 'cut-short' OR run IN (SELECT run FROM runs WHERE NOT finished))",
     SMALL_LIST("blind_spots", "kind TEXT, what TEXT, since REAL"),
     "ALTER TABLE frames ADD COLUMN installed INTEGER",
+    "ALTER TABLE results ADD COLUMN pause_seconds REAL",
+    SMALL_LIST("paths", "root TEXT, expression TEXT, file TEXT, line INTEGER"),
+    SMALL_LIST("steps", "path INTEGER, name TEXT, type TEXT, stack INTEGER, bytes REAL,"
+                        " shape TEXT, count REAL"),
+    SMALL_LIST("reaches", "stack INTEGER, path INTEGER, owner INTEGER, overdue INTEGER,"
+                          " bytes REAL, blocks REAL"),
+    SMALL_LIST("fates", "stack INTEGER, due REAL, overdue REAL, freed_by BLOB"),
+    "ALTER TABLE sites ADD COLUMN lost REAL",
+    "ALTER TABLE sites ADD COLUMN cycles BLOB",
+    "ALTER TABLE sites ADD COLUMN paths BLOB",
+    "ALTER TABLE sites ADD COLUMN never_freed REAL",
+    "ALTER TABLE sites ADD COLUMN freed_by BLOB",
+    "ALTER TABLE sites ADD COLUMN folded BLOB",
     NULL,
 };
 

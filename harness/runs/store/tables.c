@@ -52,6 +52,14 @@ static const char *const changes[] = {[PLIM_CHANGE_NONE] = "none",
                                       [PLIM_CHANGE_BETTER] = "better",
                                       [PLIM_CHANGE_WORSE] = "worse",
                                       NULL};
+static const char *const roots[] = {
+    [PLIM_ROOT_GLOBAL] = "global", [PLIM_ROOT_THREAD] = "thread",   [PLIM_ROOT_STACK] = "stack",
+    [PLIM_ROOT_KERNEL] = "kernel", [PLIM_ROOT_MAPPING] = "mapping", [PLIM_ROOT_LOST] = "lost",
+    [PLIM_ROOT_CYCLE] = "cycle",   [PLIM_ROOT_UNKNOWN] = "unknown", NULL};
+static const char *const shapes[] = {[PLIM_STEP_SINGLE] = "single",
+                                     [PLIM_STEP_ARRAY] = "array",
+                                     [PLIM_STEP_LINKED] = "linked",
+                                     NULL};
 
 /* Each is used where RECORD names the struct. */
 #define FIELD(column, type, member)                                \
@@ -108,6 +116,7 @@ TABLE(results, 2,
       WORD(ending, endings, recording.ending),
       FIELD(ending_cause, TEXT, recording.ending_cause),
       FIELD(memchecked, BOOL, recording.memchecked),
+      FIELD(pause_seconds, REAL, recording.reachability.pause_seconds),
       FIELD(source_notes, STRINGS, recording.notes),
       WORD(verdict, verdicts, verdict),
       WORD(kind, kinds, kind),
@@ -174,6 +183,43 @@ TABLE(snapshots, 3,
       FIELD(holdings, HOLDINGS, snapshot.holdings));
 #undef RECORD
 
+#define RECORD struct plim_path
+TABLE(paths, 3,
+      WORD(root, roots, root),
+      FIELD(expression, NAME, expression),
+      FIELD(file, TEXT, file),
+      FIELD(line, INT32, line));
+#undef RECORD
+
+#define RECORD struct plim_step_row
+TABLE(steps, 3,
+      FIELD(path, INT32, path),
+      FIELD(name, NAME, step.name),
+      FIELD(type, TEXT, step.type),
+      FIELD(stack, STACK_OR_NONE, step.stack),
+      FIELD(bytes, REAL, step.bytes),
+      WORD(shape, shapes, step.shape),
+      FIELD(count, REAL, step.count));
+#undef RECORD
+
+#define RECORD struct plim_reach
+TABLE(reaches, 3,
+      FIELD(stack, STACK, stack),
+      FIELD(path, PATH, path),
+      FIELD(owner, STACK_OR_NONE, owner),
+      FIELD(overdue, BOOL, overdue),
+      FIELD(bytes, REAL, bytes),
+      FIELD(blocks, REAL, blocks));
+#undef RECORD
+
+#define RECORD struct plim_fate
+TABLE(fates, 3,
+      FIELD(stack, STACK, stack),
+      FIELD(due, REAL, due),
+      FIELD(overdue, REAL, overdue),
+      FIELD(freed_by, HOLDINGS, freed_by));
+#undef RECORD
+
 #define RECORD struct plim_lock_usage
 TABLE(locks, 3,
       FIELD(name, NAME, name),
@@ -231,6 +277,12 @@ TABLE(sites, 3,
       FIELD(baseline, REAL, baseline),
       FIELD(share, REAL, share),
       FIELD(holder, TEXT, holder),
+      FIELD(lost, REAL, lost),
+      FIELD(cycles, PATH_SHARES, cycles),
+      FIELD(paths, PATH_SHARES, paths),
+      FIELD(never_freed, REAL, never_freed),
+      FIELD(freed_by, STACK_SHARES, freed_by),
+      FIELD(folded, STACK_SHARES, folded),
       FIELD(allowed, TEXT, allowed));
 #undef RECORD
 

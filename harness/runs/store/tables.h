@@ -17,6 +17,11 @@ struct plim_snapshot_row {
     struct plim_snapshot snapshot;
 };
 
+struct plim_step_row {
+    uint32_t path;
+    struct plim_step step;
+};
+
 struct plim_batch_row {
     struct plim_packer points;
 };
@@ -36,6 +41,10 @@ extern const struct plim_sql_table plim_stacks_table;
 extern const struct plim_sql_table plim_profiles_table;
 extern const struct plim_sql_table plim_snapshots_table;
 extern const struct plim_sql_table plim_blind_spots_table;
+extern const struct plim_sql_table plim_paths_table;
+extern const struct plim_sql_table plim_steps_table;
+extern const struct plim_sql_table plim_reaches_table;
+extern const struct plim_sql_table plim_fates_table;
 extern const struct plim_sql_table plim_locks_table;
 extern const struct plim_sql_table plim_stalled_threads_table;
 extern const struct plim_sql_table plim_memory_errors_table;

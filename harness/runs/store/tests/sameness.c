@@ -118,6 +118,49 @@ static void same_error(const struct plim_memory_error *a, const struct plim_memo
     SAME_NUMBER(bytes);
 }
 
+static void same_step(const struct plim_step *a, const struct plim_step *b)
+{
+    SAME_TEXT(name);
+    SAME_TEXT(type);
+    SAME_INT(stack);
+    SAME_NUMBER(bytes);
+    SAME_INT(shape);
+    SAME_NUMBER(count);
+}
+
+static void same_path(const struct plim_path *a, const struct plim_path *b)
+{
+    SAME_INT(root);
+    SAME_TEXT(expression);
+    SAME_TEXT(file);
+    SAME_INT(line);
+    SAME_LIST(steps, same_step);
+}
+
+static void same_reach(const struct plim_reach *a, const struct plim_reach *b)
+{
+    SAME_INT(stack);
+    SAME_INT(path);
+    SAME_INT(owner);
+    SAME_INT(overdue);
+    SAME_NUMBER(bytes);
+    SAME_NUMBER(blocks);
+}
+
+static void same_fate(const struct plim_fate *a, const struct plim_fate *b)
+{
+    SAME_INT(stack);
+    SAME_NUMBER(due);
+    SAME_NUMBER(overdue);
+    SAME_LIST(freed_by, same_holding);
+}
+
+static void same_share(const struct plim_share *a, const struct plim_share *b)
+{
+    SAME_INT(number);
+    SAME_NUMBER(share);
+}
+
 void assert_same_recording(const struct plim_recording *a, const struct plim_recording *b)
 {
     SAME_TEXT(name);
@@ -144,6 +187,10 @@ void assert_same_recording(const struct plim_recording *a, const struct plim_rec
     SAME_LIST(stacks.frames, same_frame);
     SAME_LIST(stacks.stacks, same_stack);
     SAME_LIST(profiles, same_profile);
+    SAME_NUMBER(reachability.pause_seconds);
+    SAME_LIST(reachability.paths, same_path);
+    SAME_LIST(reachability.reaches, same_reach);
+    SAME_LIST(reachability.fates, same_fate);
     SAME_LIST(locks, same_lock);
     SAME_LIST(stalled_threads, same_thread);
     SAME_INT(memchecked);
@@ -175,6 +222,12 @@ static void same_site(const struct plim_site *a, const struct plim_site *b)
     SAME_NUMBER(share);
     SAME_TEXT(holder);
     SAME_TEXT(allowed);
+    SAME_NUMBER(lost);
+    SAME_LIST(cycles, same_share);
+    SAME_LIST(paths, same_share);
+    SAME_NUMBER(never_freed);
+    SAME_LIST(freed_by, same_share);
+    SAME_LIST(folded, same_share);
 }
 
 static void same_comparison(const struct plim_comparison *a, const struct plim_comparison *b)

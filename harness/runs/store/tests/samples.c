@@ -121,16 +121,18 @@ static void add_conclusions(struct plim_result *result, uint32_t stack)
     plim_strings_add(&result->notes, "A note of the judge.");
     *PLIM_VEC_PUSH(&result->judgements) = (struct plim_judgement){
         0, PLIM_GROWING, PLIM_KIND_LEAK, 48, 48000, 0.002, 100, 86720, 0.99};
-    *PLIM_VEC_PUSH(&result->sites) = (struct plim_site){plim_strdup(PLIM_HEAP_BYTES),
-                                                        stack,
-                                                        47.5,
-                                                        47500,
-                                                        1,
-                                                        288000,
-                                                        1000,
-                                                        0.98,
-                                                        plim_strdup("the table"),
-                                                        plim_strdup("known")};
+    *PLIM_VEC_PUSH(&result->sites) = (struct plim_site){.series = plim_strdup(PLIM_HEAP_BYTES),
+                                                        .stack = stack,
+                                                        .per_op = 47.5,
+                                                        .per_second = 47500,
+                                                        .blocks_per_op = 1,
+                                                        .amount = 288000,
+                                                        .baseline = 1000,
+                                                        .share = 0.98,
+                                                        .holder = plim_strdup("the table"),
+                                                        .allowed = plim_strdup("known"),
+                                                        .lost = NAN,
+                                                        .never_freed = NAN};
     *PLIM_VEC_PUSH(&result->comparisons) = (struct plim_comparison){
         plim_strdup("steady heap"), plim_strdup(PLIM_HEAP_BYTES), PLIM_UNIT_BYTES, 81920, 314720,
         PLIM_CHANGE_WORSE};
@@ -139,6 +141,30 @@ static void add_conclusions(struct plim_result *result, uint32_t stack)
     excerpt->first_line = 40;
     plim_strings_add(&excerpt->lines, "%s", "");
     plim_strings_add(&excerpt->lines, "    entry = malloc(sizeof *entry);");
+}
+
+static void add_reachability(struct plim_result *result, uint32_t stack, uint32_t other)
+{
+    struct plim_reachability *seen = &result->recording.reachability;
+    seen->pause_seconds = 0.004;
+    *PLIM_VEC_PUSH(&seen->paths) =
+        (struct plim_path){.root = PLIM_ROOT_CYCLE, .expression = plim_strdup("a.b -> a")};
+    struct plim_path *path = PLIM_VEC_PUSH(&seen->paths);
+    *path = (struct plim_path){PLIM_ROOT_THREAD, plim_strdup("t[]"), plim_strdup("t.c"), 3, {0}};
+    *PLIM_VEC_PUSH(&path->steps) =
+        (struct plim_step){plim_strdup("t"), NULL, PLIM_NO_STACK, NAN, PLIM_STEP_ARRAY, 90};
+    *PLIM_VEC_PUSH(&path->steps) =
+        (struct plim_step){plim_strdup("[]"), plim_strdup("entry"), stack, 48, PLIM_STEP_LINKED, 2};
+    *PLIM_VEC_PUSH(&seen->reaches) = (struct plim_reach){stack, 1, other, true, 4800, 100};
+    *PLIM_VEC_PUSH(&seen->fates) = (struct plim_fate){stack, 900, 9, two_holdings(other, stack, 8)};
+
+    struct plim_site *site = result->sites.items;
+    site->lost = 0.25;
+    site->never_freed = 0.01;
+    *PLIM_VEC_PUSH(&site->cycles) = (struct plim_share){0, 0.25};
+    *PLIM_VEC_PUSH(&site->paths) = (struct plim_share){1, 0.75};
+    *PLIM_VEC_PUSH(&site->freed_by) = (struct plim_share){other, 1};
+    *PLIM_VEC_PUSH(&site->folded) = (struct plim_share){other, 0.3};
 }
 
 void sample_fill_everything(struct plim_report *report, struct plim_origin *origin)
@@ -173,4 +199,5 @@ void sample_fill_everything(struct plim_report *report, struct plim_origin *orig
     add_profiles(recording, stack, other);
     add_diagnoses(recording, stack, other);
     add_conclusions(result, stack);
+    add_reachability(result, stack, other);
 }

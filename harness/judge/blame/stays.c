@@ -1,0 +1,256 @@
+/*
+ * Why a site's growth stays. The recording says of each stack where its blocks lie and where the
+ * others were freed; here that is summed by line, and lines that share one mistake become one site.
+ */
+#include "harness/judge/context.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* Fewer blocks than this are a table or a few in flight, and no sample of a leak. */
+    MANY_BLOCKS = 8
+};
+
+/* A line is part of another's mistake when that one's blocks own this share of its growth. */
+static const double owned_share = 0.9;
+/* A smaller share of the growth, or of the releases, is not listed. */
+static const double least_share = 0.005;
+
+/* The live blocks that stand for the growth of one line. */
+struct growth {
+    const struct plim_recording *recording;
+    const struct plim_frame *line;
+    bool overdue_only;
+    double bytes;
+    double blocks;
+};
+
+static bool is_at(const struct growth *growth, uint32_t stack)
+{
+    return stack != PLIM_NO_STACK &&
+           plim_stacks_blamed(&growth->recording->stacks, stack) == growth->line;
+}
+
+static bool includes(const struct growth *growth, const struct plim_reach *reach)
+{
+    return is_at(growth, reach->stack) && (reach->overdue || !growth->overdue_only);
+}
+
+static struct growth measure(const struct plim_recording *recording, uint32_t stack,
+                             bool overdue_only)
+{
+    struct growth growth = {recording, plim_stacks_blamed(&recording->stacks, stack), overdue_only,
+                            0, 0};
+    PLIM_VEC_EACH(const struct plim_reach, reach, &recording->reachability.reaches) {
+        growth.bytes += includes(&growth, reach) ? reach->bytes : 0;
+        growth.blocks += includes(&growth, reach) ? reach->blocks : 0;
+    }
+    return growth;
+}
+
+/* New blocks are in bounded containers too, so those that have outlived their siblings speak. */
+static struct growth growth_of(const struct plim_recording *recording, const struct plim_site *site)
+{
+    const struct growth overdue = measure(recording, site->stack, true);
+    return overdue.blocks >= MANY_BLOCKS ? overdue : measure(recording, site->stack, false);
+}
+
+static void add_share(struct plim_shares *shares, uint32_t number, double share)
+{
+    PLIM_VEC_EACH(struct plim_share, known, shares) {
+        if (known->number == number) {
+            known->share += share;
+            return;
+        }
+    }
+    *PLIM_VEC_PUSH(shares) = (struct plim_share){number, share};
+}
+
+static int by_falling_share(const void *left, const void *right)
+{
+    const struct plim_share *a = left;
+    const struct plim_share *b = right;
+    const int order = (a->share < b->share) - (a->share > b->share);
+    return order != 0 ? order : (a->number > b->number) - (a->number < b->number);
+}
+
+static void rank(struct plim_shares *shares, double least)
+{
+    if (shares->count > 0)
+        qsort(shares->items, shares->count, sizeof *shares->items, by_falling_share);
+    while (shares->count > 0 && shares->items[shares->count - 1].share < least)
+        shares->count--;
+}
+
+static void find_paths(struct plim_site *site, const struct growth *growth)
+{
+    const struct plim_reachability *seen = &growth->recording->reachability;
+    double lost = 0;
+    double unknown = 0;
+    PLIM_VEC_EACH(const struct plim_reach, reach, &seen->reaches) {
+        if (!includes(growth, reach))
+            continue;
+        const enum plim_root root = seen->paths.items[reach->path].root;
+        if (root < PLIM_ROOT_LOST || root == PLIM_ROOT_CYCLE)
+            add_share(root == PLIM_ROOT_CYCLE ? &site->cycles : &site->paths, reach->path,
+                      reach->bytes / growth->bytes);
+        lost += root == PLIM_ROOT_LOST || root == PLIM_ROOT_CYCLE ? reach->bytes : 0;
+        unknown += root == PLIM_ROOT_UNKNOWN ? reach->bytes : 0;
+    }
+    site->lost = unknown / growth->bytes < least_share ? lost / growth->bytes : NAN;
+    rank(&site->paths, least_share);
+    rank(&site->cycles, least_share);
+}
+
+/* Each line that frees is named by its busiest stack. */
+static void group_by_line(struct plim_shares *by_stack, const struct plim_stacks *stacks,
+                          struct plim_shares *by_line)
+{
+    rank(by_stack, 0);
+    PLIM_VEC_EACH(const struct plim_share, release, by_stack) {
+        const struct plim_share *busiest = by_stack->items;
+        while (plim_stacks_blamed(stacks, busiest->number) !=
+               plim_stacks_blamed(stacks, release->number))
+            busiest++;
+        add_share(by_line, busiest->number, release->share);
+    }
+}
+
+static void find_releases(struct plim_site *site, const struct growth *growth)
+{
+    struct plim_shares by_stack = {0};
+    double freed = 0;
+    double due = 0;
+    double overdue = 0;
+    PLIM_VEC_EACH(const struct plim_fate, fate, &growth->recording->reachability.fates) {
+        if (!is_at(growth, fate->stack))
+            continue;
+        due += fate->due;
+        overdue += fate->overdue;
+        PLIM_VEC_EACH(const struct plim_holding, release, &fate->freed_by) {
+            /* What a line frees itself is a table that it has outgrown, or a call's scratch. */
+            if (is_at(growth, release->stack))
+                continue;
+            add_share(&by_stack, release->stack, release->blocks);
+            freed += release->blocks;
+        }
+    }
+    PLIM_VEC_EACH(struct plim_share, release, &by_stack)
+        release->share /= freed;
+    group_by_line(&by_stack, &growth->recording->stacks, &site->freed_by);
+    rank(&site->freed_by, least_share);
+    free(by_stack.items);
+    if (growth->overdue_only)
+        site->never_freed = freed > 0 ? overdue / due : 1;
+}
+
+static bool is_heap_site(const struct plim_site *site)
+{
+    return site->series != NULL && strcmp(site->series, PLIM_HEAP_BYTES) == 0;
+}
+
+/* Whether the blocks of `owner`, and of the lines folded into it, keep nearly all of `site`'s. */
+static bool owns(const struct plim_recording *recording, const struct plim_site *owner,
+                 const struct plim_site *site)
+{
+    const struct growth owning = growth_of(recording, owner);
+    const struct growth growth = growth_of(recording, site);
+    double owned = 0;
+    double others = 0;
+    PLIM_VEC_EACH(const struct plim_reach, reach, &recording->reachability.reaches) {
+        if (!includes(&growth, reach) || is_at(&growth, reach->owner))
+            continue;
+        bool by_owner = is_at(&owning, reach->owner);
+        PLIM_VEC_EACH(const struct plim_share, part, &owner->folded) {
+            const struct growth folded = {.recording = recording,
+                                          .line =
+                                              plim_stacks_blamed(&recording->stacks, part->number)};
+            by_owner |= is_at(&folded, reach->owner);
+        }
+        *(by_owner ? &owned : &others) += reach->bytes;
+    }
+    /* The line that enlarges a table is no more to blame than the table. */
+    return owning.blocks >= MANY_BLOCKS && owned > 0 && owned >= owned_share * (owned + others);
+}
+
+/* Leaves `site` without a series. */
+static void fold(struct plim_site *owner, struct plim_site *site)
+{
+    double own_share = site->share;
+    PLIM_VEC_EACH(const struct plim_share, part, &site->folded) {
+        *PLIM_VEC_PUSH(&owner->folded) = *part;
+        own_share -= part->share;
+    }
+    *PLIM_VEC_PUSH(&owner->folded) = (struct plim_share){site->stack, own_share};
+    rank(&owner->folded, 0);
+    owner->per_op += site->per_op;
+    owner->per_second += site->per_second;
+    owner->amount += site->amount;
+    owner->share += site->share;
+    if (owner->holder == NULL)
+        owner->holder = plim_strdup(site->holder);
+    plim_site_fini(site);
+}
+
+/* An allowance names a line, so it neither spreads to that line's owner nor is lost in it. */
+static bool may_fold(const struct plim_site *site)
+{
+    return is_heap_site(site) && site->allowed == NULL;
+}
+
+static bool fold_once(struct plim_result *result)
+{
+    bool folded = false;
+    PLIM_VEC_EACH(struct plim_site, site, &result->sites) {
+        PLIM_VEC_EACH(struct plim_site, owner, &result->sites) {
+            if (owner != site && may_fold(owner) && may_fold(site) &&
+                owns(&result->recording, owner, site)) {
+                fold(owner, site);
+                folded = true;
+            }
+        }
+    }
+    return folded;
+}
+
+/* Closes the gaps that folding left. The heap's sites lie together, and stay worst first. */
+static void reorder(struct plim_result *result)
+{
+    struct plim_site *sites = result->sites.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < result->sites.count; i++) {
+        const struct plim_site site = sites[i];
+        if (site.series == NULL)
+            continue;
+        size_t at = kept++;
+        for (; at > 0 && site.folded.count > 0 && is_heap_site(&sites[at - 1]) &&
+               sites[at - 1].share < site.share;
+             at--)
+            sites[at] = sites[at - 1];
+        sites[at] = site;
+    }
+    result->sites.count = kept;
+}
+
+void plim_stays_explain(struct plim_context *context)
+{
+    struct plim_result *result = context->result;
+    const struct plim_finding *heap = plim_context_find(context, PLIM_HEAP_BYTES);
+    if (heap == NULL || heap->judgement.verdict == PLIM_STEADY)
+        return;
+    while (fold_once(result)) {
+    }
+    reorder(result);
+    PLIM_VEC_EACH(struct plim_site, site, &result->sites) {
+        if (!is_heap_site(site))
+            continue;
+        const struct growth growth = growth_of(context->recording, site);
+        find_paths(site, &growth);
+        find_releases(site, &growth);
+        /* What waits in a backlog will be freed, however long it has waited. */
+        if (heap->judgement.kind == PLIM_KIND_BACKLOG)
+            site->never_freed = NAN;
+    }
+}

@@ -1,0 +1,81 @@
+/*
+ * Why blocks stay: what one look at the references in a process found, for each stack that was
+ * asked about. It holds names, sizes and counts, and nothing of what the memory contained.
+ */
+#ifndef PLIM_MODEL_REACHABILITY_H
+#define PLIM_MODEL_REACHABILITY_H
+
+#include "harness/model/profile.h"
+
+#define PLIM_NO_STACK UINT32_MAX
+
+/* Where a path begins. Those before PLIM_ROOT_LOST hold, and are searched from in this order. */
+enum plim_root {
+    PLIM_ROOT_GLOBAL,
+    PLIM_ROOT_THREAD,  /* thread-local storage */
+    PLIM_ROOT_STACK,   /* or a register */
+    PLIM_ROOT_KERNEL,  /* the data of an epoll registration */
+    PLIM_ROOT_MAPPING, /* memory that the program mapped for itself */
+    PLIM_ROOT_LOST,    /* a block that nothing points to */
+    PLIM_ROOT_CYCLE,   /* blocks that only point to each other */
+    PLIM_ROOT_UNKNOWN, /* nothing that was seen reaches it, but not all was seen */
+};
+
+enum plim_step_shape {
+    PLIM_STEP_SINGLE,
+    PLIM_STEP_ARRAY,  /* it has `count` references like the one that the path follows */
+    PLIM_STEP_LINKED, /* a list or a tree of `count` blocks */
+};
+
+/* The root of a path, or a block on it. */
+struct plim_step {
+    char *name;     /* its part of the expression: "server", "->bus", "->listeners[]" */
+    char *type;     /* or NULL */
+    uint32_t stack; /* that allocated it; PLIM_NO_STACK for a root, or a block not followed */
+    double bytes;   /* of one block; NAN for a root */
+    enum plim_step_shape shape;
+    double count;
+};
+
+struct plim_path {
+    enum plim_root root;
+    char *expression; /* "server->bus->listeners[]"; for a cycle, "Peer.other -> Peer" */
+    char *file;       /* where the root is declared, or NULL */
+    uint32_t line;
+    PLIM_VEC(struct plim_step) steps; /* the root, if it holds, and then each block */
+};
+
+/* So many of a stack's live blocks lie at the end of one path. */
+struct plim_reach {
+    uint32_t stack;
+    uint32_t path;
+    uint32_t owner; /* the stack of the nearest block before them that is not from start-up */
+    bool overdue;   /* they have outlived every block of the stack that was freed */
+    double bytes;
+    double blocks;
+};
+
+/* What became of a stack's blocks. */
+struct plim_fate {
+    uint32_t stack;
+    double due;                    /* made after start-up, and long enough ago to be freed by now */
+    double overdue;                /* of those, still there */
+    struct plim_holdings freed_by; /* the stacks that freed any; only `blocks` is known */
+};
+
+/* All zeroes is no look. */
+struct plim_reachability {
+    double pause_seconds; /* for which the program was stopped */
+    PLIM_VEC(struct plim_path) paths;
+    PLIM_VEC(struct plim_reach) reaches;
+    PLIM_VEC(struct plim_fate) fates;
+};
+
+/* The words of the JSON format. */
+const char *plim_root_name(enum plim_root root);
+
+void plim_path_fini(struct plim_path *path);
+/* Leaves it as no look. */
+void plim_reachability_fini(struct plim_reachability *reachability);
+
+#endif

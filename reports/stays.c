@@ -1,0 +1,123 @@
+#include "reports/stays.h"
+
+#include "reports/selection.h"
+
+#include <math.h>
+
+/* From here up a share is said as the whole: a conservative scan misplaces a few blocks. */
+static const double nearly_all = 0.95;
+
+static const struct plim_phrase nothing = {""};
+
+const struct plim_path *plim_path_of(const struct plim_result *result,
+                                     const struct plim_share *share)
+{
+    return &result->recording.reachability.paths.items[share->number];
+}
+
+struct plim_phrase plim_phrase_root(const struct plim_report *report, const struct plim_path *path)
+{
+    const struct plim_frame declaration = {.file = path->file, .line = path->line};
+    if (path->file == NULL)
+        return plim_phrase("%s", plim_root_name(path->root));
+    return plim_phrase("%s, %s", plim_root_name(path->root),
+                       plim_phrase_place(report, &declaration).text);
+}
+
+struct plim_phrase plim_phrase_shape(const struct plim_step *step)
+{
+    if (step->shape == PLIM_STEP_SINGLE)
+        return nothing;
+    return plim_phrase("%s of %s", step->shape == PLIM_STEP_ARRAY ? "a table" : "a list or tree",
+                       plim_phrase_amount(PLIM_UNIT_COUNT, step->count).text);
+}
+
+static struct plim_phrase blamed(const struct plim_report *report, const struct plim_result *result,
+                                 uint32_t stack)
+{
+    return plim_phrase_frame(report, plim_stacks_blamed(&result->recording.stacks, stack));
+}
+
+struct plim_phrase plim_phrase_step(const struct plim_report *report,
+                                    const struct plim_result *result, const struct plim_step *step)
+{
+    const struct plim_phrase type = plim_shortened(step->type, sizeof nothing.text / 4);
+    const struct plim_phrase size = plim_phrase_amount(PLIM_UNIT_BYTES, step->bytes);
+    const struct plim_phrase block = plim_phrase(
+        "%s%s%s", type.text, type.text[0] != '\0' && size.text[0] != '\0' ? ", " : "", size.text);
+    if (step->stack == PLIM_NO_STACK)
+        return block;
+    return plim_phrase("%s from %s", block.text, blamed(report, result, step->stack).text);
+}
+
+/* "40% ", unless it is the whole. */
+static struct plim_phrase part(double share)
+{
+    return share >= nearly_all ? nothing : plim_phrase("%s ", plim_phrase_percent(share).text);
+}
+
+struct plim_phrase plim_phrase_held(const struct plim_report *report,
+                                    const struct plim_result *result, const struct plim_share *path)
+{
+    const struct plim_path *way = plim_path_of(result, path);
+    const struct plim_step *largest = &(const struct plim_step){.shape = PLIM_STEP_SINGLE};
+    PLIM_VEC_EACH(const struct plim_step, step, &way->steps) {
+        if (step->shape != PLIM_STEP_SINGLE && step->count >= largest->count)
+            largest = step;
+    }
+    return plim_phrase("%sheld by %s (%s)%s%s", part(path->share).text,
+                       plim_shortened(way->expression, sizeof nothing.text / 2).text,
+                       plim_phrase_root(report, way).text,
+                       largest->shape != PLIM_STEP_SINGLE ? ", " : "",
+                       plim_phrase_shape(largest).text);
+}
+
+struct plim_phrase plim_phrase_lost(const struct plim_result *result, const struct plim_site *site)
+{
+    if (!(site->lost > 1 - nearly_all))
+        return nothing;
+    if (site->cycles.count > 0 && site->cycles.items[0].share >= site->lost / 2)
+        return plim_phrase("%slost, in a cycle: %s", part(site->lost).text,
+                           plim_path_of(result, site->cycles.items)->expression);
+    return plim_phrase("%slost: nothing points to them", part(site->lost).text);
+}
+
+struct plim_phrase plim_phrase_never_freed(const struct plim_site *site)
+{
+    if (isnan(site->never_freed))
+        return nothing;
+    if (site->freed_by.count == 0)
+        return plim_phrase("its blocks are never freed");
+    return plim_phrase("%s of its blocks are never freed",
+                       plim_phrase_percent(site->never_freed).text);
+}
+
+struct plim_phrase plim_phrase_freed(const struct plim_report *report,
+                                     const struct plim_result *result,
+                                     const struct plim_share *release)
+{
+    const struct plim_stacks *stacks = &result->recording.stacks;
+    const uint32_t caller = stacks->stacks.items[release->number].blamed + 1;
+    const struct plim_phrase freed = plim_phrase(
+        "%s%sthe others are freed by %s", part(release->share).text,
+        release->share >= nearly_all ? "" : "of ", blamed(report, result, release->number).text);
+    if (caller >= plim_workload_depth(stacks, release->number))
+        return freed;
+    return plim_phrase(
+        "%s, called from %s", freed.text,
+        plim_phrase_frame(report, plim_stacks_frame(stacks, release->number, caller)).text);
+}
+
+struct plim_phrase plim_phrase_folded(const struct plim_report *report,
+                                      const struct plim_result *result,
+                                      const struct plim_site *site)
+{
+    if (site->folded.count == 0)
+        return nothing;
+    const double more = (double)site->folded.count - 1;
+    return plim_phrase("retains %s, counting what its blocks own from %s%s%s",
+                       plim_phrase_amount(PLIM_UNIT_BYTES, site->amount).text,
+                       blamed(report, result, site->folded.items[0].number).text,
+                       more > 0 ? " and " : "",
+                       more > 0 ? plim_phrase_count(more, "more line").text : "");
+}
