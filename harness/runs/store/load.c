@@ -4,6 +4,7 @@
 #include "harness/runs/store/tables.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
 struct loading {
@@ -81,6 +82,7 @@ static void load_snapshots(const struct loading *loading)
 static void load_reachability(const struct loading *loading)
 {
     struct plim_reachability *reachability = &loading->recording->reachability;
+    reachability->pause_seconds = fmax(reachability->pause_seconds, 0); /* NULL is no look */
     LOAD_LIST(loading, paths, &reachability->paths);
     LOAD_LIST(loading, reaches, &reachability->reaches);
     LOAD_LIST(loading, fates, &reachability->fates);

@@ -143,8 +143,10 @@ static void add_conclusions(struct plim_result *result, uint32_t stack)
     plim_strings_add(&excerpt->lines, "    entry = malloc(sizeof *entry);");
 }
 
-static void add_reachability(struct plim_result *result, uint32_t stack, uint32_t other)
+void sample_add_reachability(struct plim_result *result)
 {
+    const uint32_t stack = result->sites.items[0].stack;
+    const uint32_t other = sample_stack(&result->recording, "cache_drop", 58);
     struct plim_reachability *seen = &result->recording.reachability;
     seen->pause_seconds = 0.004;
     *PLIM_VEC_PUSH(&seen->paths) =
@@ -199,5 +201,4 @@ void sample_fill_everything(struct plim_report *report, struct plim_origin *orig
     add_profiles(recording, stack, other);
     add_diagnoses(recording, stack, other);
     add_conclusions(result, stack);
-    add_reachability(result, stack, other);
 }

@@ -20,5 +20,7 @@ uint32_t sample_stack(struct plim_recording *recording, const char *function, ui
 
 /* Sets every field of the model. The version 1 fixture was saved from it: only add to it. */
 void sample_fill_everything(struct plim_report *report, struct plim_origin *origin);
+/* Adds why its first site stays, which version 1 did not keep. */
+void sample_add_reachability(struct plim_result *result);
 
 #endif
