@@ -11,6 +11,7 @@
 /* All zeroes is an empty one. */
 struct plim_baseline {
     PLIM_VEC(struct plim_summary) entries; /* a name is repeated only with other terms */
+    bool is_variant; /* runs with other parameters are held to it on purpose */
 };
 
 /* On failure `baseline` is left empty. */

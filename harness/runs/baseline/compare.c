@@ -45,9 +45,13 @@ static const struct plim_figure *first_changed(const struct pair *pair, enum pli
 }
 
 /* A figure that the baseline holds and this run did not measure would otherwise pass unseen. */
-static char *find_obstacle(const struct pair *pair, const struct plim_recording *recording)
+static char *find_obstacle(const struct pair *pair, const struct plim_recording *recording,
+                           bool is_variant)
 {
-    char *mismatch = plim_summary_mismatch(&pair->now, pair->then);
+    struct plim_summary terms = *pair->then;
+    if (is_variant)
+        terms.settings = pair->now.settings;
+    char *mismatch = plim_summary_mismatch(&pair->now, &terms);
     if (mismatch != NULL) {
         char *obstacle = plim_format("it was taken with %s", mismatch);
         free(mismatch);
@@ -81,7 +85,7 @@ static enum plim_outcome pair_up(struct pair *pair, const struct plim_baseline *
     pair->then = plim_baseline_find(baseline, &pair->now);
     if (pair->then == NULL)
         return PLIM_OUTCOME_NEW;
-    pair->obstacle = find_obstacle(pair, &result->recording);
+    pair->obstacle = find_obstacle(pair, &result->recording, baseline->is_variant);
     if (pair->obstacle != NULL)
         return PLIM_OUTCOME_INCOMPARABLE;
     if (first_changed(pair, PLIM_CHANGE_WORSE) != NULL)
@@ -185,6 +189,16 @@ static void note_improvement(const struct pair *pair, const char *against,
     free(change);
 }
 
+/* What differs between the two, though it does not keep them from being compared. */
+static void note_difference(const char *what, const char *then, const char *now,
+                            const char *against, struct plim_result *result)
+{
+    if (!plim_text_equal(then, now))
+        plim_strings_add(&result->notes, "Compared across %s: %s in %s, and %s here.", what,
+                         then != NULL ? then : "the defaults", against,
+                         now != NULL ? now : "the defaults");
+}
+
 enum plim_outcome plim_compare(const struct plim_baseline *baseline, const char *against,
                                struct plim_result *result, double tolerance)
 {
@@ -204,6 +218,8 @@ enum plim_outcome plim_compare(const struct plim_baseline *baseline, const char 
             conclude_regressed(&pair, against, result);
         else if (outcome == PLIM_OUTCOME_BETTER)
             note_improvement(&pair, against, result);
+        note_difference("parameters", pair.then->settings, pair.now.settings, against, result);
+        note_difference("versions", pair.then->allocator, pair.now.allocator, against, result);
     }
     pair_fini(&pair);
     return outcome;

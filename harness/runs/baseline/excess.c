@@ -5,46 +5,44 @@
  */
 #include "harness/runs/baseline/excess.h"
 
+#include "harness/runs/baseline/parts.h"
+#include "harness/util/text.h"
+#include "harness/util/units.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    SITE_LIMIT = 10,
-    NOISE_MARGIN = 3, /* standard deviations */
+    SITE_LIMIT = 10
 };
 
+/* The shares of the whole excess that earn a function a site, and a note. */
 static const double least_share = 0.02;
+static const double noted_share = 0.2;
+/* Two means within this share of each other are taken for the same. */
 static const double same_amount = 0.01;
-
-/* The parts of one function, which lie together. */
-struct lines {
-    const struct plim_part *items;
-    size_t count;
-    double total;
-};
+/* Number or size alone is named if it makes this share of the rise; else both are. */
+static const double sole_cause = 0.8;
 
 struct suspect {
-    struct lines then;
-    struct lines now;
+    struct plim_lines then;
+    struct plim_lines now;
 };
 
-static struct lines lines_from(const struct plim_parts *parts, size_t begin)
-{
-    struct lines lines = {.items = &parts->items[begin]};
-    while (begin + lines.count < parts->count &&
-           strcmp(lines.items[lines.count].function, lines.items[0].function) == 0)
-        lines.total += lines.items[lines.count++].amount;
-    return lines;
-}
+struct suspects {
+    struct suspect *items;
+    size_t count;
+    size_t capacity;
+};
 
-static struct lines lines_of(const struct plim_parts *parts, const char *function)
+static struct plim_lines lines_of(const struct plim_parts *parts, const char *function)
 {
     for (size_t i = 0; i < parts->count; i++) {
         if (strcmp(parts->items[i].function, function) == 0)
-            return lines_from(parts, i);
+            return plim_lines_at(parts, i);
     }
-    return (struct lines){0};
+    return (struct plim_lines){0};
 }
 
 /* Marks, in each list, the lines that have an equal in the other. Returns the number of pairs. */
@@ -64,33 +62,33 @@ static size_t mark_unchanged(const struct suspect *suspect, bool *then_marks, bo
     return pairs;
 }
 
-static uint32_t changed_line(const struct suspect *suspect)
+static const struct plim_part *changed_line(const struct suspect *suspect)
 {
-    const struct lines then = suspect->then;
-    const struct lines now = suspect->now;
+    const struct plim_lines then = suspect->then;
+    const struct plim_lines now = suspect->now;
     bool *then_marks = plim_calloc(then.count, sizeof *then_marks);
     bool *now_marks = plim_calloc(now.count, sizeof *now_marks);
     /* With as many lines as before, they are the same lines, in the same order. */
     const bool aligned = then.count == now.count;
     const size_t unchanged = aligned ? 0 : mark_unchanged(suspect, then_marks, now_marks);
 
-    uint32_t stack = now.items[0].stack;
+    const struct plim_part *changed = now.items;
     double most = -INFINITY;
     for (size_t i = 0; i < now.count; i++) {
         const double gain = now.items[i].amount - (aligned ? then.items[i].amount : 0);
         if ((!now_marks[i] || unchanged == now.count) && gain > most) {
-            stack = now.items[i].stack;
+            changed = &now.items[i];
             most = gain;
         }
     }
     free(then_marks);
     free(now_marks);
-    return stack;
+    return changed;
 }
 
 static double excess_of(const struct suspect *suspect)
 {
-    return suspect->now.total - suspect->then.total;
+    return suspect->now.amount - suspect->then.amount;
 }
 
 static int by_falling_excess(const void *left, const void *right)
@@ -100,40 +98,111 @@ static int by_falling_excess(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-/* The variance of an amount that was estimated from one sample in `period` bytes. */
-static double sampling_variance(double amount, double period)
+/* Worst first. The caller frees `items`. */
+static struct suspects find_suspects(const struct plim_figure *then, const struct plim_figure *now,
+                                     enum plim_breakdown by)
 {
-    return fmax(amount, period) * period;
-}
-
-size_t plim_excess_add_sites(struct plim_result *result, const struct plim_figure *then,
-                             const struct plim_figure *now)
-{
-    if (!then->located || !now->located)
-        return 0;
-    const double whole = now->value - then->value;
-    PLIM_VEC(struct suspect) suspects = {0};
-    for (size_t i = 0; i < now->parts.count;) {
-        const struct suspect suspect = {lines_of(&then->parts, now->parts.items[i].function),
-                                        lines_from(&now->parts, i)};
-        const double noise = sqrt(sampling_variance(suspect.then.total, then->sample_period) +
-                                  sampling_variance(suspect.now.total, now->sample_period));
-        if (excess_of(&suspect) > fmax(least_share * whole, NOISE_MARGIN * noise))
+    struct suspects suspects = {0};
+    if (!then->located[by] || !now->located[by])
+        return suspects;
+    for (size_t i = 0; i < now->parts[by].count;) {
+        const struct suspect suspect = {
+            lines_of(&then->parts[by], now->parts[by].items[i].function),
+            plim_lines_at(&now->parts[by], i)};
+        const double noise = sqrt(plim_sampling_variance(suspect.then.amount, then->sample_period) +
+                                  plim_sampling_variance(suspect.now.amount, now->sample_period));
+        if (excess_of(&suspect) >
+            fmax(least_share * (now->value - then->value), PLIM_NOISE_MARGIN * noise))
             *PLIM_VEC_PUSH(&suspects) = suspect;
         i += suspect.now.count;
     }
     if (suspects.count > 0)
         qsort(suspects.items, suspects.count, sizeof *suspects.items, by_falling_excess);
+    if (suspects.count > SITE_LIMIT)
+        suspects.count = SITE_LIMIT;
+    return suspects;
+}
 
-    const size_t count = suspects.count < SITE_LIMIT ? suspects.count : SITE_LIMIT;
-    for (size_t i = 0; i < count; i++) {
-        const struct suspect *suspect = &suspects.items[i];
-        struct plim_site *site =
-            plim_result_add_site(result, plim_figure_series(now->name), changed_line(suspect));
-        site->amount = suspect->now.total;
-        site->baseline = suspect->then.total;
-        site->share = fmin(1, excess_of(suspect) / whole);
+/* "bigger blocks: 1,000 of 96 B, against 1,000 of 64 B"; NULL if blocks were not counted. */
+static char *describe_blocks(const struct suspect *suspect)
+{
+    struct plim_part then = {.amount = suspect->then.amount, .blocks = suspect->then.blocks};
+    struct plim_part now = {.amount = suspect->now.amount, .blocks = suspect->now.blocks};
+    if (suspect->then.count == suspect->now.count) {
+        const struct plim_part *line = changed_line(suspect);
+        then = suspect->then.items[line - suspect->now.items];
+        now = *line;
     }
+    if (!(now.blocks > 0 && then.blocks >= 0))
+        return NULL;
+    const struct plim_shown count = plim_show_number(now.blocks);
+    const struct plim_shown size = plim_show_bytes(now.amount / now.blocks);
+    if (then.blocks == 0)
+        return plim_format("more blocks: %s of %s, against none", count.text, size.text);
+
+    const double by_number = log(now.blocks / then.blocks) / log(now.amount / then.amount);
+    const char *cause = by_number >= sole_cause       ? "more"
+                        : by_number <= 1 - sole_cause ? "bigger"
+                                                      : "more and bigger";
+    return plim_format("%s blocks: %s of %s, against %s of %s", cause, count.text, size.text,
+                       plim_show_number(then.blocks).text,
+                       plim_show_bytes(then.amount / then.blocks).text);
+}
+
+/* "cache_put (cache.c:41)". The caller frees it. */
+static char *describe_frame(const struct plim_frame *frame)
+{
+    if (frame->file == NULL)
+        return plim_strdup(frame->function);
+    return plim_format("%s (%s:%u)", frame->function, plim_text_basename(frame->file), frame->line);
+}
+
+static void note_site(struct plim_result *result, const struct suspect *suspect)
+{
+    char *blocks = describe_blocks(suspect);
+    char *site =
+        describe_frame(plim_stacks_blamed(&result->recording.stacks, changed_line(suspect)->stack));
+    if (blocks != NULL)
+        plim_strings_add(&result->notes, "%s holds %s.", site, blocks);
+    free(site);
+    free(blocks);
+}
+
+static void note_library_line(struct plim_result *result, const struct suspect *suspect)
+{
+    const struct plim_stacks *stacks = &result->recording.stacks;
+    const uint32_t stack = changed_line(suspect)->stack;
+    char *line =
+        describe_frame(plim_stacks_frame(stacks, stack, plim_library_position(stacks, stack)));
+    char *site = describe_frame(plim_stacks_blamed(stacks, stack));
+    char *blocks = describe_blocks(suspect);
+    plim_strings_add(&result->notes, "In the queue library, %s, called from %s, holds %s.", line,
+                     site, blocks != NULL ? blocks : "more");
+    free(blocks);
+    free(site);
+    free(line);
+}
+
+size_t plim_excess_add_sites(struct plim_result *result, const struct plim_figure *then,
+                             const struct plim_figure *now)
+{
+    const double whole = now->value - then->value;
+    const struct suspects suspects = find_suspects(then, now, PLIM_BY_SITE);
+    PLIM_VEC_EACH(const struct suspect, suspect, &suspects) {
+        struct plim_site *site = plim_result_add_site(result, plim_figure_series(now->name),
+                                                      changed_line(suspect)->stack);
+        site->amount = suspect->now.amount;
+        site->baseline = suspect->then.amount;
+        site->share = fmin(1, excess_of(suspect) / whole);
+        if (suspect == suspects.items || site->share >= noted_share)
+            note_site(result, suspect);
+    }
+    const struct suspects library = find_suspects(then, now, PLIM_BY_LIBRARY_LINE);
+    PLIM_VEC_EACH(const struct suspect, suspect, &library) {
+        if (excess_of(suspect) >= noted_share * whole)
+            note_library_line(result, suspect);
+    }
+    free(library.items);
     free(suspects.items);
-    return count;
+    return suspects.count;
 }

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A profile that ends early speaks for a figure if its total has come within this share of it. */
+static const double reached_within = 0.05;
+
 static double position(const struct plim_point *point)
 {
     return isnan(point->ops) ? point->seconds : point->ops;
@@ -27,12 +30,6 @@ struct plim_window plim_window_of(const struct plim_points *points, double nomin
     return window;
 }
 
-double plim_rounded(double value, enum plim_unit unit)
-{
-    const double steps = unit == PLIM_UNIT_BYTES || fabs(value) >= 1000 ? 1 : 1000;
-    return round(value * steps) / steps;
-}
-
 /* Where the first C++ lambda in a name begins, as gcc or clang spells it; NULL if there is none. */
 static const char *lambda_in(const char *name)
 {
@@ -52,8 +49,9 @@ static size_t bare_scope(const char *name, const char *end)
 {
     const size_t whole = end - name >= 2 ? (size_t)(end - name) - 2 : 0;
     size_t length = whole;
-    if (length > 6 && strncmp(name + length - 6, " const", 6) == 0)
-        length -= 6;
+    const size_t qualifier = strlen(" const");
+    if (length > qualifier && plim_text_starts_with(name + length - qualifier, " const"))
+        length -= qualifier;
     if (length == 0 || name[length - 1] != ')')
         return whole;
     int depth = 0;
@@ -106,7 +104,7 @@ static bool can_speak_for(const struct plim_profile *profile, const struct plim_
         strcmp(profile->series, plim_figure_series(figure->name)) != 0)
         return false;
     return !(last->ops <= nominal_ops / 2) ||
-           fabs(plim_snapshot_total(last) - figure->value) <= 0.05 * figure->value;
+           fabs(plim_snapshot_total(last) - figure->value) <= reached_within * figure->value;
 }
 
 /* The most finely sampled, and of those the last. */
@@ -126,17 +124,21 @@ static const struct plim_profile *best_profile(const struct plim_recording *reco
 static struct plim_snapshot mean_of(const struct plim_snapshot *snapshots,
                                     struct plim_window window, size_t stack_count)
 {
-    double *amounts = plim_calloc(stack_count, sizeof *amounts);
+    const double count = (double)(window.end - window.begin);
+    struct plim_holding *sums = plim_calloc(stack_count, sizeof *sums);
     for (size_t i = window.begin; i < window.end; i++) {
-        PLIM_VEC_EACH(const struct plim_holding, holding, &snapshots[i].holdings)
-            amounts[holding->stack] += holding->amount / (double)(window.end - window.begin);
+        PLIM_VEC_EACH(const struct plim_holding, holding, &snapshots[i].holdings) {
+            sums[holding->stack].amount += holding->amount / count;
+            sums[holding->stack].blocks += holding->blocks / count;
+        }
     }
     struct plim_snapshot mean = {0};
     for (uint32_t stack = 0; stack < stack_count; stack++) {
-        if (amounts[stack] > 0)
-            *PLIM_VEC_PUSH(&mean.holdings) = (struct plim_holding){stack, amounts[stack], NAN};
+        sums[stack].stack = stack;
+        if (sums[stack].amount > 0)
+            *PLIM_VEC_PUSH(&mean.holdings) = sums[stack];
     }
-    free(amounts);
+    free(sums);
     return mean;
 }
 
@@ -154,21 +156,56 @@ static int by_function_and_line(const void *left, const void *right, void *stack
     return (a->amount > b->amount) - (a->amount < b->amount);
 }
 
-static void add_parts(struct plim_figure *figure, const struct plim_snapshot *snapshot,
-                      struct plim_stacks stacks)
+static struct plim_parts parts_of(const struct plim_snapshot *snapshot, struct plim_stacks stacks,
+                                  enum plim_unit unit)
 {
+    struct plim_parts parts = {0};
     struct plim_holdings sites = plim_snapshot_by_site(snapshot, &stacks);
     PLIM_VEC_EACH(const struct plim_holding, site, &sites) {
-        *PLIM_VEC_PUSH(&figure->parts) = (struct plim_part){
+        *PLIM_VEC_PUSH(&parts) = (struct plim_part){
             .function = plim_function_key(plim_stacks_blamed(&stacks, site->stack)->function),
-            .amount = plim_rounded(site->amount, figure->unit),
+            .amount = plim_rounded(site->amount, unit),
+            .blocks = unit == PLIM_UNIT_BYTES ? plim_rounded(site->blocks, PLIM_UNIT_COUNT) : NAN,
             .stack = site->stack,
         };
     }
     free(sites.items);
-    if (figure->parts.count > 0)
-        qsort_r(figure->parts.items, figure->parts.count, sizeof *figure->parts.items,
-                by_function_and_line, &stacks);
+    if (parts.count > 0)
+        qsort_r(parts.items, parts.count, sizeof *parts.items, by_function_and_line, &stacks);
+    return parts;
+}
+
+uint32_t plim_library_position(const struct plim_stacks *stacks, uint32_t stack)
+{
+    uint32_t position = 0;
+    for (; position < stacks->stacks.items[stack].blamed; position++) {
+        const char *module = plim_frame_module(plim_stacks_frame(stacks, stack, position));
+        if (module != NULL && plim_text_starts_with(module, "libplimsoll-queues"))
+            break;
+    }
+    return position;
+}
+
+/* The parts that there would be if the queue library were blamed for all that it makes. */
+static struct plim_parts library_parts_of(const struct plim_snapshot *snapshot,
+                                          const struct plim_stacks *stacks, enum plim_unit unit)
+{
+    struct plim_stacks reblamed = *stacks;
+    reblamed.stacks.items = plim_calloc(stacks->stacks.count, sizeof *stacks->stacks.items);
+    struct plim_snapshot made = {0};
+    PLIM_VEC_EACH(const struct plim_holding, holding, &snapshot->holdings) {
+        struct plim_stack stack = stacks->stacks.items[holding->stack];
+        const uint32_t position = plim_library_position(stacks, holding->stack);
+        if (position == stack.blamed)
+            continue;
+        stack.blamed = position;
+        reblamed.stacks.items[holding->stack] = stack;
+        *PLIM_VEC_PUSH(&made.holdings) = *holding;
+    }
+    const struct plim_parts parts = parts_of(&made, reblamed, unit);
+    free(made.holdings.items);
+    free(reblamed.stacks.items);
+    return parts;
 }
 
 static struct plim_window highest_before(const struct plim_points *totals, size_t end)
@@ -191,9 +228,12 @@ void plim_parts_locate(struct plim_figure *figure, const struct plim_recording *
         if (strcmp(figure->name, PLIM_FIGURE_PEAK_HEAP) == 0)
             window = highest_before(&totals, window.end);
         struct plim_snapshot held = mean_of(first, window, recording->stacks.stacks.count);
-        add_parts(figure, &held, recording->stacks);
+        figure->parts[PLIM_BY_SITE] = parts_of(&held, recording->stacks, figure->unit);
+        figure->parts[PLIM_BY_LIBRARY_LINE] =
+            library_parts_of(&held, &recording->stacks, figure->unit);
         free(held.holdings.items);
-        figure->located = true;
+        figure->located[PLIM_BY_SITE] = true;
+        figure->located[PLIM_BY_LIBRARY_LINE] = figure->parts[PLIM_BY_LIBRARY_LINE].count > 0;
         figure->sample_period = profile->sample_period;
     }
     free(totals.items);

@@ -2,7 +2,8 @@
 #ifndef PLIM_RUNS_BASELINE_PARTS_H
 #define PLIM_RUNS_BASELINE_PARTS_H
 
-#include "harness/runs/baseline/summary.h"
+#include "harness/model/recording.h"
+#include "harness/runs/baseline/figure.h"
 
 /* Positions among points. `end` is 0 if none lies within the nominal run. */
 struct plim_window {
@@ -13,11 +14,11 @@ struct plim_window {
 /* The second half of the nominal run, or of the whole if `nominal_ops` is unknown. */
 struct plim_window plim_window_of(const struct plim_points *points, double nominal_ops);
 
-/* To the digits that a baseline keeps, so that a figure equals itself when it is read back. */
-double plim_rounded(double value, enum plim_unit unit);
-
 /* Fills in the figure's parts, if a profile of its series covers the nominal run. */
 void plim_parts_locate(struct plim_figure *figure, const struct plim_recording *recording);
+
+/* The position of the innermost frame of the queue library below the blamed; else the blamed. */
+uint32_t plim_library_position(const struct plim_stacks *stacks, uint32_t stack);
 
 /*
  * What stays of a frame's function from build to build: no ".isra.0" of a compiler's clone, one

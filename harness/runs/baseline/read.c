@@ -55,27 +55,38 @@ static int read_seed(const json_t *seed, struct plim_summary *summary, struct pl
     const double number = json_is_number(seed) ? json_number_value(seed) : NAN;
     if (digits != NULL && digits[0] != '\0' && digits[strspn(digits, "0123456789")] == '\0')
         summary->seed = strtoull(digits, NULL, 10);
-    else if (number >= 0 && number <= 0x1p53 && number == floor(number))
+    else if (number >= 0 && number <= PLIM_LARGEST_EXACT && number == floor(number))
         summary->seed = (uint64_t)number;
     else if (summary->seeded)
         return plim_error_set(err, -EINVAL, "\"seed\" is not a whole number");
     return 0;
 }
 
-static int read_sites(json_t *sites, struct plim_figure *figure, struct plim_error *err)
+/* NAN if there is no such number. A function of one line needs no list. */
+static double number_of_line(const json_t *lines, size_t line)
 {
-    figure->located = json_is_object(sites);
-    if (sites != NULL && !json_is_null(sites) && !figure->located)
-        return plim_error_set(err, -EINVAL, "\"sites\" is not an object");
+    const json_t *number = json_is_array(lines) || line > 0 ? json_array_get(lines, line) : lines;
+    return json_is_number(number) ? json_number_value(number) : NAN;
+}
+
+static int read_breakdown(const json_t *object, enum plim_breakdown by, struct plim_figure *figure,
+                          struct plim_error *err)
+{
+    json_t *sites = json_object_get(object, plim_breakdown_keys[by].amounts);
+    const json_t *blocks = json_object_get(object, plim_breakdown_keys[by].blocks);
+    figure->located[by] = json_is_object(sites);
+    if (sites != NULL && !json_is_null(sites) && !figure->located[by])
+        return plim_error_set(err, -EINVAL, "\"%s\" is not an object",
+                              plim_breakdown_keys[by].amounts);
     for (void *at = json_object_iter(sites); at != NULL; at = json_object_iter_next(sites, at)) {
         const char *function = json_object_iter_key(at);
         const json_t *lines = json_object_iter_value(at);
         for (size_t i = 0; i < (json_is_array(lines) ? json_array_size(lines) : 1); i++) {
-            const json_t *amount = json_is_array(lines) ? json_array_get(lines, i) : lines;
-            if (!json_is_number(amount))
+            if (isnan(number_of_line(lines, i)))
                 return plim_error_set(err, -EINVAL, "site \"%s\" is not a number", function);
-            *PLIM_VEC_PUSH(&figure->parts) =
-                (struct plim_part){plim_strdup(function), json_number_value(amount), PLIM_NO_STACK};
+            *PLIM_VEC_PUSH(&figure->parts[by]) = (struct plim_part){
+                plim_strdup(function), number_of_line(lines, i),
+                number_of_line(json_object_get(blocks, function), i), PLIM_NO_STACK};
         }
     }
     return 0;
@@ -93,8 +104,8 @@ static int read_figure(const json_t *object, struct plim_figure *figure, struct 
         rc = read_number(object, "sample_period", &figure->sample_period, err);
     if (rc == 0 && (figure->noise < 0 || figure->sample_period < 0))
         rc = plim_error_set(err, -EINVAL, "\"noise\" and \"sample_period\" cannot be negative");
-    if (rc == 0)
-        rc = read_sites(json_object_get(object, "sites"), figure, err);
+    for (enum plim_breakdown by = 0; rc == 0 && by < PLIM_BREAKDOWNS; by++)
+        rc = read_breakdown(object, by, figure, err);
     return rc < 0 ? plim_error_wrap(err, rc, "figure \"%s\"", figure->name) : 0;
 }
 

@@ -14,8 +14,7 @@
 #include <string.h>
 
 enum {
-    BATCHES = 4,
-    NOISE_MARGIN = 3, /* standard deviations */
+    BATCHES = 4 /* few, so that each spans several teeth of a sawtooth */
 };
 
 /* What scheduling may move a level by without showing in the scatter of one run. */
@@ -25,49 +24,6 @@ static const double threaded_count_noise = 0.02;
 static const double timed_count_noise = 0.06;
 /* And the lengths of the paths and variables that a program keeps. */
 static const double hidden_noise_bytes = 128;
-
-static const struct {
-    const char *name;
-    const char *label;
-    const char *series;
-} known[] = {
-    {PLIM_HEAP_BYTES, "steady heap", PLIM_HEAP_BYTES},
-    {PLIM_FIGURE_PEAK_HEAP, "peak heap", PLIM_HEAP_BYTES},
-    {PLIM_TIMERS, "pending timers", PLIM_TIMERS},
-    {PLIM_FIGURE_ALLOCATIONS, "allocations per operation", NULL},
-};
-
-const char *plim_figure_label(const char *name)
-{
-    for (size_t i = 0; i < PLIM_LEN(known); i++) {
-        if (strcmp(known[i].name, name) == 0)
-            return known[i].label;
-    }
-    return name;
-}
-
-const char *plim_figure_series(const char *name)
-{
-    for (size_t i = 0; i < PLIM_LEN(known); i++) {
-        if (strcmp(known[i].name, name) == 0)
-            return known[i].series;
-    }
-    return name;
-}
-
-/* The change that means nothing however small the figure: one timer, or one small block. */
-static double granularity(const char *name, enum plim_unit unit)
-{
-    if (strcmp(name, PLIM_FIGURE_ALLOCATIONS) == 0)
-        return 0.005;
-    return unit == PLIM_UNIT_BYTES ? 64 : 1;
-}
-
-double plim_figure_margin(const char *name, enum plim_unit unit, double from, double noise,
-                          double tolerance)
-{
-    return fmax(tolerance * fabs(from), granularity(name, unit)) + NOISE_MARGIN * noise;
-}
 
 static double mean(const struct plim_point *points, size_t count)
 {
@@ -102,7 +58,7 @@ static double noise_of(const struct plim_recording *recording, const struct plim
         return 0;
     const double level = fabs(mean(points, count));
     /* Samples are Poisson, and a long-lived block is in all of them, so averaging does not help. */
-    const double sampling = sqrt(fmax(level, series->sample_period) * series->sample_period);
+    const double sampling = sqrt(plim_sampling_variance(level, series->sample_period));
     const double hidden =
         fmax(hidden_level_noise * level, series->unit == PLIM_UNIT_BYTES ? hidden_noise_bytes : 0);
     return hypot(hypot(scatter(points, count), sampling), hidden);
@@ -141,7 +97,7 @@ static void add_level(struct plim_summary *summary, const struct plim_recording 
     const double highest =
         plim_points_max(&(struct plim_points){series->points.items, window.end, 0});
     /* Unless the run repeats exactly, a sample may miss the top of a swing by all of the swing. */
-    const double missed = noise > 0 ? (highest - mean(late, count)) / NOISE_MARGIN : 0;
+    const double missed = noise > 0 ? (highest - mean(late, count)) / PLIM_NOISE_MARGIN : 0;
     struct plim_figure *peak =
         add_figure(summary, PLIM_FIGURE_PEAK_HEAP, series->unit, highest, hypot(noise, missed));
     if (scope == PLIM_SUMMARY_GATED)
@@ -190,12 +146,8 @@ struct plim_summary plim_summarize(const struct plim_recording *recording,
 
 void plim_summary_fini(struct plim_summary *summary)
 {
-    PLIM_VEC_EACH(struct plim_figure, figure, &summary->figures) {
-        PLIM_VEC_EACH(struct plim_part, part, &figure->parts)
-            free(part->function);
-        free(figure->parts.items);
-        free(figure->name);
-    }
+    PLIM_VEC_EACH(struct plim_figure, figure, &summary->figures)
+        plim_figure_fini(figure);
     free(summary->figures.items);
     free(summary->name);
     free(summary->settings);
@@ -244,6 +196,15 @@ char *plim_summary_terms(const struct plim_summary *summary)
     return plim_text_end(&text);
 }
 
+/* An allocator is named by one word, which its version follows. */
+static bool same_term(enum term term, const char *ours, const char *theirs)
+{
+    if (term != TERM_ALLOCATOR || ours == NULL || theirs == NULL)
+        return plim_text_equal(ours, theirs);
+    const size_t length = strcspn(ours, " ");
+    return length == strcspn(theirs, " ") && strncmp(ours, theirs, length) == 0;
+}
+
 char *plim_summary_mismatch(const struct plim_summary *summary, const struct plim_summary *other)
 {
     static const char *const names[TERM_COUNT] = {"operation count", "seed", "set of parameters",
@@ -252,7 +213,7 @@ char *plim_summary_mismatch(const struct plim_summary *summary, const struct pli
     for (enum term term = 0; term < TERM_COUNT && phrase == NULL; term++) {
         char *ours = term_text(summary, term);
         char *theirs = term_text(other, term);
-        if (!plim_text_equal(ours, theirs))
+        if (!same_term(term, ours, theirs))
             phrase = plim_format("another %s (%s there, %s here)", names[term],
                                  theirs != NULL ? theirs : "none", ours != NULL ? ours : "none");
         free(ours);

@@ -4,6 +4,7 @@
 #include "harness/runs/baseline/format.h"
 #include "harness/util/text.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
@@ -12,8 +13,6 @@
 
 /* A function with less than this share of a figure cannot explain a regression, and is left out. */
 static const double least_share = 0.001;
-/* Tools that read JSON numbers as doubles would round a larger one. */
-static const double largest_exact = 0x1p53;
 
 static void set(json_t *object, const char *key, json_t *value)
 {
@@ -32,29 +31,43 @@ static void set_text(json_t *object, const char *key, const char *text)
 
 static json_t *number(double value)
 {
-    if (value == floor(value) && fabs(value) <= largest_exact)
+    if (value == floor(value) && fabs(value) <= PLIM_LARGEST_EXACT)
         return json_integer((json_int_t)value);
     return json_real(value);
 }
 
 /* A function of one line has a number, and one of several has a list in the order of the lines. */
-static json_t *sites_of(const struct plim_figure *figure)
+static void set_lines(json_t *object, const char *function, json_t *lines)
 {
-    json_t *sites = plim_allocated(json_object());
-    const struct plim_part *parts = figure->parts.items;
-    for (size_t begin = 0, end = 0; begin < figure->parts.count; begin = end) {
-        json_t *lines = plim_allocated(json_array());
-        double total = 0;
-        for (; end < figure->parts.count && strcmp(parts[end].function, parts[begin].function) == 0;
-             end++) {
-            json_array_append_new(lines, number(parts[end].amount));
-            total += parts[end].amount;
+    set(object, function,
+        json_incref(json_array_size(lines) > 1 ? lines : json_array_get(lines, 0)));
+    json_decref(lines);
+}
+
+static void set_breakdown(json_t *object, const struct plim_figure *figure, enum plim_breakdown by)
+{
+    json_t *amounts = plim_allocated(json_object());
+    json_t *blocks = plim_allocated(json_object());
+    struct plim_lines lines = {0};
+    for (size_t begin = 0; begin < figure->parts[by].count; begin += lines.count) {
+        lines = plim_lines_at(&figure->parts[by], begin);
+        if (!(lines.amount > least_share * figure->value))
+            continue;
+        json_t *line_amounts = json_array();
+        json_t *line_blocks = json_array();
+        PLIM_VEC_EACH(const struct plim_part, part, &lines) {
+            json_array_append_new(line_amounts, number(part->amount));
+            json_array_append_new(line_blocks, number(part->blocks));
         }
-        if (total > least_share * figure->value)
-            set(sites, parts[begin].function, end - begin > 1 ? json_incref(lines) : number(total));
-        json_decref(lines);
+        set_lines(amounts, lines.items[0].function, line_amounts);
+        if (isfinite(lines.blocks))
+            set_lines(blocks, lines.items[0].function, json_incref(line_blocks));
+        json_decref(line_blocks);
     }
-    return sites;
+    set(object, plim_breakdown_keys[by].amounts, amounts);
+    if (json_object_size(blocks) > 0)
+        set(object, plim_breakdown_keys[by].blocks, json_incref(blocks));
+    json_decref(blocks);
 }
 
 static json_t *figure_of(const struct plim_figure *figure)
@@ -65,8 +78,10 @@ static json_t *figure_of(const struct plim_figure *figure)
         set(object, "noise", number(figure->noise));
     if (figure->sample_period > 0)
         set(object, "sample_period", number(figure->sample_period));
-    if (figure->located)
-        set(object, "sites", sites_of(figure));
+    for (enum plim_breakdown by = 0; by < PLIM_BREAKDOWNS; by++) {
+        if (figure->located[by])
+            set_breakdown(object, figure, by);
+    }
     return object;
 }
 
@@ -76,7 +91,7 @@ static json_t *entry_of(const struct plim_summary *summary)
     set_text(entry, "name", summary->name);
     if (!isnan(summary->ops))
         set(entry, "ops", number(summary->ops));
-    if (summary->seeded && summary->seed <= (uint64_t)largest_exact)
+    if (summary->seeded && summary->seed <= (uint64_t)PLIM_LARGEST_EXACT)
         set(entry, "seed", number((double)summary->seed));
     else if (summary->seeded)
         set(entry, "seed", json_sprintf("%" PRIu64, summary->seed));
@@ -111,7 +126,7 @@ void plim_baseline_write(FILE *out, const struct plim_baseline *baseline)
     set(root, "workloads", entries);
     for (size_t i = 0; i < count; i++)
         json_array_append_new(entries, entry_of(&sorted[i]));
-    json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(DBL_DIG));
     fputc('\n', out);
     json_decref(root);
     free(sorted);

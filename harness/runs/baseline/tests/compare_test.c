@@ -248,6 +248,79 @@ static void other_terms_are_an_error_but_hide_no_finding(void **state)
     assert_contains(result->notes.items[0], "not compared");
 }
 
+static void another_version_of_the_allocator_is_compared_and_named(void **state)
+{
+    (void)state;
+    sample_add_steady(&before, "cache", 100000)->recording.allocator[strlen("jemalloc 5.")] = '2';
+    struct plim_result *result = sample_add_steady(&after, "cache", 100000);
+    assert_int_equal(compare(result), PLIM_OUTCOME_SAME);
+    assert_contains(result->notes.items[0], "jemalloc 5.2.0 in the baseline");
+    assert_int_equal(compare(sample_add_steady(&after, "cache", 110000)), PLIM_OUTCOME_WORSE);
+}
+
+static void set_blocks(struct plim_result *result, double blocks)
+{
+    result->recording.profiles.items[0].snapshots.items[0].holdings.items[1].blocks = blocks;
+}
+
+static void a_regression_is_of_more_blocks_or_of_bigger_ones(void **state)
+{
+    static const struct {
+        double bytes, blocks;
+        const char *want;
+    } cases[] = {
+        {96000, 1000,
+         "put (cache.c:21) holds bigger blocks: 1,000 of 96 B, against 1,000 of 64 B."},
+        {96000, 1500, "holds more blocks: 1,500 of 64 B,"},
+        {144000, 1500, "holds more and bigger blocks"},
+        {96000, 500, "holds bigger blocks: 500 of 192 B,"},
+    };
+    (void)state;
+    set_blocks(ADD_RUN(&before, {"put", 20, 256000}, {"put", 21, 64000}), 1000);
+    for (size_t i = 0; i < PLIM_LEN(cases); i++) {
+        struct plim_result *result =
+            ADD_RUN(&after, {"put", 20, 256000}, {"put", 21, cases[i].bytes});
+        set_blocks(result, cases[i].blocks);
+        compare(result);
+        assert_contains(result->notes.items[0], cases[i].want);
+    }
+}
+
+/* One line of a scenario, under which the library keeps a large table and small entries. */
+static struct plim_result *add_queue_run(struct plim_report *report, double entry_bytes)
+{
+    const struct line lines[] = {{"resize", 42, 500000}, {"insert", 85, entry_bytes}, {0}};
+    struct plim_result *result = add_run(report, lines);
+    struct plim_stacks *stacks = &result->recording.stacks;
+    struct plim_holding *held =
+        result->recording.profiles.items[0].snapshots.items[0].holdings.items;
+    for (size_t i = 0; lines[i].function != NULL; i++) {
+        const uint32_t frames[] = {
+            plim_stacks_add_frame(stacks, &(struct plim_frame){lines[i].function, "table.c",
+                                                               "libplimsoll-queues.so.0",
+                                                               .line = lines[i].number}),
+            plim_stacks_add_frame(stacks,
+                                  &(struct plim_frame){"step", "app.c", "app.so", .line = 7}),
+        };
+        held[i].stack = plim_stacks_add(stacks, frames, PLIM_LEN(frames));
+        held[i].blocks = 1000;
+        stacks->stacks.items[held[i].stack].blamed = 1;
+    }
+    return result;
+}
+
+static void the_line_of_the_queue_library_that_grew_is_named_beside_its_caller(void **state)
+{
+    (void)state;
+    add_queue_run(&before, 64000);
+    struct plim_result *result = add_queue_run(&after, 96000);
+    compare(result);
+    assert_int_equal(blamed_line(result), 7);
+    assert_int_equal(result->notes.count, 2);
+    assert_contains(result->notes.items[1],
+                    "insert (table.c:85), called from step (app.c:7), holds bigger");
+}
+
 static void the_version_1_fixture_reads_the_same_as_people_save_it(void **state)
 {
     static const char *const savings[] = {
@@ -325,6 +398,9 @@ int main(void)
         TEST(allocations_have_a_wide_margin_only_on_the_wall_clock),
         TEST(threaded_and_sampled_runs_do_not_flap_and_are_not_blind),
         TEST(other_terms_are_an_error_but_hide_no_finding),
+        TEST(another_version_of_the_allocator_is_compared_and_named),
+        TEST(a_regression_is_of_more_blocks_or_of_bigger_ones),
+        TEST(the_line_of_the_queue_library_that_grew_is_named_beside_its_caller),
         TEST(the_version_1_fixture_reads_the_same_as_people_save_it),
         TEST(a_bad_file_is_refused_with_its_cause),
         TEST(any_name_and_seed_find_their_entry),

@@ -44,6 +44,8 @@ static void a_larger_entry_is_regressed_at_its_line_until_it_is_accepted(void **
     build("cc", "-O2 -DENTRY_BYTES=96");
     json_t *json = plim_test_json(plim_test_expect(1, GATE " --tolerance 3%% --json -").out);
     expect_regressed_at_the_entry(json);
+    assert_contains(plim_test_string(json, "results/0/notes/0"),
+                    "bigger blocks: 1,000 of 96 B, against 1,000 of 64 B");
     expect_regressed_at_the_entry(
         plim_test_json(plim_test_expect(1, "plimsoll compare 1 2 --json -").out));
     plim_test_expect(0, GATE " --tolerance 15%%");
