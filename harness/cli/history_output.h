@@ -1,4 +1,4 @@
-/* What `plimsoll history` prints. A failure to write is left in the stream's error flag. */
+/* What `history` and `list --runs` print. A failure to write is left in the stream's error flag. */
 #ifndef PLIM_CLI_HISTORY_OUTPUT_H
 #define PLIM_CLI_HISTORY_OUTPUT_H
 
@@ -8,5 +8,6 @@
 
 void plim_history_write_text(FILE *out, const struct plim_history_tracks *tracks);
 void plim_history_write_json(FILE *out, const struct plim_history_tracks *tracks);
+void plim_history_write_runs(FILE *out, const struct plim_listing *listing);
 
 #endif

@@ -91,3 +91,23 @@ void plim_history_write_text(FILE *out, const struct plim_history_tracks *tracks
             write_creep(out, &track->history, track->creep);
     }
 }
+
+static const char *or_dash(const char *text)
+{
+    return text != NULL ? text : "-";
+}
+
+void plim_history_write_runs(FILE *out, const struct plim_listing *listing)
+{
+    fprintf(out, "%5s  %-20s  %-16s  %-12s  %-22s  %s\n", "RUN", "STARTED", "COMMIT", "BRANCH",
+            "VERDICTS", "COMMAND");
+    PLIM_VEC_EACH(const struct plim_listed_run, run, listing) {
+        const struct plim_phrase commit =
+            plim_phrase("%.*s%s", COMMIT_DIGITS, or_dash(run->commit), run->dirty ? "-dirty" : "");
+        const struct plim_phrase row =
+            plim_phrase("%5lld  %-20s  %-16s  %-12s  %-22s  %s", (long long)run->number,
+                        plim_phrase_date(run->started).text, commit.text, or_dash(run->branch),
+                        or_dash(run->verdicts), or_dash(run->command));
+        fprintf(out, "%s\n", row.text);
+    }
+}

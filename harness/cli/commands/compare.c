@@ -2,10 +2,12 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
 #include "harness/measure/so_far.h"
+#include "harness/runs/baseline/locks.h"
 #include "harness/symbols/symbols.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Drops what an earlier comparison concluded, and keeps the history. */
 static void judge_afresh(struct plim_result *result, const struct plim_config *config)
@@ -16,21 +18,41 @@ static void judge_afresh(struct plim_result *result, const struct plim_config *c
     result->history = history;
 }
 
-static int compare_reports(struct plim_cli *cli, const struct plim_report *earlier,
+static void compare_locks(const struct plim_report *earlier, const char *against,
+                          struct plim_result *result)
+{
+    PLIM_VEC_EACH(const struct plim_result, twin, &earlier->results) {
+        if (strcmp(twin->recording.name, result->recording.name) == 0 &&
+            twin->recording.seed == result->recording.seed) {
+            plim_locks_compare(&twin->recording, against, result);
+            return;
+        }
+    }
+}
+
+static int compare_reports(struct plim_cli *cli, const struct plim_report *earlier, bool variants,
                            struct plim_error *err)
 {
-    struct plim_baseline baseline = {0};
+    struct plim_baseline baseline = {.is_variant = variants};
     plim_baseline_update(&baseline, earlier);
     char *against = plim_format("run %lld", (long long)earlier->run);
 
     size_t shared = 0;
+    bool refused = false;
     plim_strings_fini(&cli->report.notes);
     PLIM_VEC_EACH(struct plim_result, result, &cli->report.results) {
         judge_afresh(result, &cli->config);
-        shared += plim_compare(&baseline, against, result, plim_records_tolerance(cli)) !=
-                  PLIM_OUTCOME_NEW;
+        const enum plim_outcome outcome =
+            plim_compare(&baseline, against, result, plim_records_tolerance(cli));
+        shared += outcome != PLIM_OUTCOME_NEW;
+        refused |= outcome == PLIM_OUTCOME_INCOMPARABLE;
+        if (result->comparisons.count > 0)
+            compare_locks(earlier, against, result);
         plim_excerpts_attach(result);
     }
+    if (refused && !variants)
+        plim_strings_add(&cli->report.notes,
+                         "To compare runs whose parameters differ on purpose, add --variants.");
     plim_compare_note_missing(&baseline, against, &cli->report);
 
     int rc = 0;
@@ -46,7 +68,9 @@ static int compare_reports(struct plim_cli *cli, const struct plim_report *earli
 
 static int compare(struct plim_cli *cli)
 {
+    bool variants = false;
     const struct plim_option options[] = {
+        {"variants", NULL, "A and B differ in parameters or faults on purpose", .flag = &variants},
         {"tolerance", "SHARE", "how far above A is accepted (default: 2%)",
          .text = &cli->tolerance},
         {0},
@@ -64,7 +88,7 @@ static int compare(struct plim_cli *cli)
     if (rc == 0)
         rc = plim_records_recall(cli, cli->operands.words.items[1], &cli->report, &err);
     if (rc == 0)
-        rc = compare_reports(cli, &earlier, &err);
+        rc = compare_reports(cli, &earlier, variants, &err);
     plim_report_fini(&earlier);
     return rc < 0 ? plim_cli_fail(cli, "%s", err.message) : plim_cli_publish(cli);
 }
@@ -74,7 +98,8 @@ const struct plim_command plim_command_compare = {
     .operands = "A B",
     .summary = "Hold stored run B to the figures of stored run A",
     .details = "Each is a run's number, 'latest' or 'previous'; a branch or a commit, for its\n"
-               "latest run; or the path of another store. A takes the place of a baseline.\n",
+               "latest run on a clean tree; or the path of another store. A takes the place of a\n"
+               "baseline. Lock contention is shown before and after, and decides nothing.\n",
     .takes = PLIM_TAKES_OUTPUTS | PLIM_TAKES_STORE | PLIM_TAKES_CONFIG,
     .main = compare,
 };

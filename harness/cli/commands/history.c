@@ -76,8 +76,9 @@ const struct plim_command plim_command_history = {
     .operands = "[NAME | GLOB ...]",
     .summary = "Follow figures across stored runs: their steps and slow creep",
     .details = "Runs are set in the order of their commits, and side by side only if they have\n"
-               "the same operation count, seed, parameters and allocator. It gates nothing: the\n"
-               "exit status is 0 whatever it shows.\n",
+               "the same operation count, parameters and allocator. Where the seed changes from\n"
+               "run to run, a figure is also followed across seeds. It gates nothing: the exit\n"
+               "status is 0 whatever it shows.\n",
     .takes = PLIM_TAKES_STORE | PLIM_TAKES_CONFIG,
     .main = history,
 };

@@ -1,6 +1,19 @@
 #include "harness/runs/store/merge.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
+#include "harness/measure/so_far.h"
+
+static int conclude(struct plim_cli *cli)
+{
+    PLIM_VEC_EACH(struct plim_result, result, &cli->report.results) {
+        if (result->reason == NULL)
+            plim_judge_so_far(result, &cli->config);
+    }
+    struct plim_error err;
+    const int kept = plim_records_keep(cli, &err);
+    const int status = plim_cli_publish(cli);
+    return kept < 0 ? plim_cli_fail(cli, "%s", err.message) : status;
+}
 
 static int merge(struct plim_cli *cli)
 {
@@ -12,29 +25,28 @@ static int merge(struct plim_cli *cli)
     struct plim_error err;
     struct plim_report merged = {0};
     struct plim_origin origin = {0};
-    const int rc = plim_merge(&cli->operands.words, &merged, &origin, &err);
-    if (rc < 0)
-        plim_cli_fail(cli, "%s", err.message);
-    const bool ready = rc == 0 && plim_cli_begin(cli);
-    if (ready)
+    struct plim_strings gaps = {0};
+    const int rc = plim_merge(&cli->operands.words, &merged, &origin, &gaps, &err);
+    if (rc == 0 && plim_cli_begin(cli)) {
         plim_records_adopt(cli, &merged, &origin);
+        cli->status = conclude(cli);
+    }
+    for (size_t i = 0; i < gaps.count; i++)
+        plim_cli_fail(cli, "%s", gaps.items[i]);
+    plim_strings_fini(&gaps);
     plim_report_fini(&merged);
     plim_origin_fini(&origin);
-    if (!ready)
-        return cli->status;
-
-    const int kept = plim_records_keep(cli, &err);
-    const int status = plim_cli_publish(cli);
-    return kept < 0 ? plim_cli_fail(cli, "%s", err.message) : status;
+    return rc < 0 ? plim_cli_fail(cli, "%s", err.message) : cli->status;
 }
 
 const struct plim_command plim_command_merge = {
     .name = "merge",
     .operands = "STORE ...",
     .summary = "Join the stores of a sharded run into one verdict",
-    .details = "Every shard must be there, finished, and of the same commit and split. The\n"
-               "stores are only read. The whole is kept as one run in --store, and merging the\n"
-               "same shards again adds nothing.\n",
-    .takes = PLIM_TAKES_OUTPUTS | PLIM_TAKES_STORE | PLIM_TAKES_KEEPING,
+    .details = "The shards must be of the same commit and split. If one is missing or did not\n"
+               "finish, the others are still reported, and the exit status is 2. The stores are\n"
+               "only read. The whole is kept as one run in --store, and merging the same shards\n"
+               "again adds nothing.\n",
+    .takes = PLIM_TAKES_OUTPUTS | PLIM_TAKES_STORE | PLIM_TAKES_CONFIG | PLIM_TAKES_KEEPING,
     .main = merge,
 };

@@ -84,6 +84,23 @@ const char *plim_database_text(sqlite3_stmt *statement, int column)
     return (const char *)sqlite3_column_text(statement, column);
 }
 
+void plim_database_copy(struct plim_database *db, struct plim_database *from)
+{
+    if (db->failure != 0)
+        return;
+    sqlite3_backup *backup = sqlite3_backup_init(db->handle, "main", from->handle, "main");
+    const int code = backup != NULL ? sqlite3_backup_step(backup, -1) : SQLITE_CANTOPEN;
+    sqlite3_backup_finish(backup);
+    if (code != SQLITE_DONE)
+        plim_database_fail(db, -EIO, "cannot copy it: %s", sqlite3_errstr(code));
+}
+
+int64_t plim_database_size(struct plim_database *db)
+{
+    return plim_database_run(db, "PRAGMA page_count", 0) *
+           plim_database_run(db, "PRAGMA page_size", 0);
+}
+
 void plim_database_begin_reading(struct plim_database *db)
 {
     plim_database_run(db, "BEGIN", 0);

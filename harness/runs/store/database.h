@@ -12,7 +12,7 @@
 
 enum plim_access {
     PLIM_ACCESS_READ,   /* changes nothing; an older file is upgraded in a private copy */
-    PLIM_ACCESS_CHANGE, /* the file must exist */
+    PLIM_ACCESS_CHANGE, /* the file must exist, and keeps its version */
     PLIM_ACCESS_CREATE,
 };
 
@@ -37,6 +37,12 @@ struct plim_database {
 int plim_database_open(struct plim_database *db, const char *path, enum plim_access access,
                        const struct plim_schema *schema, struct plim_error *err);
 void plim_database_close(struct plim_database *db);
+
+/* Replaces all that `db` holds. Neither may be in a transaction. */
+void plim_database_copy(struct plim_database *db, struct plim_database *from);
+/* `place` is ":memory:", or "" for a temporary file. Close the copy after a failure too. */
+struct plim_database plim_database_private_copy(struct plim_database *db, const char *place);
+int64_t plim_database_size(struct plim_database *db); /* in bytes */
 
 void plim_database_begin_reading(struct plim_database *db);
 void plim_database_begin_writing(struct plim_database *db);

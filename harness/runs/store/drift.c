@@ -4,7 +4,7 @@
  */
 #include "harness/runs/store/drift.h"
 
-#include "harness/runs/baseline/summary.h"
+#include "harness/runs/baseline/figure.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,11 +16,15 @@ enum {
     CREEP_FEWEST_RUNS = 3,
 };
 
+/* A normal distribution's standard deviation over its median absolute deviation. */
+static const double deviation_per_mad = 1.4826;
+/* Creep is searched for from any run to the last, so it must pass more margins than a step. */
+static const double creep_margins = 2;
+
 struct trend {
     struct plim_history *history;
-    const char *figure;
+    const struct plim_drift_rules *rules;
     double noise; /* of the difference between two runs */
-    double tolerance;
 };
 
 static int rising(const void *left, const void *right)
@@ -39,9 +43,11 @@ static double median(double *numbers, size_t count)
 
 /*
  * The median absolute deviation of the changes, which neither steps nor creep inflate. It is 0 for
- * a figure that most commits leave alone.
+ * a figure that most commits leave alone. But one seed in five may double a table, which a median
+ * overlooks. What a seed adds, the next run takes back, so across seeds the noise is also read from
+ * the covariance of neighbouring changes, which is minus half its variance.
  */
-static double measured_noise(const struct plim_history *history)
+static double measured_noise(const struct plim_history *history, bool across_seeds)
 {
     if (history->points.count < FEWEST_TO_MEASURE_NOISE)
         return 0;
@@ -53,15 +59,22 @@ static double measured_noise(const struct plim_history *history)
     for (size_t i = 0; i < count; i++)
         changes[i] = points[i + 1].value - points[i].value;
     const double typical = median(changes, count);
-    for (size_t i = 0; i < count; i++)
-        changes[i] = fabs(changes[i] - typical);
-    return 1.4826 * median(changes, count); /* makes it a normal distribution's deviation */
+    double covariance = 0;
+    double previous = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double change = points[i + 1].value - points[i].value - typical;
+        covariance += change * previous / (double)(count - 1);
+        previous = change;
+        changes[i] = fabs(change);
+    }
+    const double taken_back = across_seeds ? sqrt(fmax(0, -2 * covariance)) : 0;
+    return fmax(deviation_per_mad * median(changes, count), taken_back);
 }
 
 static double margin(const struct trend *trend, double from)
 {
-    return plim_figure_margin(trend->figure, trend->history->unit, from, trend->noise,
-                              trend->tolerance);
+    return plim_figure_margin(trend->rules->figure, trend->history->unit, from, trend->noise,
+                              trend->rules->tolerance);
 }
 
 static double median_of(const struct plim_history_point *points, size_t count)
@@ -87,11 +100,6 @@ static bool is_step(const struct trend *trend, size_t at)
     return shift * jump > 0 && fabs(shift) > margin(trend, level);
 }
 
-static double middle_of(double a, double b, double c)
-{
-    return fmax(fmin(a, b), fmin(fmax(a, b), c));
-}
-
 /* The figure as it would be without its steps, and without lone outliers if it is noisy. */
 static double *drift_of(const struct trend *trend)
 {
@@ -105,7 +113,8 @@ static double *drift_of(const struct trend *trend)
     double *smooth = plim_calloc(count, sizeof *smooth);
     for (size_t i = 0; i < count; i++) {
         const size_t centre = i == 0 ? 1 : i == count - 1 ? count - 2 : i;
-        smooth[i] = middle_of(drift[centre - 1], drift[centre], drift[centre + 1]);
+        double around[] = {drift[centre - 1], drift[centre], drift[centre + 1]};
+        smooth[i] = median(around, PLIM_LEN(around));
     }
     free(drift);
     return smooth;
@@ -131,18 +140,21 @@ static struct plim_creep find_creep(const struct trend *trend)
     free(drift);
 
     const double start = points[creep.from].value;
-    const double least = 2 * margin(trend, start);
+    const double least = creep_margins * margin(trend, start);
     const bool taken_back = points[last].value - start <= least;
     creep.found = creep.rise > least && !taken_back && creep.to - creep.from >= CREEP_FEWEST_RUNS;
     return creep;
 }
 
-struct plim_creep plim_drift_find(struct plim_history *history, const char *figure, double noise,
-                                  double tolerance)
+struct plim_creep plim_drift_find(struct plim_history *history,
+                                  const struct plim_drift_rules *rules)
 {
+    if (rules->across_seeds && history->points.count < FEWEST_TO_MEASURE_NOISE)
+        return (struct plim_creep){0};
     /* A figure that repeats exactly has no noise: whatever moves it is a change in the code. */
-    const struct trend trend = {
-        history, figure, noise > 0 ? fmax(M_SQRT2 * noise, measured_noise(history)) : 0, tolerance};
+    struct trend trend = {history, rules, 0};
+    if (rules->noise > 0 || rules->across_seeds)
+        trend.noise = fmax(M_SQRT2 * rules->noise, measured_noise(history, rules->across_seeds));
     for (size_t i = 1; i < history->points.count; i++)
         history->points.items[i].step = is_step(&trend, i);
     return history->points.count > CREEP_FEWEST_RUNS ? find_creep(&trend) : (struct plim_creep){0};

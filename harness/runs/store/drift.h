@@ -12,11 +12,15 @@ struct plim_creep {
     double rise; /* without that of any steps between */
 };
 
-/*
- * Marks the steps of `history` and returns its creep. `figure` is its name in a summary, and
- * `noise` the standard deviation that the runs themselves claim.
- */
-struct plim_creep plim_drift_find(struct plim_history *history, const char *figure, double noise,
-                                  double tolerance);
+struct plim_drift_rules {
+    const char *figure; /* its name in a summary */
+    double noise;       /* the standard deviation that the runs themselves claim */
+    double tolerance;
+    bool across_seeds; /* the seed moves it too, by an amount that no one run can tell */
+};
+
+/* Marks the steps of `history` and returns its creep. */
+struct plim_creep plim_drift_find(struct plim_history *history,
+                                  const struct plim_drift_rules *rules);
 
 #endif

@@ -23,6 +23,7 @@ struct reading {
     PLIM_VEC(struct run) runs; /* by number */
     int64_t limit;
     double tolerance;
+    bool across_seeds; /* the track stands for those of all seeds, and a run for their mean */
 };
 
 struct level {
@@ -33,6 +34,26 @@ struct level {
 #define RUNS_SQL                                                            \
     "SELECT run, started, iif(dirty OR committed = 0, started, committed)," \
     " revision || iif(dirty, '-dirty', '') FROM runs WHERE "
+
+/* The key of a track, as plim_summary_terms() spells it, with "several seeds" for "seed 7". */
+#define ANY_SEED(terms)                                                         \
+    " iif(" terms " GLOB '* operations, seed [0-9]*',"                          \
+    " substr(" terms ", 1, instr(" terms ", ', seed ')) || ' several seeds' ||" \
+    " ltrim(substr(" terms ", instr(" terms                                     \
+    ", ', seed ') + length(', seed ')), '0123456789'), " terms ") "
+
+/* The levels of track ?1, or of those that differ from it in nothing but the seed. */
+#define OF_TRACK " FROM levels WHERE track = ?1 "
+#define OF_ALL_SEEDS                                                                               \
+    " FROM levels WHERE track IN (SELECT b.track FROM tracks a JOIN tracks b USING (name, figure)" \
+    " WHERE a.track = ?1 AND" ANY_SEED("a.terms") "=" ANY_SEED("b.terms") ") "
+
+#define LEVELS_SQL(levels)                                                                     \
+    "SELECT run, avg(value), avg(noise)" levels "AND run BETWEEN ?2 AND ?3 AND value NOT NULL" \
+    " GROUP BY run ORDER BY run DESC"
+#define RECENT_RUNS_SQL(levels)                   \
+    RUNS_SQL "run IN (SELECT DISTINCT run" levels \
+             "AND run <= ?2 ORDER BY run DESC LIMIT ?3) ORDER BY run"
 
 static void read_runs(struct reading *reading, sqlite3_stmt *query)
 {
@@ -71,9 +92,7 @@ static struct plim_creep read_track(const struct reading *reading, int64_t track
     if (reading->runs.count == 0)
         return (struct plim_creep){0};
     sqlite3_stmt *query = plim_database_query(
-        reading->db,
-        "SELECT run, value, noise FROM levels WHERE track = ?1 AND run BETWEEN ?2 AND ?3"
-        " AND value NOT NULL ORDER BY run DESC",
+        reading->db, reading->across_seeds ? LEVELS_SQL(OF_ALL_SEEDS) : LEVELS_SQL(OF_TRACK),
         track);
     sqlite3_bind_int64(query, 2, reading->runs.items[0].number);
     sqlite3_bind_int64(query, 3, reading->runs.items[reading->runs.count - 1].number);
@@ -99,7 +118,9 @@ static struct plim_creep read_track(const struct reading *reading, int64_t track
             run->number, run->started, plim_strdup(run->commit), levels.items[i].value, false};
     }
     free(levels.items);
-    return plim_drift_find(history, figure, noise / (double)levels.count, reading->tolerance);
+    const struct plim_drift_rules rules = {figure, noise / (double)levels.count, reading->tolerance,
+                                           reading->across_seeds};
+    return plim_drift_find(history, &rules);
 }
 
 bool plim_history_selects(const struct plim_strings *patterns, const char *text)
@@ -124,14 +145,23 @@ static bool is_wanted(const struct plim_history_query *query, const char *name, 
 int plim_history_read(struct plim_store *store, const struct plim_history_query *query,
                       struct plim_history_tracks *tracks, struct plim_error *err)
 {
-    static const char tracks_sql[] =
-        "WITH t AS MATERIALIZED (SELECT *,"
-        "  (SELECT min(run) FROM levels WHERE track = tracks.track) AS oldest,"
-        "  (SELECT max(run) FROM levels WHERE track = tracks.track) AS newest FROM tracks),"
-        " u AS (SELECT *, max(newest) OVER (PARTITION BY name) AS latest,"
-        "  max(figure = '" PLIM_HEAP_BYTES "') OVER (PARTITION BY name, terms) AS has_heap FROM t)"
-        " SELECT track, name, terms, figure, in_bytes, has_heap FROM u"
-        " WHERE newest > oldest OR newest = latest ORDER BY name, terms, track";
+    static const char tracks_sql[] = "WITH t AS MATERIALIZED (SELECT *," ANY_SEED(
+        "terms") "AS any_seed,"
+                 "  (SELECT min(run) FROM levels WHERE track = tracks.track) AS oldest,"
+                 "  (SELECT max(run) FROM levels WHERE track = tracks.track) AS newest FROM "
+                 "tracks),"
+                 " u AS (SELECT *, max(newest) OVER (PARTITION BY name) AS latest,"
+                 "  max(figure = '" PLIM_HEAP_BYTES
+                 "') OVER (PARTITION BY name, terms) AS has_heap,"
+                 "  min(oldest) OVER seeds < max(oldest) OVER seeds OR"
+                 "  min(newest) OVER seeds < max(newest) OVER seeds AS seed_changed"
+                 "  FROM t WINDOW seeds AS (PARTITION BY name, figure, any_seed))"
+                 " SELECT track, name, terms, figure, in_bytes, has_heap, false FROM u"
+                 "  WHERE newest > oldest OR newest = latest AND NOT seed_changed"
+                 " UNION ALL SELECT min(track), name, any_seed, figure, in_bytes, has_heap, true "
+                 "FROM u"
+                 "  WHERE seed_changed GROUP BY name, figure, any_seed"
+                 " ORDER BY name, terms, track";
     struct reading reading = {
         .db = &store->db,
         .limit = query->last > 0 && query->last < INT64_MAX ? (int64_t)query->last : INT64_MAX,
@@ -151,6 +181,7 @@ int plim_history_read(struct plim_store *store, const struct plim_history_query 
             continue;
         struct plim_history history = {.unit = sqlite3_column_int(rows, 4) != 0 ? PLIM_UNIT_BYTES
                                                                                 : PLIM_UNIT_COUNT};
+        reading.across_seeds = sqlite3_column_int(rows, 6) != 0;
         const struct plim_creep creep =
             read_track(&reading, sqlite3_column_int64(rows, 0), figure, &history);
         if (history.points.count > 0)
@@ -191,22 +222,23 @@ static const struct plim_figure *chief_figure(const struct plim_summary *summary
     return summary->figures.count > 0 ? &summary->figures.items[0] : NULL;
 }
 
-static void attach_track(struct reading *reading, int64_t track, int64_t run,
+/* Returns whether there is any run to set beside this one. */
+static bool attach_track(struct reading reading, int64_t track, int64_t run,
                          const struct plim_figure *figure, struct plim_result *result)
 {
-    sqlite3_stmt *runs =
-        plim_database_query(reading->db,
-                            RUNS_SQL "run IN (SELECT run FROM levels WHERE track = ?1 AND run <= ?2"
-                                     " ORDER BY run DESC LIMIT ?3) ORDER BY run",
-                            track);
+    sqlite3_stmt *runs = plim_database_query(
+        reading.db,
+        reading.across_seeds ? RECENT_RUNS_SQL(OF_ALL_SEEDS) : RECENT_RUNS_SQL(OF_TRACK), track);
     sqlite3_bind_int64(runs, 2, run);
-    sqlite3_bind_int64(runs, 3, reading->limit);
-    read_runs(reading, runs);
-    if (reading->runs.count > 1) {
+    sqlite3_bind_int64(runs, 3, reading.limit);
+    read_runs(&reading, runs);
+    const bool found = reading.runs.count > 1;
+    if (found) {
         result->history.unit = figure->unit;
-        read_track(reading, track, figure->name, &result->history);
+        read_track(&reading, track, figure->name, &result->history);
     }
-    forget_runs(reading);
+    forget_runs(&reading);
+    return found;
 }
 
 int plim_history_attach(struct plim_store *store, struct plim_report *report, double tolerance,
@@ -219,8 +251,10 @@ int plim_history_attach(struct plim_store *store, struct plim_report *report, do
         const struct plim_figure *figure = chief_figure(&summary, result);
         if (figure != NULL && result->history.figure == NULL) {
             struct reading reading = {.db = db, .limit = REPORTED_RUNS, .tolerance = tolerance};
-            attach_track(&reading, plim_levels_track(db, &summary, figure), report->run, figure,
-                         result);
+            const int64_t track = plim_levels_track(db, &summary, figure);
+            reading.across_seeds = !attach_track(reading, track, report->run, figure, result);
+            if (reading.across_seeds)
+                attach_track(reading, track, report->run, figure, result);
         }
         plim_summary_fini(&summary);
     }

@@ -1,4 +1,7 @@
-/* Figures across the runs of a store. Only runs on the same terms are set side by side. */
+/*
+ * Figures across the runs of a store. Runs on the same terms are set side by side, and so are runs
+ * that differ in nothing but the seed, in a track of their own.
+ */
 #ifndef PLIM_RUNS_STORE_HISTORY_H
 #define PLIM_RUNS_STORE_HISTORY_H
 

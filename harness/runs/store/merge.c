@@ -24,6 +24,12 @@ struct shards {
     size_t capacity;
 };
 
+static void shard_fini(struct shard *shard)
+{
+    plim_report_fini(&shard->report);
+    plim_origin_fini(&shard->origin);
+}
+
 static int load_shards(struct plim_store *store, const char *path, struct shards *shards,
                        struct plim_error *err)
 {
@@ -41,9 +47,12 @@ static int load_shards(struct plim_store *store, const char *path, struct shards
     int rc = plim_database_end(db, err);
 
     for (size_t i = 0; rc == 0 && i < runs.count; i++) {
-        struct shard *shard = PLIM_VEC_PUSH(shards);
-        shard->path = path;
-        rc = plim_store_load(store, runs.items[i], &shard->report, &shard->origin, err);
+        struct shard shard = {.path = path};
+        rc = plim_store_load(store, runs.items[i], &shard.report, &shard.origin, err);
+        if (rc == 0)
+            *PLIM_VEC_PUSH(shards) = shard;
+        else
+            shard_fini(&shard);
     }
     free(runs.items);
     return rc;
@@ -80,12 +89,6 @@ static int by_shard_then_newest(const void *left, const void *right)
     return strcmp(a->origin.identity, b->origin.identity);
 }
 
-static void shard_fini(struct shard *shard)
-{
-    plim_report_fini(&shard->report);
-    plim_origin_fini(&shard->origin);
-}
-
 static void keep_newest(struct shards *shards, struct plim_strings *notes)
 {
     qsort(shards->items, shards->count, sizeof *shards->items, by_shard_then_newest);
@@ -105,7 +108,17 @@ static void keep_newest(struct shards *shards, struct plim_strings *notes)
     shards->count = kept;
 }
 
-static int check_complete(const struct shards *shards, struct plim_error *err)
+/* A result that stands for work of which nothing is known, so that the whole cannot pass. */
+static void add_gap(struct plim_report *report, struct plim_strings *gaps, const char *name,
+                    const char *cause)
+{
+    plim_strings_add(gaps, "%s", cause);
+    plim_recording_end(&plim_report_add(report, name)->recording, PLIM_ENDING_FAILED,
+                       "The merge is incomplete: %s.", cause);
+}
+
+static void add_shard_gaps(const struct shards *shards, struct plim_report *report,
+                           struct plim_strings *gaps)
 {
     const uint32_t count = shards->items[0].origin.shard_count;
     struct plim_text text;
@@ -118,25 +131,21 @@ static int check_complete(const struct shards *shards, struct plim_error *err)
             fprintf(out, "%s%zu", missing++ > 0 ? ", " : "", number);
     }
     char *numbers = plim_text_end(&text);
-    if (missing > 0)
-        plim_error_say(err, "%s %s%s of %u %s missing", missing > 1 ? "shards" : "shard", numbers,
-                       missing == MISSING_SHOWN ? " ..." : "", count, missing > 1 ? "are" : "is");
+    struct plim_error cause;
+    plim_error_say(&cause, "%s %s%s of %u %s missing", missing > 1 ? "shards" : "shard", numbers,
+                   missing == MISSING_SHOWN ? " ..." : "", count, missing > 1 ? "are" : "is");
     free(numbers);
     if (missing > 0)
-        return -ENOENT;
+        add_gap(report, gaps, "missing shards", cause.message);
 
     PLIM_VEC_EACH(const struct shard, shard, shards) {
+        plim_error_say(&cause, "shard %u of %u did not finish", shard->origin.shard, count);
         if (!shard->origin.finished)
-            return plim_error_set(err, -EINPROGRESS,
-                                  "shard %u of %u did not finish; 'plimsoll report --store %s' "
-                                  "judges what it recorded",
-                                  shard->origin.shard, count, shard->path);
+            add_gap(report, gaps, shard->path, cause.message);
     }
-    return 0;
 }
 
-/* A note such as "this allowance matches nothing" holds for the whole only if all shards make it.
- */
+/* A note such as "this allowance matches nothing" holds only if all shards make it. */
 static bool all_note(const struct shards *shards, const char *note)
 {
     PLIM_VEC_EACH(const struct shard, shard, shards) {
@@ -158,7 +167,7 @@ static int by_name_and_seed(const void *left, const void *right)
 }
 
 /* Moves the shards' results into the report. */
-static void join(const struct shards *shards, struct plim_report *report,
+static void join(const struct shards *shards, bool whole, struct plim_report *report,
                  struct plim_origin *origin)
 {
     const struct shard *first = &shards->items[0];
@@ -171,7 +180,7 @@ static void join(const struct shards *shards, struct plim_report *report,
     *origin = (struct plim_origin){.finished = true, .committed = first->origin.committed};
 
     for (size_t i = 0; i < first->report.notes.count; i++) {
-        if (all_note(shards, first->report.notes.items[i]))
+        if (whole && all_note(shards, first->report.notes.items[i]))
             plim_strings_add(&report->notes, "%s", first->report.notes.items[i]);
     }
 
@@ -193,27 +202,26 @@ static void join(const struct shards *shards, struct plim_report *report,
 }
 
 int plim_merge(const struct plim_strings *paths, struct plim_report *report,
-               struct plim_origin *origin, struct plim_error *err)
+               struct plim_origin *origin, struct plim_strings *gaps, struct plim_error *err)
 {
     struct shards shards = {0};
-    int rc = 0;
-    for (size_t i = 0; rc == 0 && i < paths->count; i++) {
+    for (size_t i = 0; i < paths->count; i++) {
         struct plim_store store;
-        rc = plim_store_open(&store, paths->items[i], PLIM_ACCESS_READ, err);
-        if (rc == 0)
-            rc = load_shards(&store, paths->items[i], &shards, err);
+        if (plim_store_open(&store, paths->items[i], PLIM_ACCESS_READ, err) < 0 ||
+            load_shards(&store, paths->items[i], &shards, err) < 0)
+            add_gap(report, gaps, paths->items[i], err->message);
         plim_store_close(&store);
     }
-    if (rc == 0 && shards.count == 0)
-        rc = plim_error_set(err, -EINVAL, "there is nothing to merge");
+    if (shards.count == 0)
+        return plim_error_set(err, -ENODATA, "there is nothing to merge");
+    int rc = 0;
     for (size_t i = 1; rc == 0 && i < shards.count; i++)
         rc = check_agreement(&shards.items[0], &shards.items[i], err);
     if (rc == 0) {
         keep_newest(&shards, &report->notes);
-        rc = check_complete(&shards, err);
+        add_shard_gaps(&shards, report, gaps);
+        join(&shards, gaps->count == 0, report, origin);
     }
-    if (rc == 0)
-        join(&shards, report, origin);
     PLIM_VEC_EACH(struct shard, shard, &shards)
         shard_fini(shard);
     free(shards.items);

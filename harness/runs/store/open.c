@@ -127,8 +127,7 @@ static void check_writable(struct plim_database *db)
  */
 static int locked_version(struct plim_database *db, int64_t declared_size, int newest)
 {
-    const int64_t size = plim_database_run(db, "PRAGMA page_count", 0) *
-                         plim_database_run(db, "PRAGMA page_size", 0);
+    const int64_t size = plim_database_size(db);
     const int64_t expected = db->failure == -EILSEQ ? declared_size : size;
     struct stat status;
     if (declared_size > 0 && stat(db->path, &status) == 0 && status.st_size < expected) {
@@ -164,18 +163,12 @@ static int upgrade(struct plim_database *db, const struct plim_schema *schema,
     return plim_database_end(db, err);
 }
 
-static void switch_to_private_copy(struct plim_database *db)
+struct plim_database plim_database_private_copy(struct plim_database *db, const char *place)
 {
     struct plim_database copy = {.path = plim_strdup(db->path)};
-    connect_to(&copy, "", SQLITE_OPEN_CREATE); /* the empty name makes a temporary file */
-    sqlite3_backup *backup =
-        copy.failure == 0 ? sqlite3_backup_init(copy.handle, "main", db->handle, "main") : NULL;
-    const int code = backup != NULL ? sqlite3_backup_step(backup, -1) : SQLITE_CANTOPEN;
-    sqlite3_backup_finish(backup);
-    if (code != SQLITE_DONE)
-        plim_database_fail(&copy, -EIO, "cannot copy it to upgrade it: %s", sqlite3_errstr(code));
-    plim_database_close(db);
-    *db = copy;
+    connect_to(&copy, place, SQLITE_OPEN_CREATE);
+    plim_database_copy(&copy, db);
+    return copy;
 }
 
 int plim_database_open(struct plim_database *db, const char *path, enum plim_access access,
@@ -197,9 +190,12 @@ int plim_database_open(struct plim_database *db, const char *path, enum plim_acc
     plim_database_begin_reading(db);
     const int version = locked_version(db, declared_size, schema->version);
     const int rc = plim_database_end(db, err);
-    if (rc < 0 || version == schema->version)
+    if (rc < 0 || version == schema->version || access == PLIM_ACCESS_CHANGE)
         return rc;
-    if (access == PLIM_ACCESS_READ)
-        switch_to_private_copy(db);
+    if (access == PLIM_ACCESS_READ) {
+        const struct plim_database copy = plim_database_private_copy(db, "");
+        plim_database_close(db);
+        *db = copy;
+    }
     return upgrade(db, schema, err);
 }

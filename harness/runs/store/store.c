@@ -11,8 +11,6 @@
 #define FILE_NAME "runs.db"
 
 enum {
-    /* An unfinished run that has written nothing for this long is taken to be dead. */
-    SILENCE_SECONDS = 24 * 60 * 60,
     /* Anything shorter is more likely the number of a run that is gone. */
     SHORTEST_COMMIT = 7,
 };
@@ -74,6 +72,19 @@ static int64_t run_matching(struct plim_database *db, const char *sql, const cha
     return sqlite3_column_int64(query, 0);
 }
 
+#define OF_BRANCH(condition) "SELECT max(run), 1 FROM runs WHERE branch = ?1 AND " condition
+#define OF_COMMIT(condition)                              \
+    "SELECT max(run), count(DISTINCT revision) FROM runs" \
+    " WHERE substr(revision, 1, length(?1)) = lower(?1) AND " condition
+
+static int64_t run_of(struct plim_database *db, const char *name, bool dirty)
+{
+    const int64_t run = run_matching(db, dirty ? OF_BRANCH("dirty") : OF_BRANCH("NOT dirty"), name);
+    if (run != 0 || strlen(name) < SHORTEST_COMMIT)
+        return run;
+    return run_matching(db, dirty ? OF_COMMIT("dirty") : OF_COMMIT("NOT dirty"), name);
+}
+
 static int64_t run_named(struct plim_database *db, const char *name)
 {
     static const char newest[] = "SELECT run FROM runs ORDER BY run DESC LIMIT 1 OFFSET ?1";
@@ -81,12 +92,13 @@ static int64_t run_named(struct plim_database *db, const char *name)
         return plim_database_run(db, newest, strcmp(name, "previous") == 0);
     int64_t run = run_matching(db, "SELECT run, 1 FROM runs WHERE CAST(run AS TEXT) = ?1", name);
     if (run == 0)
-        run = run_matching(db, "SELECT max(run), 1 FROM runs WHERE branch = ?1", name);
-    if (run == 0 && strlen(name) >= SHORTEST_COMMIT)
-        run = run_matching(db,
-                           "SELECT max(run), count(DISTINCT revision) FROM runs"
-                           " WHERE substr(revision, 1, length(?1)) = lower(?1)",
-                           name);
+        run = run_of(db, name, false);
+    const int64_t dirty = run == 0 ? run_of(db, name, true) : 0;
+    if (dirty != 0)
+        plim_database_fail(db, -ESRCH,
+                           "every run of '%s' had uncommitted changes; run it on a clean tree, or "
+                           "name the latest by its number, %lld",
+                           name, (long long)dirty);
     return run;
 }
 
@@ -106,25 +118,38 @@ int plim_store_find(struct plim_store *store, const char *name, int64_t *run,
     return plim_database_end(db, err);
 }
 
-int plim_store_prune(struct plim_store *store, struct plim_pruning *pruning, struct plim_error *err)
+int plim_store_list(struct plim_store *store, struct plim_listing *listing, struct plim_error *err)
 {
     struct plim_database *db = &store->db;
-    plim_database_begin_writing(db);
-    sqlite3_stmt *removal = plim_database_query(
-        db,
-        "DELETE FROM runs WHERE run NOT IN (SELECT run FROM runs ORDER BY run DESC LIMIT ?1)"
-        " AND started < ?2 AND (finished OR updated < ?3)",
-        (int64_t)pruning->keep);
-    sqlite3_bind_int64(removal, 2, pruning->before);
-    sqlite3_bind_int64(removal, 3, pruning->now - SILENCE_SECONDS);
-    plim_database_next(db, removal);
-    pruning->removed = sqlite3_changes(db->handle);
-    plim_database_run(db, "DELETE FROM levels WHERE run NOT IN (SELECT run FROM runs)", 0);
-    plim_database_run(db, "DELETE FROM tracks WHERE track NOT IN (SELECT track FROM levels)", 0);
-    pruning->left = plim_database_run(db, "SELECT count(*) FROM runs", 0);
-    const int rc = plim_database_end(db, err);
-    if (rc < 0 || pruning->removed == 0)
-        return rc;
-    plim_database_run(db, "VACUUM", 0);
+    plim_database_begin_reading(db);
+    sqlite3_stmt *rows =
+        plim_database_query(db,
+                            "SELECT run, started, dirty, revision, branch, command, iif(finished,"
+                            " (SELECT group_concat(count || ' ' || verdict, ', ') FROM (SELECT "
+                            "count(*) AS count, verdict"
+                            "  FROM results WHERE run = runs.run GROUP BY verdict)), 'unfinished')"
+                            " FROM runs ORDER BY run",
+                            0);
+    while (plim_database_next(db, rows))
+        *PLIM_VEC_PUSH(listing) = (struct plim_listed_run){
+            .number = sqlite3_column_int64(rows, 0),
+            .started = sqlite3_column_int64(rows, 1),
+            .dirty = sqlite3_column_int(rows, 2) != 0,
+            .commit = plim_strdup(plim_database_text(rows, 3)),
+            .branch = plim_strdup(plim_database_text(rows, 4)),
+            .command = plim_strdup(plim_database_text(rows, 5)),
+            .verdicts = plim_strdup(plim_database_text(rows, 6)),
+        };
     return plim_database_end(db, err);
+}
+
+void plim_listing_fini(struct plim_listing *listing)
+{
+    PLIM_VEC_EACH(struct plim_listed_run, run, listing) {
+        free(run->commit);
+        free(run->branch);
+        free(run->command);
+        free(run->verdicts);
+    }
+    free(listing->items);
 }

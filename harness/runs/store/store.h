@@ -39,10 +39,32 @@ int plim_store_load(struct plim_store *store, int64_t run, struct plim_report *r
 
 /*
  * The number of the run that `name` stands for: a number, "latest" (or NULL), "previous", or the
- * latest run of a branch or of a commit, which may be abbreviated.
+ * latest run of a branch or of a commit, which may be abbreviated. A run with uncommitted changes
+ * is of neither.
  */
 int plim_store_find(struct plim_store *store, const char *name, int64_t *run,
                     struct plim_error *err);
+
+/* It owns its strings, each of which may be NULL. */
+struct plim_listed_run {
+    int64_t number;
+    int64_t started; /* Unix time */
+    bool dirty;
+    char *commit;
+    char *branch;
+    char *command;
+    char *verdicts; /* "1 growing, 12 steady", or "unfinished" */
+};
+
+struct plim_listing {
+    struct plim_listed_run *items; /* oldest first */
+    size_t count;
+    size_t capacity;
+};
+
+/* The caller releases `listing` after a failure too. */
+int plim_store_list(struct plim_store *store, struct plim_listing *listing, struct plim_error *err);
+void plim_listing_fini(struct plim_listing *listing);
 
 /* A run goes only if it meets both conditions, and not while it may still be going on. */
 struct plim_pruning {
@@ -54,7 +76,7 @@ struct plim_pruning {
     int64_t left;
 };
 
-/* Gives the space back to the file system. */
+/* Gives the space back to the file system. It works on a full disk too. */
 int plim_store_prune(struct plim_store *store, struct plim_pruning *pruning,
                      struct plim_error *err);
 

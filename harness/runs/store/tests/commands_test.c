@@ -1,6 +1,8 @@
 /* The commands that work from a store alone, on stores of made-up runs. */
+#include "harness/runs/store/history.h"
 #include "harness/runs/store/tests/samples.h"
 #include "harness/testing/testing.h"
+#include "harness/util/random.h"
 
 #include <math.h>
 
@@ -14,6 +16,9 @@ struct sample {
     uint32_t shard, shard_count;
     const char *split;
     bool unfinished;
+    bool dirty;
+    uint64_t seed;
+    uint64_t lock_waits;
 };
 
 static void keep(struct sample sample)
@@ -24,10 +29,20 @@ static void keep(struct sample sample)
     report.branch = plim_strdup(sample.branch);
     plim_strings_add(&report.notes, "Of every run.");
     plim_strings_add(&report.notes, "Of shard %u alone.", sample.shard);
-    sample_add_steady(&report, sample.name, sample.heap)->recording.settings =
-        plim_strdup(sample.settings);
+    struct plim_result *result = sample_add_steady(&report, sample.name, sample.heap);
+    result->recording.settings = plim_strdup(sample.settings);
+    result->recording.seed += sample.seed;
+    if (sample.lock_waits > 0)
+        *PLIM_VEC_PUSH(&result->recording.locks) =
+            (struct plim_lock_usage){.name = plim_strdup("cache lock"),
+                                     .acquisitions = 10000,
+                                     .contentions = sample.lock_waits,
+                                     .wait_seconds = (double)sample.lock_waits / 500};
+    if (sample.unfinished)
+        plim_result_reset(result);
     struct plim_origin origin = {.finished = !sample.unfinished,
                                  .committed = 1000 + sample.commit,
+                                 .dirty = sample.dirty,
                                  .shard = sample.shard,
                                  .shard_count = sample.shard_count,
                                  .split = plim_strdup(sample.split)};
@@ -94,6 +109,87 @@ static void compare_holds_the_second_run_to_the_first(void **state)
     assert_contains(plim_test_expect(2, "plimsoll compare 1 9").err, "no run, branch or commit");
 }
 
+static void a_dirty_tree_does_not_stand_for_its_branch_or_commit(void **state)
+{
+    (void)state;
+    KEEP(.name = "cache", .heap = 96000, .branch = "main", .dirty = true);
+    assert_contains(plim_test_expect(2, "plimsoll compare main latest").err, "uncommitted changes");
+    KEEP(.name = "cache", .heap = 64000, .branch = "main");
+    KEEP(.name = "cache", .heap = 96000, .branch = "main", .dirty = true);
+    assert_contains(plim_test_expect(1, "plimsoll compare main latest").out, "run 2");
+    assert_contains(plim_test_expect(1, "plimsoll compare c0000000 latest").out, "run 2");
+}
+
+static void the_stored_runs_are_listed(void **state)
+{
+    (void)state;
+    KEEP(.name = "cache", .commit = 7, .branch = "main");
+    KEEP(.name = "cache", .commit = 8, .branch = "a\033b", .dirty = true, .unfinished = true);
+    assert_string_equal(
+        plim_test_expect(0, "plimsoll list --runs | awk 'NR > 1 {print $1, $5, $6, $7, $8}'").out,
+        "1 c000000007 main 1 steady\n2 c000000008-dirty a\uFFFDb unfinished -\n");
+    plim_test_expect(2, "plimsoll list --runs --store absent.db");
+}
+
+static void variants_are_compared_on_purpose_with_their_locks(void **state)
+{
+    (void)state;
+    KEEP(.name = "cache", .heap = 64000, .lock_waits = 4000);
+    KEEP(.name = "cache", .heap = 64000, .lock_waits = 500, .settings = "narrow=1");
+    KEEP(.name = "cache", .heap = 96000, .lock_waits = 600, .settings = "narrow=2");
+    assert_contains(plim_test_expect(2, "plimsoll compare 1 2").out, "--variants");
+    const struct plim_test_run run =
+        plim_test_expect(0, "plimsoll compare 1 2 --variants --json -");
+    assert_contains(run.err, "narrow=1");
+    json_t *rows = plim_test_find(plim_test_json(run.out), "results/0/comparisons");
+    assert_near(plim_test_number(rows, "waits for 'cache lock'/baseline"), 4000, 0);
+    assert_near(plim_test_number(rows, "milliseconds waited for all locks/current"), 1000, 0);
+    assert_string_equal(plim_test_string(rows, "waits for all locks/change"), "better");
+    plim_test_expect(0, "plimsoll compare 2 1 --variants");
+
+    json_t *json =
+        plim_test_json(plim_test_expect(1, "plimsoll compare 2 3 --variants --json -").out);
+    assert_string_equal(plim_test_string(json, "results/0/comparisons/waits for all locks/change"),
+                        "none");
+}
+
+/* As the nightly workflow has it: a new seed, new stores for the shards, and one that is carried.
+ */
+static void creep_is_followed_through_thirty_nights_of_different_seeds(void **state)
+{
+    (void)state;
+    struct plim_random random = {1};
+    for (int night = 1; night <= 30; night++) {
+        const double creeping = 1e6 * pow(1.01, night) * (0.98 + 0.04 * plim_random_unit(&random));
+        const double flat = 1e6 * (0.98 + 0.04 * plim_random_unit(&random));
+        const uint64_t seed = (uint64_t)night;
+        KEEP("1.db", "creeping", creeping, night, .settings = "soak", .shard = 1, 2, .seed = seed);
+        KEEP("2.db", "flat", flat, night, .settings = "soak", .shard = 2, 2, .seed = seed);
+        plim_test_expect(0, "plimsoll merge 1.db 2.db && rm 1.db 2.db");
+    }
+    const struct plim_test_run run =
+        plim_test_expect(0, "plimsoll history --series heap_bytes --json -");
+    json_t *tracks = plim_test_find(plim_test_json(run.out), "history");
+    assert_int_equal(json_array_size(tracks), 2);
+    assert_string_equal(plim_test_string(tracks, "creeping/terms"),
+                        "6400 operations, several seeds, soak, jemalloc 5.3.0");
+    assert_near(plim_test_number(tracks, "creeping/creep/rise"), 1e6 * (pow(1.01, 30) - 1.01), 6e4);
+    assert_int_equal(json_array_size(plim_test_find(tracks, "flat/points")), 30);
+    assert_true(json_is_null(json_object_get(plim_test_find(tracks, "flat"), "creep")));
+    assert_lacks(run.err, "step");
+
+    struct plim_store store;
+    struct plim_error err;
+    struct plim_report report = {.run = 30};
+    sample_add_steady(&report, "flat", 1e6)->recording.settings = plim_strdup("soak");
+    report.results.items[0].recording.seed = 31;
+    assert_int_equal(plim_store_open(&store, NULL, PLIM_ACCESS_READ, &err), 0);
+    assert_int_equal(plim_history_attach(&store, &report, 0.02, &err), 0);
+    assert_int_equal(report.results.items[0].history.points.count, 30);
+    plim_store_close(&store);
+    plim_report_fini(&report);
+}
+
 static void history_names_the_commit_of_a_step_whatever_the_order_of_the_runs(void **state)
 {
     static const int bisection[] = {1, 8, 4, 6, 5, 2};
@@ -158,7 +254,7 @@ static void merge_joins_whole_sets_only_and_can_be_repeated(void **state)
     KEEP("killed.db", "a", 1000, .shard = 2, .shard_count = 2, .split = "all", .unfinished = true);
     KEEP("plain.db", "a", 1000, .commit = 0);
     for (size_t i = 0; i < PLIM_LEN(refused); i++)
-        assert_contains(plim_test_expect(2, "plimsoll merge %s", refused[i].stores).err,
+        assert_contains(plim_test_expect(2, "plimsoll merge --no-store %s", refused[i].stores).err,
                         refused[i].cause);
 
     plim_test_expect(0, "cp 1.db before");
@@ -173,6 +269,44 @@ static void merge_joins_whole_sets_only_and_can_be_repeated(void **state)
     plim_test_expect(0, "cmp 1.db before");
 }
 
+static void a_gap_in_a_merge_leaves_a_report_of_the_rest_and_no_pass(void **state)
+{
+    (void)state;
+    KEEP("s1.db", "a", 1000, .shard = 1, .shard_count = 4);
+    KEEP("s2.db", "b", 1000, .shard = 2, .shard_count = 4, .unfinished = true);
+    plim_test_expect(0, "head -c 5000 s1.db > s3.db");
+    json_t *json = plim_test_json(
+        plim_test_expect(2, "plimsoll merge s?.db --inconclusive pass --junit j.xml --json -").out);
+    assert_string_equal(plim_test_string(json, "results/a/verdict"), "steady");
+    assert_string_equal(plim_test_string(json, "results/b/verdict"), "steady");
+    assert_contains(plim_test_string(json, "results/s2.db/reason"), "did not finish");
+    assert_contains(plim_test_string(json, "results/s3.db/reason"), "truncated");
+    assert_contains(plim_test_read("j.xml"), "shards 3, 4 of 4 are missing");
+    plim_test_expect(2, "plimsoll report");
+    plim_test_expect(2, "plimsoll baseline --from latest -o b.json");
+}
+
+static void prune_needs_no_room(void **state)
+{
+    (void)state;
+    for (int commit = 0; commit < 120; commit++)
+        KEEP("x.db", "cache", 1000, commit, .seed = (uint64_t)commit);
+    plim_test_expect(
+        0, "cp x.db before && cp x.db small.db && plimsoll prune --store small.db --keep 2");
+    assert_contains(
+        plim_test_expect(2, "prlimit --fsize=4096 plimsoll prune --store x.db --keep 2").err,
+        "keep fewer");
+    plim_test_expect(0, "cmp x.db before && test $(wc -c < x.db) -gt $(wc -c < small.db)");
+    assert_contains(
+        plim_test_expect(0,
+                         "prlimit --fsize=$(wc -c < small.db) plimsoll prune --store x.db --keep 2")
+            .out,
+        "Removed 118 runs, and kept 2.");
+    plim_test_expect(
+        0, "test $(wc -c < x.db) = $(wc -c < small.db) && plimsoll compare 120 120 --store x.db");
+    assert_string_equal(plim_test_expect(0, "sqlite3 x.db 'PRAGMA integrity_check'").out, "ok\n");
+}
+
 #define IN_SCRATCH(test) \
     cmocka_unit_test_setup_teardown(test, plim_test_enter_scratch, plim_test_leave_scratch)
 
@@ -184,6 +318,12 @@ int main(void)
         IN_SCRATCH(compare_holds_the_second_run_to_the_first),
         IN_SCRATCH(history_names_the_commit_of_a_step_whatever_the_order_of_the_runs),
         IN_SCRATCH(history_shows_creep_that_no_comparison_flags),
+        IN_SCRATCH(a_dirty_tree_does_not_stand_for_its_branch_or_commit),
+        IN_SCRATCH(the_stored_runs_are_listed),
+        IN_SCRATCH(variants_are_compared_on_purpose_with_their_locks),
+        IN_SCRATCH(creep_is_followed_through_thirty_nights_of_different_seeds),
+        IN_SCRATCH(a_gap_in_a_merge_leaves_a_report_of_the_rest_and_no_pass),
+        IN_SCRATCH(prune_needs_no_room),
         IN_SCRATCH(merge_joins_whole_sets_only_and_can_be_repeated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

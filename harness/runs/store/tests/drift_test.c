@@ -17,6 +17,8 @@ struct shape {
     double noise;      /* a share */
     size_t want_steps; /* all at step_at */
     bool want_creep;
+    bool across_seeds; /* the runs then claim no noise */
+    double doubled;    /* the share of the seeds that double it */
 };
 
 static double normal(struct plim_random *random)
@@ -33,10 +35,13 @@ static bool is_read_rightly(const struct shape *shape, uint64_t seed)
     for (size_t i = 0; i < RUNS; i++) {
         level *= (i > 10 && i <= 40 ? 1 + shape->creep : 1) *
                  (i > 0 && i == shape->step_at ? shape->step : 1);
-        PLIM_VEC_PUSH(&history.points)->value = level * (1 + shape->noise * normal(&random));
+        const bool doubled = shape->doubled > 0 && plim_random_unit(&random) < shape->doubled;
+        PLIM_VEC_PUSH(&history.points)->value =
+            level * (1 + doubled + shape->noise * normal(&random));
     }
-    const struct plim_creep creep =
-        plim_drift_find(&history, PLIM_HEAP_BYTES, shape->noise * 1e6, 0.02);
+    const struct plim_drift_rules rules = {
+        PLIM_HEAP_BYTES, shape->across_seeds ? 0 : shape->noise * 1e6, 0.02, shape->across_seeds};
+    const struct plim_creep creep = plim_drift_find(&history, &rules);
     size_t steps = 0;
     PLIM_VEC_EACH(const struct plim_history_point, point, &history.points)
         steps += point->step;
@@ -49,18 +54,24 @@ static bool is_read_rightly(const struct shape *shape, uint64_t seed)
 static void steps_and_creep_are_told_apart(void **state)
 {
     static const struct shape shapes[] = {
-        {"flat", 0, 0, 1, 0, 0, false},
-        {"a step", 0, 25, 1.5, 0, 1, false},
-        {"a step down in the last run", 0, RUNS - 1, 0.9, 0, 1, false},
-        {"a step within the tolerance", 0, 25, 1.015, 0, 0, false},
-        {"1% a commit", 0.01, 0, 1, 0, 0, true},
-        {"0.3% a commit", 0.003, 0, 1, 0, 0, true},
-        {"a slow fall", -0.01, 0, 1, 0, 0, false},
-        {"creep and a step", 0.01, 25, 1.5, 0, 1, true},
-        {"creep that was mended", 0.01, 50, 0.7, 0, 1, false},
-        {"noise", 0, 0, 1, 0.03, 0, false},
-        {"a step in noise", 0, 25, 1.5, 0.02, 1, false},
-        {"creep in noise", 0.01, 0, 1, 0.01, 0, true},
+        {"flat", 0, 0, 1, 0, 0, .want_creep = false},
+        {"a step", 0, 25, 1.5, 0, 1, .want_creep = false},
+        {"a step down in the last run", 0, RUNS - 1, 0.9, 0, 1, .want_creep = false},
+        {"a step within the tolerance", 0, 25, 1.015, 0, 0, .want_creep = false},
+        {"1% a commit", 0.01, 0, 1, 0, 0, .want_creep = true},
+        {"0.3% a commit", 0.003, 0, 1, 0, 0, .want_creep = true},
+        {"a slow fall", -0.01, 0, 1, 0, 0, .want_creep = false},
+        {"creep and a step", 0.01, 25, 1.5, 0, 1, .want_creep = true},
+        {"creep that was mended", 0.01, 50, 0.7, 0, 1, .want_creep = false},
+        {"noise", 0, 0, 1, 0.03, 0, .want_creep = false},
+        {"a step in noise", 0, 25, 1.5, 0.02, 1, .want_creep = false},
+        {"creep in noise", 0.01, 0, 1, 0.01, 0, .want_creep = true},
+        {"seeds that matter little", 0, 0, 1, 0.005, 0, false, true, 0},
+        {"seeds that matter much", 0, 0, 1, 0.1, 0, false, true, 0},
+        {"one seed in five doubles it", 0, 0, 1, 0.001, 0, false, true, 0.2},
+        {"one seed in two doubles it", 0, 0, 1, 0.001, 0, false, true, 0.5},
+        {"a step across seeds", 0, 25, 1.5, 0.01, 1, false, true, 0},
+        {"creep across seeds", 0.01, 0, 1, 0.015, 0, true, true, 0},
     };
     (void)state;
     for (size_t i = 0; i < PLIM_LEN(shapes); i++) {

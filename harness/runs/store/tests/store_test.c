@@ -211,12 +211,13 @@ static void an_older_file_is_upgraded_by_a_writer_only(void **state)
 
     save_everything("x.db");
     plim_test_expect(0, "cp x.db before");
-    for (enum plim_access access = PLIM_ACCESS_READ; access <= PLIM_ACCESS_CHANGE; access++) {
+    for (enum plim_access access = PLIM_ACCESS_READ; access <= PLIM_ACCESS_CREATE; access++) {
         struct plim_database db;
         expect_ok(plim_database_open(&db, "x.db", access, &next, &err));
-        assert_int_equal(plim_database_run(&db, "SELECT sum(extra) FROM results", 0), 14);
+        assert_int_equal(plim_database_run(&db, "SELECT sum(extra) FROM results", 0),
+                         access == PLIM_ACCESS_CHANGE ? 0 : 14);
         plim_database_close(&db);
-        plim_test_expect(access == PLIM_ACCESS_READ ? 0 : 1, "cmp x.db before");
+        plim_test_expect(access == PLIM_ACCESS_CREATE, "cmp x.db before");
     }
 }
 
