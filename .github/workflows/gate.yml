@@ -14,15 +14,16 @@ jobs:
     container: debian:12
     timeout-minutes: 15
     permissions:
+      actions: read # the SARIF upload needs it in a private repository
       contents: read
       security-events: write
     steps:
       # Without git, the checkout is an archive and a run cannot record its commit.
       - run: apt-get update -qq && apt-get install -qq --no-install-recommends git ca-certificates
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: ci/gate --html report.html --junit junit.xml --sarif findings.sarif --store gate.db
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: gate
@@ -30,7 +31,7 @@ jobs:
             report.html
             junit.xml
             gate.db
-      - uses: github/codeql-action/upload-sarif@v3
+      - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && hashFiles('findings.sarif') != '' }}
         continue-on-error: true # code scanning may be off, and the gate's verdict stands without it
         with:
@@ -38,10 +39,14 @@ jobs:
 
   checks:
     runs-on: ubuntu-latest
-    container: debian:12
+    container:
+      image: debian:12
+      # ci/sanitize turns address randomization off, which Docker's default seccomp profile forbids.
+      # Without --init nothing reaps the orphans that tests leave.
+      options: --init --security-opt seccomp=unconfined
     timeout-minutes: 30
     steps:
       - run: apt-get update -qq && apt-get install -qq --no-install-recommends git ca-certificates
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run

@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+# One night at a time, since each adds to the store of the one before.
+concurrency: nightly
+
 jobs:
   soak:
     runs-on: ubuntu-latest
@@ -19,15 +22,17 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - run: apt-get update -qq && apt-get install -qq --no-install-recommends git ca-certificates
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       # The merge gives the verdict, and it fails if this shard left no finished store.
       - run: ci/soak --shard ${{ matrix.shard }}/4 --store shard-${{ matrix.shard }}.db
         continue-on-error: true
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
-          path: shard-${{ matrix.shard }}.db
+          path: shard-${{ matrix.shard }}.db*
+          overwrite: true
 
   merge:
     needs: soak
@@ -36,26 +41,46 @@ jobs:
     container: debian:12
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v6
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           merge-multiple: true
-      - run: ci/plimsoll merge shard-*.db --store nightly.db --html report.html
-      - uses: actions/upload-artifact@v4
+      # A cache is never overwritten, so each night saves a new one and restores the latest.
+      - uses: actions/cache/restore@v5
+        with:
+          path: nightly.db
+          key: nightly-store-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: nightly-store-
+      - run: ci/plimsoll merge shard-*.db --store nightly.db --html report.html --junit junit.xml
+      - name: Follow the figures from night to night
+        if: ${{ !cancelled() && hashFiles('nightly.db') != '' }}
+        run: |
+          ci/plimsoll prune --store nightly.db --keep 90
+          ci/plimsoll history --store nightly.db >history.txt
+          { echo '## History'; sed 's/^/    /' history.txt; } >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/cache/save@v5
+        if: ${{ !cancelled() && hashFiles('nightly.db') != '' }}
+        with:
+          path: nightly.db
+          key: nightly-store-${{ github.run_id }}-${{ github.run_attempt }}
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: nightly
           path: |
             report.html
+            junit.xml
+            history.txt
             nightly.db
+          overwrite: true
 
   mutate:
     runs-on: ubuntu-latest
     container: debian:12
     timeout-minutes: 120
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: source ci/setup.sh && install_packages build test lint
         shell: bash
       - run: ci/mutate

@@ -9,7 +9,7 @@ default:
 .reports:
   artifacts:
     when: always
-    paths: [report.html]
+    paths: [report.html, history.txt]
     reports:
       junit: junit.xml
 
@@ -26,17 +26,27 @@ soak:
   parallel: 4
   allow_failure: true # the merge gives the verdict
   script:
-    - plimsoll soak ./scenarios.so --for 30m --seeds 4
+    - plimsoll soak ./scenarios.so --for 30m --seed "$((CI_PIPELINE_IID * 4))" --seeds 4
       --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --store "shard-$CI_NODE_INDEX.db"
   artifacts:
     when: always
-    paths: [shard-*.db]
+    paths: [shard-*.db*]
 
 merge:
   extends: .reports
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   needs: [soak]
+  # The store goes from night to night, also after one that failed. With several runners this takes
+  # a distributed cache.
+  resource_group: plimsoll-nightly
+  cache:
+    key: plimsoll-nightly
+    paths: [nightly.db]
+    when: always
   before_script: []
   script:
-    - plimsoll merge shard-*.db --junit junit.xml --html report.html
+    - plimsoll merge shard-*.db --store nightly.db --junit junit.xml --html report.html
+  after_script:
+    - plimsoll prune --store nightly.db --keep 90
+    - plimsoll history --store nightly.db | tee history.txt

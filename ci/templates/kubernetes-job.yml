@@ -1,6 +1,10 @@
 # A soak in four shards, as an Indexed Job. The image must hold plimsoll and /scenarios.so, and the
-# claim must be one that all the pods can write to. When the job is complete:
-#   plimsoll merge /results/shard-*.db --html report.html
+# claim must be one that all the pods can write to. When the job has ended, add it to the store of
+# the nights before, on a file system whose locks work, and clear the shards away:
+#   plimsoll merge /results/shard-*.db --store /results/nightly.db \
+#     --junit junit.xml --html report.html
+#   plimsoll history --store /results/nightly.db
+#   rm /results/shard-*.db
 apiVersion: batch/v1
 kind: Job
 metadata:
