@@ -10,9 +10,9 @@ plim_module(plim_reports
   SOURCES folded.c json.c json_values.c junit.c markdown.c markup.c pprof.c prometheus.c sarif.c
           selection.c sparkline.c stays.c wording.c
           terminal/diagnoses.c terminal/pieces.c terminal/sites.c terminal/terminal.c
-          html/call_tree.c html/charts.c html/diagnoses.c html/flame.c html/flames.c
-          html/page.c html/pieces.c html/plot.c html/result.c html/stacked.c html/table.c
-          html/tables.c "${embedded}"
+          html/call_tree.c html/charts.c html/comparisons.c html/diagnoses.c html/flame.c
+          html/flames.c html/page.c html/pieces.c html/plot.c html/result.c html/sites.c
+          html/stacked.c html/table.c "${embedded}"
   LINK plim_model plim_pprof PkgConfig::PLIMSOLL_JANSSON PkgConfig::PLIMSOLL_ZLIB)
 
 if(PLIMSOLL_TESTS)

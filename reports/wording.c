@@ -11,6 +11,8 @@
 #include <time.h>
 
 static const struct plim_phrase nothing = {""};
+/* Two shares that are closer than this need no word on why they differ. */
+static const double rounding_of_shares = 0.02;
 
 struct plim_phrase plim_shortened(const char *text, size_t room)
 {
@@ -163,29 +165,48 @@ struct plim_phrase plim_phrase_limit(const struct plim_result *result)
                        recording->clock == PLIM_CLOCK_VIRTUAL ? " of virtual time" : "");
 }
 
+const char *plim_whole_of(const struct plim_result *result, const struct plim_site *site)
+{
+    if (!isnan(site->baseline))
+        return "the increase";
+    if (plim_site_retains(result, site))
+        return "what stays";
+    return plim_site_only_holds(result, site) ? "the total" : "the growth";
+}
+
 struct plim_phrase plim_phrase_site(const struct plim_result *result, const struct plim_site *site)
 {
     const enum plim_unit unit = plim_unit_of(&result->recording, site->series);
     const struct plim_phrase amount = plim_phrase_amount(unit, site->amount);
     struct plim_phrase size = plim_phrase_rate(unit, site->per_op, site->per_second);
-    const char *whole = "the growth";
-    if (!isnan(site->baseline)) {
-        size = plim_phrase("%s, up from %s", amount.text,
+    if (!isnan(site->baseline))
+        size = plim_phrase("%s in this function, up from %s", amount.text,
                            plim_phrase_amount(unit, site->baseline).text);
-        whole = "the increase";
-    } else if (plim_site_retains(result, site)) {
+    else if (plim_site_retains(result, site))
         size = plim_phrase("%s kept at rest", amount.text);
-        whole = "what stays";
-    } else if (plim_site_only_holds(result, site)) {
+    else if (plim_site_only_holds(result, site))
         size = amount;
-        whole = "the total";
-    } else if (size.text[0] == '\0') {
+    else if (size.text[0] == '\0')
         size = plim_phrase("%s held", amount.text);
-    }
     if (!isfinite(site->share))
         return plim_phrase("%s %s", site->series, size.text);
     return plim_phrase("%s %s, %s of %s", site->series, size.text,
-                       plim_phrase_percent(site->share).text, whole);
+                       plim_phrase_percent(site->share).text, plim_whole_of(result, site));
+}
+
+/* The rates of a series' sites together, as a share of its own; NAN if they have none. */
+static double share_by_rate(const struct plim_result *result,
+                            const struct plim_judgement *judgement)
+{
+    const bool by_op = isfinite(judgement->per_op);
+    double sum = 0;
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
+        if (strcmp(site->series, plim_judged_series(result, judgement)->name) == 0)
+            sum += by_op ? site->per_op : site->per_second;
+    }
+    if (sum == 0 || judgement->kind == PLIM_KIND_RETENTION)
+        return NAN;
+    return sum / (by_op ? judgement->per_op : judgement->per_second);
 }
 
 struct plim_phrase plim_phrase_explained(const struct plim_result *result,
@@ -193,9 +214,14 @@ struct plim_phrase plim_phrase_explained(const struct plim_result *result,
 {
     if (judgement == NULL || judgement->verdict == PLIM_STEADY || !isfinite(judgement->explained))
         return nothing;
-    return plim_phrase("The sites account for %s of the growth of %s.",
-                       plim_phrase_percent(judgement->explained).text,
-                       plim_judged_series(result, judgement)->name);
+    const struct plim_phrase said = plim_phrase("The sites account for %s of the growth of %s.",
+                                                plim_phrase_percent(judgement->explained).text,
+                                                plim_judged_series(result, judgement)->name);
+    const double by_rate = share_by_rate(result, judgement);
+    if (!isfinite(by_rate) || fabs(by_rate - judgement->explained) < rounding_of_shares)
+        return said;
+    return plim_phrase("%s Their rates are fitted one by one, and add up to %s of its rate.",
+                       said.text, plim_phrase_percent(by_rate).text);
 }
 
 struct plim_phrase plim_phrase_difference(const struct plim_comparison *comparison)

@@ -41,12 +41,14 @@ struct plim_phrase plim_phrase_verdict(const struct plim_result *result);
 struct plim_phrase plim_phrase_extent(const struct plim_recording *recording);
 /* "At this rate it reaches the limit of 2 GiB in 3 h." */
 struct plim_phrase plim_phrase_limit(const struct plim_result *result);
+/* What a site's share is a share of: "the growth". */
+const char *plim_whole_of(const struct plim_result *result, const struct plim_site *site);
 /* "heap_bytes +48 B/op, 100% of the growth" */
 struct plim_phrase plim_phrase_site(const struct plim_result *result, const struct plim_site *site);
 /* "The sites account for 98% of the growth of heap_bytes." */
 struct plim_phrase plim_phrase_explained(const struct plim_result *result,
                                          const struct plim_judgement *judgement);
-/* "+50%, worse" */
+/* "up 50%, worse", or "up 2%, within the tolerance of 5%" */
 struct plim_phrase plim_phrase_difference(const struct plim_comparison *comparison);
 /* "worker (thread 12)" */
 struct plim_phrase plim_phrase_thread(const struct plim_thread_state *thread);

@@ -50,18 +50,17 @@ static void add_amount(struct plim_call_tree *tree, uint32_t leaf, double amount
 }
 
 struct ordering {
-    const struct plim_stacks *stacks;
-    uint32_t *functions; /* by frame: the same number for all the frames of a function */
+    const struct plim_stack *stacks;
+    uint32_t skipped;
 };
 
 /* How many outer calls two stacks have in common. */
 static uint32_t common_depth(const struct ordering *ordering, const struct plim_stack *a,
                              const struct plim_stack *b)
 {
-    uint32_t level = 0;
+    uint32_t level = ordering->skipped;
     while (level < a->depth && level < b->depth &&
-           ordering->functions[a->frames[a->depth - 1 - level]] ==
-               ordering->functions[b->frames[b->depth - 1 - level]])
+           a->frames[a->depth - 1 - level] == b->frames[b->depth - 1 - level])
         level++;
     return level;
 }
@@ -69,26 +68,12 @@ static uint32_t common_depth(const struct ordering *ordering, const struct plim_
 static int by_calls(const void *left, const void *right, void *context)
 {
     const struct ordering *ordering = context;
-    const struct plim_stack *stacks = ordering->stacks->stacks.items;
-    const struct plim_stack *a = &stacks[((const struct plim_holding *)left)->stack];
-    const struct plim_stack *b = &stacks[((const struct plim_holding *)right)->stack];
+    const struct plim_stack *a = &ordering->stacks[((const struct plim_holding *)left)->stack];
+    const struct plim_stack *b = &ordering->stacks[((const struct plim_holding *)right)->stack];
     const uint32_t level = common_depth(ordering, a, b);
     if (level == a->depth || level == b->depth)
         return (a->depth > b->depth) - (a->depth < b->depth);
-    return ordering->functions[a->frames[a->depth - 1 - level]] <
-                   ordering->functions[b->frames[b->depth - 1 - level]]
-               ? -1
-               : 1;
-}
-
-static uint32_t *number_functions(const struct plim_stacks *stacks)
-{
-    struct plim_intern names = {0};
-    uint32_t *numbers = plim_calloc(stacks->frames.count, sizeof *numbers);
-    for (size_t i = 0; i < stacks->frames.count; i++)
-        numbers[i] = plim_intern(&names, &stacks->frames.items[i].function, sizeof(char *));
-    plim_intern_fini(&names);
-    return numbers;
+    return a->frames[a->depth - 1 - level] < b->frames[b->depth - 1 - level] ? -1 : 1;
 }
 
 /* Adds the calls of `stack` past the `common` outer ones, which lead to the node `at`. */
@@ -117,7 +102,7 @@ static void grow_tree(struct plim_call_tree *tree, const struct plim_result *res
         is_site[plim_stacks_blamed(stacks, site->stack) - stacks->frames.items] = true;
     const size_t count = holdings->count;
     struct plim_holding *sorted = plim_memdup(holdings->items, count * sizeof *sorted);
-    struct ordering ordering = {stacks, number_functions(stacks)};
+    struct ordering ordering = {stacks->stacks.items, tree->skipped};
     qsort_r(sorted, count, sizeof *sorted, by_calls, &ordering);
 
     *PLIM_VEC_PUSH(&tree->calls) = (struct plim_call_node){0};
@@ -130,10 +115,10 @@ static void grow_tree(struct plim_call_tree *tree, const struct plim_result *res
         while (tree->calls.items[leaf].depth + tree->skipped > common)
             leaf = tree->calls.items[leaf].parent;
         leaf = add_branch(tree, leaf, stacks->frames.items, stack, common);
+        tree->by_site[stack->frames[stack->blamed]] += sorted[i].amount;
         add_amount(tree, leaf, sorted[i].amount,
                    is_site[stack->frames[stack->blamed]] ? stack->blamed : UINT32_MAX);
     }
-    free(ordering.functions);
     free(sorted);
     free(is_site);
 }
@@ -141,7 +126,11 @@ static void grow_tree(struct plim_call_tree *tree, const struct plim_result *res
 struct plim_call_tree plim_call_tree_of(const struct plim_result *result,
                                         const struct plim_holdings *holdings)
 {
-    struct plim_call_tree tree = {.skipped = shared_callers(&result->recording.stacks, holdings)};
+    const struct plim_stacks *stacks = &result->recording.stacks;
+    struct plim_call_tree tree = {
+        .by_site = plim_calloc(stacks->frames.count, sizeof *tree.by_site),
+        .skipped = shared_callers(stacks, holdings),
+    };
     grow_tree(&tree, result, holdings);
     return tree;
 }

@@ -1,4 +1,4 @@
-/* Stacks merged by function into a tree, from the outermost call inwards. */
+/* Stacks merged line by line into a tree, from the outermost call inwards. */
 #ifndef PLIM_REPORTS_HTML_CALL_TREE_H
 #define PLIM_REPORTS_HTML_CALL_TREE_H
 
@@ -9,7 +9,7 @@ enum {
 };
 
 struct plim_call_node {
-    const struct plim_frame *frame; /* one of its function's; NULL for the root */
+    const struct plim_frame *frame; /* NULL for the root */
     uint32_t parent;
     uint32_t depth;
     double width; /* the sum of the sizes of its stacks' amounts */
@@ -23,10 +23,12 @@ struct plim_call_node {
 
 struct plim_call_tree {
     PLIM_VEC(struct plim_call_node) calls; /* a parent comes before its children */
+    double
+        *by_site; /* by frame: the sum of the amounts that it is blamed for, through any caller */
     uint32_t skipped; /* outermost frames that every stack shares, which are left out */
 };
 
-/* There must be a holding. The caller frees `calls.items`. */
+/* There must be a holding. The caller frees `calls.items` and `by_site`. */
 struct plim_call_tree plim_call_tree_of(const struct plim_result *result,
                                         const struct plim_holdings *holdings);
 

@@ -233,21 +233,22 @@ static void draw_history(FILE *out, const struct plim_history *history)
 
 static void write_steps(FILE *out, const struct plim_history *history)
 {
+    struct plim_table table = {.out = out, .headings = {"Step (ringed above)", "Before", "After"}};
     size_t steps = 0;
     for (size_t i = history->points.count - 1; i > 0; i--) {
         const struct plim_history_point *point = &history->points.items[i];
         if (!point->step || steps++ >= MAX_STEPS)
             continue;
         if (steps == 1)
-            plim_table_begin(out, (const char *[]){"Step (ringed above)", "Before", "After", NULL});
+            plim_table_begin(&table);
         plim_markup(out, "<tr><td>%s <span class=\"place\">%s</span></td>", run_name(point).text,
                     plim_phrase_date(point->started).text);
-        plim_table_amount(out, history->unit, point[-1].value);
-        plim_table_amount(out, history->unit, point->value);
-        fputs("</tr>\n", out);
+        plim_table_amount(&table, history->unit, point[-1].value);
+        plim_table_amount(&table, history->unit, point->value);
+        plim_table_end_row(&table);
     }
     if (steps > 0)
-        plim_table_end(out);
+        plim_table_end(&table);
     plim_html_not_shown(out, steps, MAX_STEPS, "earlier step");
 }
 
@@ -256,7 +257,7 @@ void plim_html_history(const struct plim_section *section)
     const struct plim_history *history = &section->result->history;
     if (history->figure == NULL || history->points.count < 2)
         return;
-    fputs("<h3>Across runs</h3>\n", section->out);
+    plim_html_heading(section, "history", "Across runs");
     draw_history(section->out, history);
     write_steps(section->out, history);
 }

@@ -1,5 +1,7 @@
-/* The findings that are not growth: a stall's cycle and threads, and Memcheck's errors. */
+/* What is not growth: a stall's cycle and threads, locks, and Memcheck's errors. */
+#include "harness/util/units.h"
 #include "reports/html/section.h"
+#include "reports/html/table.h"
 #include "reports/markup.h"
 #include "reports/selection.h"
 #include "reports/wording.h"
@@ -11,7 +13,8 @@ enum {
     MAX_THREADS = 64,
     MAX_ERRORS = 50,
     OPEN_ERRORS = 3,
-    STEP_HEIGHT = 80,
+    MAX_LOCKS = 40,
+    MAX_WAITERS = 3,
 };
 
 /* Follows the waits from the first thread in a cycle. Returns 0 unless they lead back to it. */
@@ -28,16 +31,6 @@ static size_t trace_cycle(const struct plim_recording *recording,
     return 0;
 }
 
-static struct plim_phrase whereabouts(const struct plim_section *section,
-                                      const struct plim_thread_state *thread)
-{
-    if (thread->stack == PLIM_NO_STACK)
-        return plim_phrase("%s", "");
-    const struct plim_frame *frame =
-        plim_stacks_blamed(&section->result->recording.stacks, thread->stack);
-    return plim_phrase("in %s", plim_phrase_frame(section->report, frame).text);
-}
-
 /* The threads down the page, each with an arrow to the next, and the last arrow back to the top. */
 void plim_html_cycle(const struct plim_section *section)
 {
@@ -47,30 +40,17 @@ void plim_html_cycle(const struct plim_section *section)
     const size_t length = trace_cycle(recording, cycle);
     if (length == 0)
         return;
-    plim_markup(out,
-                "<div class=\"scroll\"><svg class=\"cycle\" width=\"100%%\" height=\"%zu\" "
-                "font-size=\"14\" font-family=\"sans-serif\">\n",
-                length * STEP_HEIGHT + 8);
+    fputs("<ol class=\"chain cycle\" aria-label=\"The cycle of waits\">\n", out);
     for (size_t i = 0; i < length; i++) {
-        const bool last = i + 1 == length;
-        plim_markup(out, "<g transform=\"translate(40 %zu)\">", i * STEP_HEIGHT + 14);
-        fputs("<path fill=\"none\" stroke=\"#c4321f\" stroke-width=\"2\" d=\"", out);
-        if (last)
-            plim_markup(out,
-                        "M0,10V52q0,10 -10,10H-26q-10,0 -10,-10V%dq0,-10 10,-10H-11m-6,-5l6,5l-6,5",
-                        10 - (int)i * STEP_HEIGHT);
-        else
-            plim_markup(out, "M0,10V%dm-5,-6l5,6l5,-6", STEP_HEIGHT - 11);
-        plim_markup(out,
-                    "\"/><circle r=\"6\" fill=\"#c4321f\"/>"
-                    "<text x=\"16\" y=\"5\" font-weight=\"bold\">%s</text>"
-                    "<text class=\"place\" x=\"16\" y=\"24\">%s</text><text x=\"16\" y=\"48\">"
-                    "waits for <tspan font-weight=\"bold\">%s</tspan>, held by %s</text></g>\n",
-                    plim_phrase_thread(cycle[i]).text, whereabouts(section, cycle[i]).text,
-                    plim_shortened(cycle[i]->waits_for, 80).text,
-                    plim_phrase_thread(cycle[last ? 0 : i + 1]).text);
+        plim_markup(out, "<li><b>%s</b> ", plim_phrase_thread(cycle[i]).text);
+        if (cycle[i]->stack != PLIM_NO_STACK) {
+            fputs("in ", out);
+            plim_html_frame(section, plim_stacks_blamed(&recording->stacks, cycle[i]->stack));
+        }
+        plim_markup(out, "<p>waits for <b>%s</b>, held by %s</p></li>\n", cycle[i]->waits_for,
+                    plim_phrase_thread(cycle[(i + 1) % length]).text);
     }
-    fputs("</svg></div>\n", out);
+    fputs("</ol>\n", out);
 }
 
 static void write_thread(const struct plim_section *section, const struct plim_thread_state *thread,
@@ -89,7 +69,7 @@ void plim_html_threads(const struct plim_section *section)
     const struct plim_recording *recording = &section->result->recording;
     if (recording->stalled_threads.count == 0)
         return;
-    fputs("<h3>Threads</h3>\n", section->out);
+    plim_html_heading(section, "threads", "Threads");
     struct plim_threads threads = plim_cycle_first(recording);
     for (size_t i = 0; i < threads.count && i < MAX_THREADS; i++)
         write_thread(section, threads.items[i], i == 0 || threads.items[i]->in_cycle);
@@ -97,12 +77,84 @@ void plim_html_threads(const struct plim_section *section)
     free(threads.items);
 }
 
+static bool has_stacks(const struct plim_recording *recording, const struct plim_lock_usage *lock)
+{
+    return lock->waiters.count > 0 || plim_still_waiting(recording, lock) > 0;
+}
+
+static void write_lock_cell(const struct plim_section *section, const struct plim_lock_usage *lock)
+{
+    FILE *out = section->out;
+    const struct plim_recording *recording = &section->result->recording;
+    if (!has_stacks(recording, lock)) {
+        plim_markup(out, "<td class=\"leaf\"><code>%s</code></td>", lock->name);
+        return;
+    }
+    plim_markup(out, "<td><details><summary><code>%s</code></summary>\n", lock->name);
+    size_t stuck = 0;
+    PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads) {
+        if (!plim_waits_for(thread, lock) || stuck++ >= MAX_WAITERS)
+            continue;
+        plim_markup(out, "<p>The wait of %s never ended:</p>\n", plim_phrase_thread(thread).text);
+        plim_html_stack(section, thread->stack);
+    }
+    plim_html_not_shown(out, stuck, MAX_WAITERS, "more waiting thread");
+    for (size_t i = 0; i < lock->waiters.count && i < MAX_WAITERS; i++) {
+        const struct plim_holding *waiter = &lock->waiters.items[i];
+        plim_markup(out, "<p>Waited %s, for %s in all:</p>\n",
+                    plim_phrase_count(waiter->blocks, "time").text,
+                    plim_show_duration(waiter->amount).text);
+        plim_html_stack(section, waiter->stack);
+    }
+    fputs("</details></td>", out);
+}
+
+static void write_lock_row(const struct plim_section *section, struct plim_table *table,
+                           const struct plim_lock_usage *lock)
+{
+    const size_t stuck = plim_still_waiting(&section->result->recording, lock);
+    const double times[] = {lock->wait_seconds, lock->longest_wait_seconds, lock->hold_seconds,
+                            lock->longest_hold_seconds};
+    fputs(stuck > 0 ? "<tr class=\"stuck\">" : "<tr>", section->out);
+    write_lock_cell(section, lock);
+    plim_table_amount(table, PLIM_UNIT_COUNT, (double)stuck);
+    plim_table_amount(table, PLIM_UNIT_COUNT, (double)lock->acquisitions);
+    plim_table_amount(table, PLIM_UNIT_COUNT, (double)lock->contentions);
+    for (size_t i = 0; i < PLIM_LEN(times); i++)
+        plim_table_number(table, times[i], plim_show_duration(times[i]).text);
+    plim_table_end_row(table);
+}
+
+void plim_html_locks(const struct plim_section *section)
+{
+    const struct plim_recording *recording = &section->result->recording;
+    if (recording->locks.count == 0)
+        return;
+    struct plim_locks locks = plim_most_awaited_first(recording);
+    plim_html_heading(section, "locks", "Locks");
+    plim_markup(section->out, "<p class=\"aside\">In wall time.%s</p>\n",
+                has_stacks(recording, locks.items[0])
+                    ? " A row with an arrow opens to the stacks that waited."
+                    : "");
+    struct plim_table table = {
+        .out = section->out,
+        .headings = {"Lock", recording->stalled_threads.count > 0 ? "Still waiting" : NULL, "Taken",
+                     "Contended", "Waited", "Longest wait", "Held", "Longest hold"},
+    };
+    plim_table_begin(&table);
+    for (size_t i = 0; i < locks.count && i < MAX_LOCKS; i++)
+        write_lock_row(section, &table, locks.items[i]);
+    plim_table_end(&table);
+    plim_html_not_shown(section->out, locks.count, MAX_LOCKS, "quieter lock");
+    free(locks.items);
+}
+
 void plim_html_memory_errors(const struct plim_section *section)
 {
     const struct plim_recording *recording = &section->result->recording;
     if (recording->memory_errors.count == 0)
         return;
-    fputs("<h3>What Memcheck found</h3>\n", section->out);
+    plim_html_heading(section, "memcheck", "What Memcheck found");
     for (size_t i = 0; i < recording->memory_errors.count && i < MAX_ERRORS; i++) {
         const struct plim_memory_error *error = &recording->memory_errors.items[i];
         plim_markup(section->out,

@@ -1,18 +1,19 @@
 #include "reports/html/flame.h"
 
+#include "harness/model/owner.h"
 #include "reports/html/call_tree.h"
 #include "reports/markup.h"
-#include "reports/selection.h"
 #include "reports/wording.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     ROW_HEIGHT = 20,
     MAX_ROWS = 128,
     MAX_NAME_BYTES = 200,
-    FRAME_MARKUP_BYTES = 230, /* what a frame takes besides its names */
+    FRAME_MARKUP_BYTES = 240, /* what a frame takes besides its names */
 };
 
 /* Narrower frames get no label until the script zooms in on them. */
@@ -39,17 +40,21 @@ static int by_falling_width(const void *left, const void *right)
 
 static struct plim_phrase origin_of(const struct graph *graph, const struct plim_frame *frame)
 {
-    const char *file = plim_report_relative(graph->section->report, frame->file);
-    const char *origin = file != NULL ? file : frame->module;
-    return plim_shortened(origin != NULL ? origin : "", MAX_NAME_BYTES);
+    return plim_phrase_place(graph->section->report, frame);
+}
+
+/* "resync:41" */
+static struct plim_phrase name_of(const struct plim_frame *frame)
+{
+    const struct plim_phrase name = plim_shortened(frame->function, MAX_NAME_BYTES);
+    return frame->line > 0 ? plim_phrase("%s:%u", name.text, frame->line) : name;
 }
 
 static size_t cost_of(const struct graph *graph, const struct plim_call_node *node)
 {
     if (node->frame == NULL)
         return FRAME_MARKUP_BYTES;
-    return FRAME_MARKUP_BYTES +
-           plim_markup_size(plim_shortened(node->frame->function, MAX_NAME_BYTES).text) +
+    return FRAME_MARKUP_BYTES + plim_markup_size(name_of(node->frame).text) +
            plim_markup_size(origin_of(graph, node->frame).text);
 }
 
@@ -90,33 +95,48 @@ static struct look look_of(const struct graph *graph, const struct plim_call_nod
 {
     if (node->blamed)
         return (struct look){"site", "#f5806b"};
-    if (graph->flame->differential && node->net != 0)
-        return node->net > 0 ? (struct look){"grew", "#fbd0c2"}
-                             : (struct look){"shrank", "#bfe5d0"};
-    const bool own = node->frame != NULL && plim_in_repository(graph->section->report, node->frame);
-    return own && !graph->flame->differential ? (struct look){"own", "#bcd9f3"}
-                                              : (struct look){"other", "#dfe4ea"};
+    const bool own = node->frame != NULL && plim_frame_owner(node->frame) == PLIM_OWNER_USER;
+    if (!own)
+        return (struct look){"other", "#dfe4ea"};
+    if (!graph->flame->differential || node->net == 0)
+        return (struct look){"own", "#bcd9f3"};
+    return node->net > 0 ? (struct look){"grew", "#fbd0c2"} : (struct look){"shrank", "#bfe5d0"};
 }
 
-/* The script reads the lines of the title: name, amount, share and origin. */
+static struct plim_phrase amount_of(const struct graph *graph, double amount)
+{
+    return graph->flame->differential ? plim_phrase_change(graph->flame->unit, amount)
+                                      : plim_phrase_amount(graph->flame->unit, amount);
+}
+
+/* A box is one way to a line, and has what its callees hold too. The tables go by blamed line. */
+static struct plim_phrase site_total_of(const struct graph *graph,
+                                        const struct plim_call_node *node)
+{
+    const struct plim_frame *frames = graph->section->result->recording.stacks.frames.items;
+    const double total = node->frame != NULL ? graph->tree.by_site[node->frame - frames] : 0;
+    const struct plim_phrase amount = amount_of(graph, total);
+    if (total == 0 || strcmp(amount.text, amount_of(graph, node->net).text) == 0)
+        return (struct plim_phrase){""};
+    return plim_phrase("blamed for %s over all its callers", amount.text);
+}
+
+/* The script reads the lines of the title: name, amount, share, origin and the site's total. */
 static void draw_frame(const struct graph *graph, const struct plim_call_node *node, double left)
 {
     FILE *out = graph->section->out;
     const double total = graph->tree.calls.items[PLIM_CALL_ROOT].width;
-    const char *function = node->frame != NULL ? node->frame->function : "all";
-    const struct plim_phrase name = plim_shortened(function, MAX_NAME_BYTES);
-    const struct plim_phrase amount = graph->flame->differential
-                                          ? plim_phrase_change(graph->flame->unit, node->net)
-                                          : plim_phrase_amount(graph->flame->unit, node->net);
+    const struct plim_phrase name = node->frame != NULL ? name_of(node->frame) : plim_phrase("all");
+    const struct plim_phrase amount = amount_of(graph, node->net);
     const struct look look = look_of(graph, node);
     plim_markup(out,
                 "<svg class=\"%s\" x=\"%.9g%%\" y=\"%u\" width=\"%.6g%%\" height=\"%d\">"
-                "<title>%s\n%s\n%s\n%s</title><rect width=\"100%%\" height=\"%d\" fill=\"%s\" "
+                "<title>%s\n%s\n%s\n%s\n%s</title><rect width=\"100%%\" height=\"%d\" fill=\"%s\" "
                 "stroke=\"#fff\"/>",
                 look.style, 100 * left / total, node->depth * ROW_HEIGHT, 100 * node->width / total,
                 ROW_HEIGHT, name.text, amount.text, plim_phrase_percent(node->width / total).text,
-                node->frame != NULL ? origin_of(graph, node->frame).text : "", ROW_HEIGHT,
-                look.colour);
+                node->frame != NULL ? origin_of(graph, node->frame).text : "",
+                site_total_of(graph, node).text, ROW_HEIGHT, look.colour);
     if (node->width >= total * min_labelled_share)
         plim_markup(out, "<text x=\"5\" y=\"14\">%s%s (%s)</text>", node->blamed ? "◆ " : "",
                     name.text, amount.text);
@@ -181,4 +201,5 @@ void plim_html_flame(const struct plim_section *section, const struct plim_flame
         write_folded_away(&graph);
     }
     free(graph.tree.calls.items);
+    free(graph.tree.by_site);
 }

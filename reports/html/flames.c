@@ -57,14 +57,18 @@ static struct plim_phrase moment_of(const struct plim_profile *profile,
     return plim_phrase_moment(plim_moment_of_snapshot(profile, snapshot));
 }
 
-/* `profile` is where the holdings came from, or NULL. */
+/* `profile` and `snapshot` are where the holdings came from, or NULL. */
 static void write_view(const struct plim_section *section, const char *title, const char *caption,
-                       const struct plim_profile *profile, const struct plim_flame *flame)
+                       const struct plim_profile *profile, const struct plim_snapshot *snapshot,
+                       const struct plim_flame *flame)
 {
     plim_markup(section->out, "<div class=\"view\"><h4>%s</h4>\n<p class=\"aside\">%s", title,
                 caption);
+    if (snapshot != NULL)
+        plim_html_beside_heap(section, snapshot);
     if (profile != NULL)
         plim_html_caveats(section, profile);
+    fputs(" Libraries are grey.", section->out);
     if (section->result->sites.count > 0)
         fputs(" ◆ marks a site to blame.", section->out);
     fputs("</p>\n", section->out);
@@ -92,10 +96,12 @@ static void write_change(const struct plim_section *section, const char *series)
     const bool grows = judgement != NULL && judgement->verdict == PLIM_GROWING;
     if (changes.count > 0)
         write_view(section, plim_phrase("%s of %s", grows ? "Growth" : "Change", series).text,
-                   plim_phrase("From %s to %s. Width is the size of the change.",
+                   plim_phrase("The difference between two profiles, from %s to %s. The tables go "
+                               "by each site's trend instead, so their shares can differ.",
                                moment_of(profile, from).text, moment_of(profile, to).text)
                        .text,
-                   profile, &(struct plim_flame){plim_unit_of(recording, series), true, &changes});
+                   profile, NULL,
+                   &(struct plim_flame){plim_unit_of(recording, series), true, &changes});
     free(changes.items);
 }
 
@@ -114,8 +120,8 @@ static void write_regression(const struct plim_section *section)
     if (series != NULL)
         write_view(
             section, "Against the baseline",
-            plim_phrase("What each site adds to %s, drawn on its largest stack.", series).text,
-            NULL,
+            plim_phrase("What each function adds to %s, drawn on its largest stack.", series).text,
+            NULL, NULL,
             &(struct plim_flame){plim_unit_of(&section->result->recording, series), true,
                                  &changes});
     free(changes.items);
@@ -143,11 +149,12 @@ static void write_live_heap(const struct plim_section *section)
     const struct plim_snapshot *peak = plim_profile_peak(profile);
     const struct plim_snapshot *rest = plim_profile_last(profile, PLIM_PHASE_REST);
     if (peak != NULL)
-        write_view(section, "Heap at peak",
+        write_view(section,
+                   plim_html_caught_peak(section, profile) ? "Heap at peak" : "Largest profile",
                    plim_phrase("Live bytes at %s.", moment_of(profile, peak).text).text, profile,
-                   &(struct plim_flame){PLIM_UNIT_BYTES, false, &peak->holdings});
+                   peak, &(struct plim_flame){PLIM_UNIT_BYTES, false, &peak->holdings});
     if (rest != NULL)
-        write_view(section, "Heap at rest", "Live bytes after the load has drained.", profile,
+        write_view(section, "Heap at rest", "Live bytes after the load has drained.", profile, rest,
                    &(struct plim_flame){PLIM_UNIT_BYTES, false, &rest->holdings});
 }
 
@@ -166,7 +173,9 @@ void plim_html_flames(const struct plim_section *section)
     if (!grows)
         write_change(&views, PLIM_HEAP_BYTES);
     char *markup = plim_text_end(&text);
-    if (markup[0] != '\0')
-        fprintf(section->out, "<h3>Flame graphs</h3>\n<div class=\"flames\">\n%s</div>\n", markup);
+    if (markup[0] != '\0') {
+        plim_html_heading(section, "flames", "Flame graphs");
+        fprintf(section->out, "<div class=\"flames\">\n%s</div>\n", markup);
+    }
     free(markup);
 }

@@ -104,7 +104,7 @@ static void write_overview(FILE *out, const struct plim_report *report,
     while (shown < results->count && results->items[shown]->verdict != PLIM_STEADY)
         shown++;
     shown = shown > 0 ? shown : results->count;
-    fputs("<nav class=\"card\" aria-label=\"Results\">", out);
+    fputs("<nav class=\"card\" id=\"results\" aria-label=\"Results\">", out);
     write_overview_rows(out, report, results, 0, shown, sections);
     if (shown < results->count) {
         plim_markup(out, "<details class=\"more\"><summary>%zu steady</summary>\n",
@@ -120,17 +120,19 @@ static void write_overview(FILE *out, const struct plim_report *report,
     fputs("</nav>\n", out);
 }
 
-static void write_section(const struct plim_section *section, size_t position)
+static void write_section(const struct plim_section *section)
 {
     const struct plim_result *result = section->result;
     const bool open = section->report->results.count == 1 ||
-                      (result->verdict != PLIM_STEADY && position < MAX_OPEN_SECTIONS);
+                      (result->verdict != PLIM_STEADY && section->number <= MAX_OPEN_SECTIONS);
     plim_markup(section->out, "<details class=\"card result\" id=\"result-%zu\"%s><summary>",
-                position + 1, open ? " open" : "");
+                section->number, open ? " open" : "");
     plim_html_badge(section->out, result->verdict, result->kind);
     plim_markup(section->out, " <h2>%s</h2> <span class=\"place\">%s</span></summary>\n",
                 result->recording.name, plim_phrase_extent(&result->recording).text);
     plim_html_result(section);
+    if (section->report->results.count > 1)
+        fputs("<p class=\"aside\"><a href=\"#results\">↑ All results</a></p>\n", section->out);
     fputs("</details>\n", section->out);
 }
 
@@ -141,9 +143,9 @@ static size_t write_sections(FILE *out, const struct plim_report *report,
     size_t i = 0;
     for (; i < results->count && ftell(out) < MAX_SECTIONS_BYTES; i++) {
         const size_t share = FLAMES_BYTES / FLAMES_EACH / results->count;
-        const struct plim_section section = {out, report, results->items[i],
+        const struct plim_section section = {out, report, results->items[i], i + 1,
                                              share > MIN_FLAME_BYTES ? share : MIN_FLAME_BYTES};
-        write_section(&section, i);
+        write_section(&section);
     }
     return i;
 }

@@ -1,16 +1,29 @@
 /* Small things that appear all over the page: verdicts, notes, frames, stacks and source lines. */
+#include "harness/model/owner.h"
 #include "harness/util/units.h"
 #include "reports/html/section.h"
 #include "reports/markup.h"
 #include "reports/selection.h"
 #include "reports/wording.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     MAX_FRAMES = 128,
     SOURCE_REACH = 4,
 };
+
+/* A profile that is off the peak by less than this is the peak, for anyone who reads a graph. */
+static const double peak_slack = 0.02;
+
+void plim_html_heading(const struct plim_section *section, const char *part, const char *title)
+{
+    plim_markup(section->out,
+                "<h3 id=\"result-%zu-%s\"><a class=\"self\" href=\"#result-%zu-%s\">%s</a> "
+                "<a class=\"back\" href=\"#result-%zu\">↑ top</a></h3>\n",
+                section->number, part, section->number, part, title, section->number);
+}
 
 void plim_html_badge(FILE *out, enum plim_verdict verdict, enum plim_kind kind)
 {
@@ -45,7 +58,8 @@ void plim_html_not_shown(FILE *out, size_t count, size_t shown, const char *noun
 
 void plim_html_frame(const struct plim_section *section, const struct plim_frame *frame)
 {
-    plim_markup(section->out, "<code class=\"function\">%s</code> <span class=\"place\">%s</span>",
+    plim_markup(section->out, "<code class=\"%s\">%s</code> <span class=\"place\">%s</span>",
+                plim_frame_owner(frame) == PLIM_OWNER_USER ? "function" : "function foreign",
                 plim_phrase("%s", frame->function).text,
                 plim_phrase_place(section->report, frame).text);
 }
@@ -130,4 +144,31 @@ void plim_html_caveats(const struct plim_section *section, const struct plim_pro
         fputs(" Only blocks of the suspect sizes were followed.", out);
     if (profile->uncertain)
         fputs(" Following began in mid-run, so a steady site may seem to grow.", out);
+}
+
+static double heap_level(const struct plim_section *section, enum plim_phase phase)
+{
+    const struct plim_series *heap =
+        plim_recording_find(&section->result->recording, PLIM_HEAP_BYTES);
+    if (heap == NULL)
+        return NAN;
+    return phase == PLIM_PHASE_REST ? heap->at_rest : plim_points_max(&heap->points);
+}
+
+bool plim_html_caught_peak(const struct plim_section *section, const struct plim_profile *profile)
+{
+    const double total = plim_snapshot_total(plim_profile_peak(profile));
+    return !(fabs(total / heap_level(section, PLIM_PHASE_LOAD) - 1) > peak_slack);
+}
+
+void plim_html_beside_heap(const struct plim_section *section, const struct plim_snapshot *snapshot)
+{
+    const double total = plim_snapshot_total(snapshot);
+    const double level = heap_level(section, snapshot->phase);
+    if (!(level > 0) || strcmp(plim_show_bytes(total).text, plim_show_bytes(level).text) == 0)
+        return;
+    plim_markup(section->out, " The stacks hold %s, which is %s %s than the heap's %s %s.",
+                plim_show_bytes(total).text, plim_phrase_percent(fabs(total / level - 1)).text,
+                total < level ? "less" : "more", plim_show_bytes(level).text,
+                snapshot->phase == PLIM_PHASE_REST ? "at rest" : "at its peak");
 }

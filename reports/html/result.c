@@ -1,4 +1,5 @@
 /* One result. Its first screen says what grew, how fast and where; the evidence follows. */
+#include "harness/model/owner.h"
 #include "reports/html/section.h"
 #include "reports/markup.h"
 #include "reports/selection.h"
@@ -64,8 +65,16 @@ static void write_blame(const struct plim_section *section, const struct plim_si
         plim_html_source(section, site->stack);
     else
         plim_html_calls(section, site->stack, blamed > CALLEES ? blamed - CALLEES : 0, MAX_CALLS);
-    plim_markup(section->out, "<p>%s%s%s.</p></div>\n", plim_phrase_site(result, site).text,
-                holder != NULL ? "; held by " : "", holder);
+    const struct plim_frame *call = plim_stacks_call(&result->recording.stacks, site->stack);
+    if (call != NULL) {
+        fputs("<p>It calls ", section->out);
+        plim_html_frame(section, call);
+        fputs("</p>\n", section->out);
+    }
+    plim_markup(section->out,
+                "<p>%s%s%s. <a href=\"#result-%zu-site-%zu\">Its stack</a></p></div>\n",
+                plim_phrase_site(result, site).text, holder != NULL ? "; held by " : "", holder,
+                section->number, (size_t)(site - result->sites.items) + 1);
 }
 
 static void write_command(FILE *out, const char *label, const char *command)
@@ -133,8 +142,9 @@ static void write_charts(const struct plim_section *section, const struct charts
     const bool judged_by_series = section->result->verdict <= PLIM_REGRESSED;
     const size_t folded = first + (judged_by_series ? MAX_OPEN_CHARTS : 0);
     if (first < charts->count) {
-        fputs("<h3>Series</h3>\n<p class=\"aside\">Warm-up is shaded, and the dashed line is the "
-              "trend after it.</p>\n",
+        plim_html_heading(section, "series", "Series");
+        fputs("<p class=\"aside\">Warm-up is shaded, and the dashed line is the trend after "
+              "it.</p>\n",
               out);
         write_chart_grid(section, charts, first, folded);
     }
@@ -178,6 +188,8 @@ void plim_html_result(const struct plim_section *section)
     write_next_steps(out, result);
 
     plim_html_threads(section);
+    if (result->verdict == PLIM_STALLED)
+        plim_html_locks(section);
     plim_html_memory_errors(section);
     plim_html_comparisons(section);
     if (site != NULL)
@@ -188,7 +200,8 @@ void plim_html_result(const struct plim_section *section)
     plim_html_holders(section);
     if (site == NULL)
         plim_html_flames(section);
-    plim_html_locks(section);
+    if (result->verdict != PLIM_STALLED)
+        plim_html_locks(section);
     plim_html_history(section);
     write_circumstances(out, &result->recording);
     free(charts.items);

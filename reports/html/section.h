@@ -16,6 +16,7 @@ struct plim_section {
     FILE *out;
     const struct plim_report *report;
     const struct plim_result *result;
+    size_t number;      /* from 1; its id is "result-1", and those of its parts "result-1-locks" */
     size_t flame_bytes; /* about how much each flame graph may take */
 };
 
@@ -25,6 +26,8 @@ struct plim_section {
 void plim_html_result(const struct plim_section *section);
 
 /* pieces.c */
+/* A heading that can be linked to, with a link back to the top of its result. */
+void plim_html_heading(const struct plim_section *section, const char *part, const char *title);
 void plim_html_badge(FILE *out, enum plim_verdict verdict, enum plim_kind kind);
 void plim_html_notes(FILE *out, const struct plim_strings *notes);
 /* Says how many of `count` things were left out, if any. */
@@ -40,6 +43,11 @@ void plim_html_source(const struct plim_section *section, uint32_t stack);
 void plim_html_code(const struct plim_section *section, uint32_t stack);
 /* What a reader should know before trusting a profile, in sentences. */
 void plim_html_caveats(const struct plim_section *section, const struct plim_profile *profile);
+/* Whether the profile's largest snapshot may be called the peak. */
+bool plim_html_caught_peak(const struct plim_section *section, const struct plim_profile *profile);
+/* Says how a snapshot's total differs from the heap's peak, or its level at rest, if it does. */
+void plim_html_beside_heap(const struct plim_section *section,
+                           const struct plim_snapshot *snapshot);
 
 /* charts.c */
 void plim_html_series_chart(const struct plim_section *section,
@@ -53,15 +61,17 @@ void plim_html_stacked_chart(const struct plim_section *section);
 /* flames.c */
 void plim_html_flames(const struct plim_section *section);
 
-/* tables.c */
+/* sites.c */
 void plim_html_sites(const struct plim_section *section);
 void plim_html_holders(const struct plim_section *section);
+
+/* comparisons.c */
 void plim_html_comparisons(const struct plim_section *section);
-void plim_html_locks(const struct plim_section *section);
 
 /* diagnoses.c */
 void plim_html_cycle(const struct plim_section *section);
 void plim_html_threads(const struct plim_section *section);
+void plim_html_locks(const struct plim_section *section);
 void plim_html_memory_errors(const struct plim_section *section);
 
 #endif

@@ -181,8 +181,8 @@ void plim_html_stacked_chart(const struct plim_section *section)
     choose_sites(&bands, section->result, peak);
     sum_slices(&bands, profile);
     if (bands.slices.count >= 2) {
-        fputs("<figure class=\"chart stacked\"><figcaption><b>Live bytes by site</b> <small>",
-              section->out);
+        plim_html_heading(section, "bands", "Live bytes by site");
+        fputs("<figure class=\"chart\"><figcaption><small>", section->out);
         plim_html_caveats(section, profile);
         fputs("</small></figcaption>\n", section->out);
         draw_bands(section->out, &bands);

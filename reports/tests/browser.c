@@ -11,7 +11,9 @@
 #include <unistd.h>
 
 enum {
-    REQUEST_TIMEOUT_SECONDS = 120
+    REQUEST_TIMEOUT_SECONDS = 120,
+    WINDOW_WIDTH = 1280,
+    WINDOW_HEIGHT = 700,
 };
 
 static struct {
@@ -103,12 +105,26 @@ static void start_browser(const char *folder)
     free(address);
 }
 
+void browser_resize(int width)
+{
+    command("goog/cdp/execute",
+            json_pack("{ss s{si si si sb}}", "cmd", "Emulation.setDeviceMetricsOverride", "params",
+                      "width", width, "height", WINDOW_HEIGHT, "deviceScaleFactor", 1, "mobile",
+                      false));
+}
+
+void browser_back(void)
+{
+    command("back", json_object());
+}
+
 void browser_open(const char *file)
 {
     plim_test_need("chromedriver");
     char *folder = plim_allocated(getcwd(NULL, 0));
     if (browser.session == NULL)
         start_browser(folder);
+    browser_resize(WINDOW_WIDTH);
     command("url", json_pack("{ss+++}", "url", "file://", folder, "/", file));
     free(folder);
 }

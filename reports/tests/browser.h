@@ -12,9 +12,13 @@
 #define KEY_RIGHT "\uE014"
 #define KEY_DOWN "\uE015"
 
-/* Loads a file of the current folder. Skips the test where there is no browser. */
+/* Loads a file of the current folder, or a place in it. Skips the test where there is no browser.
+ */
 void browser_open(const char *file);
 void browser_close(void);
+/* Makes the page so many pixels wide, until the next is opened. */
+void browser_resize(int width);
+void browser_back(void);
 
 /* These act as a user does, on the first element that a CSS selector finds. */
 void browser_click(const char *selector);

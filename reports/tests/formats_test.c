@@ -348,6 +348,30 @@ static void samples_without_a_time_are_charted_by_number(void **state)
     assert_lacks(page, "nan%");
 }
 
+static void a_profile_that_missed_the_peak_is_not_called_the_peak(void **state)
+{
+    (void)state;
+    assert_contains(rendered(one_leak, plim_write_html), "<h4>Heap at peak</h4>");
+    struct plim_report report;
+    sample_report(&report);
+    sample_leak(&report, "spike")->recording.series.items[0].points.items[7].value =
+        2 * SAMPLE_LEAK_BYTES;
+    const char *page = saved(&report, plim_write_html);
+    assert_contains(page, "which is 50% less than the heap's 3.82 MiB at its peak");
+    assert_lacks(page, "Heap at peak");
+    assert_lacks(page, ">At peak<");
+}
+
+static void a_share_that_differs_from_the_rates_says_why(void **state)
+{
+    (void)state;
+    assert_lacks(rendered(one_leak, plim_write_terminal), "add up to");
+    struct plim_report report;
+    sample_report(&report);
+    sample_leak(&report, "noisy")->sites.items[0].per_op = 36;
+    assert_contains(saved(&report, plim_write_terminal), "add up to 75% of its rate");
+}
+
 static void one_profile_shows_holders_and_no_growth(void **state)
 {
     (void)state;
@@ -407,6 +431,8 @@ int main(void)
         cmocka_unit_test(folded_stacks_add_up_whatever_the_names),
         cmocka_unit_test(a_slow_rise_on_a_large_heap_fills_its_chart),
         cmocka_unit_test(samples_without_a_time_are_charted_by_number),
+        cmocka_unit_test(a_profile_that_missed_the_peak_is_not_called_the_peak),
+        cmocka_unit_test(a_share_that_differs_from_the_rates_says_why),
         cmocka_unit_test(one_profile_shows_holders_and_no_growth),
         cmocka_unit_test(the_page_says_what_it_folded_away),
         cmocka_unit_test(the_page_stays_small_however_many_results),

@@ -4,9 +4,15 @@
 #include "reports/tests/browser.h"
 #include "reports/tests/samples.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define GRAPH ".view:not([hidden]) .flame"
 #define DRAWN_LABELS "$$('" GRAPH " svg[display=inline] text').map((text) => text.textContent)"
+#define READOUT "$('.view:not([hidden]) .readout')"
 #define LAST_TABLE "$$('table.sortable').at(-1)"
+
+static int page_width; /* 0 for a wide screen */
 
 static void open_report(void (*fill)(struct plim_report *))
 {
@@ -15,6 +21,8 @@ static void open_report(void (*fill)(struct plim_report *))
     fill(&report);
     sample_save(&report, plim_write_html, "page.html");
     browser_open("page.html");
+    if (page_width > 0)
+        browser_resize(page_width);
 }
 
 static void one_pass(struct plim_report *report)
@@ -42,10 +50,10 @@ static void a_click_zooms_and_a_button_zooms_out(void **state)
     assert_string_equal(browser_ask(cache_width), "80%");
     browser_click(GRAPH " svg:nth-of-type(4) rect");
     assert_string_equal(browser_ask(cache_width), "100%");
-    assert_lacks(browser_ask(DRAWN_LABELS), "buffers_open");
+    assert_lacks(browser_ask(DRAWN_LABELS), "buffers");
     browser_click(".reset");
     assert_string_equal(browser_ask(cache_width), "80%");
-    assert_contains(browser_ask(DRAWN_LABELS), "buffers_open (16 KiB)");
+    assert_contains(browser_ask(DRAWN_LABELS), "buffers");
     assert_quiet_console();
 }
 
@@ -55,7 +63,7 @@ static void the_keyboard_zooms_too(void **state)
     open_report(one_pass);
     browser_hover("h1");
     browser_type(GRAPH, KEY_DOWN KEY_DOWN KEY_DOWN KEY_RIGHT KEY_ENTER);
-    assert_contains(browser_ask("$('.readout').textContent"), "buffers_open · 16 KiB, 20%");
+    assert_contains(browser_ask("$('.readout').textContent"), "buffers_open:41 · 16 KiB, 20%");
     assert_lacks(browser_ask(DRAWN_LABELS), "cache_fill");
     browser_type(GRAPH, KEY_ESCAPE);
     assert_contains(browser_ask(DRAWN_LABELS), "cache_fill");
@@ -64,16 +72,135 @@ static void the_keyboard_zooms_too(void **state)
 
 static void a_search_marks_frames_and_sums_them_in_each_graph(void **state)
 {
-    static const char readout[] = "$('.view:not([hidden]) .readout').textContent";
+    static const char readout[] = READOUT ".textContent";
     (void)state;
     open_report(one_leak);
-    assert_contains(browser_ask(DRAWN_LABELS), "resync (+1.37 MiB)");
+    assert_contains(browser_ask(DRAWN_LABELS), "resync:41 (+1.37 MiB)");
     browser_type(".toolbar input", "CACHE");
     assert_contains(browser_ask(readout), "0 frames match");
     browser_click(".toolbar button:nth-of-type(2)");
-    assert_contains(browser_ask(readout), "1 frame matches, 3.27% of the graph");
+    assert_contains(browser_ask(readout), "1 frame matches, 3.27% of this graph");
     assert_string_equal(browser_ask("$$('" GRAPH " .match').length"), "1");
     assert_quiet_console();
+}
+
+static void each_line_has_its_own_box_and_the_table_s_total(void **state)
+{
+    (void)state;
+    open_report(sample_two_lines);
+    browser_click(".toolbar button:nth-of-type(2)");
+    assert_contains(browser_ask(DRAWN_LABELS), "◆ resync:41 (1.83 MiB)");
+    assert_contains(browser_ask("$('#result-1-site-3').closest('tr').innerText"), "625 KiB");
+    browser_type(".toolbar input", "resync.c:133" KEY_ENTER);
+    assert_contains(browser_ask(READOUT ".textContent"), "resync:133 · 469 KiB");
+    assert_contains(browser_ask(READOUT ".textContent"), "blamed for 625 KiB over all its callers");
+    assert_quiet_console();
+}
+
+static void a_search_reaches_matches_outside_the_zoom(void **state)
+{
+    (void)state;
+    open_report(sample_two_lines);
+    browser_click(GRAPH " .site rect");
+    assert_lacks(browser_ask(DRAWN_LABELS), "resync:133");
+    browser_type(".toolbar input", "resync.c:133");
+    assert_contains(browser_ask(READOUT ".textContent"), "2 frames match, 25% of this graph.");
+    assert_contains(browser_ask(DRAWN_LABELS), "resync:133");
+    browser_click(".next");
+    browser_click(".next");
+    assert_contains(browser_ask(DRAWN_LABELS), "resync:133 (+117 KiB)");
+    browser_hover(GRAPH);
+    browser_hover(".next");
+    assert_contains(browser_ask(READOUT ".textContent"), "1 outside the zoom");
+    assert_string_equal(browser_ask("getComputedStyle(" READOUT ").position"), "static");
+    assert_quiet_console();
+}
+
+static void libraries_are_not_coloured_as_the_user_s_own(void **state)
+{
+    static const char styles[] =
+        "$$('" GRAPH " svg').filter((box) => /^(serve|malloc)/.test(box.textContent))"
+        ".map((box) => box.classList[0])";
+    (void)state;
+    struct plim_report report;
+    sample_report(&report);
+    struct plim_stacks *stacks = &sample_leak(&report, "resync")->recording.stacks;
+    stacks->frames.items[0] =
+        (struct plim_frame){.function = "malloc_table", .file = "/repo/vendor/table.c"};
+    sample_save(&report, plim_write_html, "page.html");
+    browser_open("page.html");
+    assert_string_equal(browser_ask(styles), "grew,other");
+    browser_click(".toolbar button:nth-of-type(2)");
+    assert_string_equal(browser_ask(styles), "own,other");
+}
+
+static void assert_in_sight(const char *selector)
+{
+    char *question = plim_format(
+        "(({top}) => top >= 0 && top < innerHeight)($('%s').getBoundingClientRect())", selector);
+    if (strcmp(browser_ask(question), "true") != 0)
+        fail_msg("%s is out of sight", selector);
+    free(question);
+}
+
+static void links_lead_to_sites_and_back(void **state)
+{
+    (void)state;
+    open_report(sample_everything);
+    assert_string_equal(browser_ask("[...document.links].filter((link) => !$(link.hash))"), "");
+    assert_string_equal(
+        browser_ask("new Set($$('[id]').map((it) => it.id)).size - $$('[id]').length"), "0");
+    browser_click("#result-1 .blame a");
+    assert_string_equal(browser_ask("$('#result-1-site-1').open"), "true");
+    assert_in_sight("#result-1-site-1");
+    browser_back();
+    assert_in_sight("#result-1 .blame a");
+    browser_click("#result-1 .contents a:last-child");
+    assert_in_sight("#result-1-holders");
+    browser_click("#result-1 a[href='#results']");
+    assert_in_sight("#results");
+
+    browser_open("page.html#result-7-holder-2");
+    assert_string_equal(browser_ask("$('#result-7-holder-2 .source').checkVisibility()"), "true");
+    plim_test_expect(0, "cp page.html sent.html");
+    browser_open("sent.html#result-7-holder-2");
+    assert_in_sight("#result-7-holder-2 .source");
+    assert_quiet_console();
+}
+
+static void a_wait_that_never_ended_is_in_the_table_of_locks(void **state)
+{
+    (void)state;
+    open_report(sample_everything);
+    browser_click("#result-3 .stuck summary");
+    assert_contains(browser_ask("$('#result-3 .stuck').innerText"),
+                    "The wait of list semaphore owner (thread 102) never ended");
+    assert_string_equal(
+        browser_ask("$('#result-3 .stuck [data-label=\"Still waiting\"]').innerText"), "1");
+}
+
+static void nothing_is_cut_off_or_squeezed_on_a_narrow_screen(void **state)
+{
+    static const char cut_off[] =
+        "$$('main *:not(svg *, .source *)').filter((it) => it.getBoundingClientRect().right > "
+        "innerWidth ||"
+        " it.matches('.card, table, ol') && it.scrollWidth > it.clientWidth + 1).map((it) => "
+        "it.outerHTML.slice(0, 80))";
+    static const char squeezed[] =
+        "$$('.source, .sortable td:first-child').filter((it) => it.offsetWidth < "
+        "Math.min(innerWidth - 100, 400)).map((it) => it.outerHTML.slice(0, 80))";
+    static const int widths[] = {390, 768, 1060};
+    void (*const fills[])(struct plim_report *) = {sample_everything, sample_hostile};
+    (void)state;
+    for (size_t fill = 0; fill < PLIM_LEN(fills); fill++) {
+        open_report(fills[fill]);
+        browser_ask("$$('details').forEach((details) => { details.open = true; })");
+        for (size_t i = 0; i < PLIM_LEN(widths); i++) {
+            browser_resize(widths[i]);
+            assert_string_equal(browser_ask(cut_off), "");
+            assert_string_equal(browser_ask(squeezed), "");
+        }
+    }
 }
 
 static void a_heading_sorts_by_value_and_then_reverses(void **state)
@@ -93,6 +220,17 @@ static void a_heading_sorts_by_value_and_then_reverses(void **state)
     assert_quiet_console();
 }
 
+static void a_narrow_screen_still_zooms_and_sorts(void **state)
+{
+    static const int widths[] = {390, 768};
+    for (size_t i = 0; i < PLIM_LEN(widths); i++) {
+        page_width = widths[i];
+        a_click_zooms_and_a_button_zooms_out(state);
+        a_heading_sorts_by_value_and_then_reverses(state);
+    }
+    page_width = 0;
+}
+
 static void a_chart_tells_its_values(void **state)
 {
     (void)state;
@@ -108,7 +246,7 @@ static void failures_come_first_and_a_link_opens_a_pass(void **state)
 {
     (void)state;
     open_report(sample_everything);
-    assert_string_equal(browser_ask("$$('nav a').map((link) => link.textContent)"),
+    assert_string_equal(browser_ask("$$('nav th a').map((link) => link.textContent)"),
                         "resync,cache,locks,memcheck,crash,dumps,idle");
     assert_string_equal(browser_ask("$('#result-7').open"), "false");
     browser_click("nav summary");
@@ -141,7 +279,7 @@ static void it_reads_with_scripts_and_styles_blocked(void **state)
     assert_contains(text, "growing: leak");
     assert_contains(text, "+48 B/op");
     assert_contains(text, "table_insert(table, \"resync\")");
-    assert_contains(text, "resync (+1.37 MiB)");
+    assert_contains(text, "resync:41 (+1.37 MiB)");
     assert_string_equal(browser_ask("getComputedStyle($('.line')).stroke"), "rgb(196, 50, 31)");
     assert_string_equal(browser_ask("$('.line').getBoundingClientRect().width > 500"), "true");
 }
@@ -158,6 +296,13 @@ int main(void)
         cmocka_unit_test(a_click_zooms_and_a_button_zooms_out),
         cmocka_unit_test(the_keyboard_zooms_too),
         cmocka_unit_test(a_search_marks_frames_and_sums_them_in_each_graph),
+        cmocka_unit_test(each_line_has_its_own_box_and_the_table_s_total),
+        cmocka_unit_test(a_search_reaches_matches_outside_the_zoom),
+        cmocka_unit_test(libraries_are_not_coloured_as_the_user_s_own),
+        cmocka_unit_test(links_lead_to_sites_and_back),
+        cmocka_unit_test(a_wait_that_never_ended_is_in_the_table_of_locks),
+        cmocka_unit_test(nothing_is_cut_off_or_squeezed_on_a_narrow_screen),
+        cmocka_unit_test(a_narrow_screen_still_zooms_and_sorts),
         cmocka_unit_test(a_heading_sorts_by_value_and_then_reverses),
         cmocka_unit_test(a_chart_tells_its_values),
         cmocka_unit_test(failures_come_first_and_a_link_opens_a_pass),

@@ -145,6 +145,25 @@ struct plim_result *sample_leak(struct plim_report *report, const char *text)
     return result;
 }
 
+void sample_two_lines(struct plim_report *report)
+{
+    struct plim_result *result = sample_leak(report, "resync");
+    struct plim_stacks *stacks = &result->recording.stacks;
+    const uint32_t *outer = stacks->stacks.items[result->sites.items[0].stack].frames + 2;
+    const struct plim_frame line = {
+        .function = "resync", .file = "/repo/src/resync.c", .module = "server", .line = 133};
+    const uint32_t second = plim_stacks_add_frame(stacks, &line);
+    const uint32_t from_serve[] = {second, outer[0], outer[1]};
+    const uint32_t from_main[] = {second, outer[1]};
+    const uint32_t larger = plim_stacks_add(stacks, from_serve, PLIM_LEN(from_serve));
+    const uint32_t smaller = plim_stacks_add(stacks, from_main, PLIM_LEN(from_main));
+    PLIM_VEC_EACH(struct plim_snapshot, snapshot, &result->recording.profiles.items[0].snapshots) {
+        *PLIM_VEC_PUSH(&snapshot->holdings) = (struct plim_holding){larger, 12 * snapshot->ops, 1};
+        *PLIM_VEC_PUSH(&snapshot->holdings) = (struct plim_holding){smaller, 4 * snapshot->ops, 1};
+    }
+    add_site(result, PLIM_HEAP_BYTES, larger, 16);
+}
+
 static void add_regression(struct plim_report *report)
 {
     struct plim_result *result = sample_steady(report, "cache");

@@ -22,6 +22,8 @@ void sample_report(struct plim_report *report);
 struct plim_result *sample_steady(struct plim_report *report, const char *name);
 /* `text` is the blamed function's name, and a part of every other text that can be a user's. */
 struct plim_result *sample_leak(struct plim_report *report, const char *text);
+/* The same with a second site in the same function, at line 133, that is reached in two ways. */
+void sample_two_lines(struct plim_report *report);
 /* One result of each verdict. */
 void sample_everything(struct plim_report *report);
 /* A leak, a stall and a memory error, with HOSTILE_NAME wherever a text can be. */

@@ -30,7 +30,7 @@ function readFrames(graph) {
     /** @type {(attribute: string) => number} */
     const read = (attribute) => parseFloat(box.getAttribute(attribute) || "0");
     const depth = read("y") / read("height");
-    const [name, amount, share, origin] = takeTitle(box).split("\n");
+    const [name, amount, share, origin, total] = takeTitle(box).split("\n");
     /** @type {Frame} */
     const frame = {
       box,
@@ -41,7 +41,9 @@ function readFrames(graph) {
       key: depth > 0 ? `${name}\n${origin}`.toLowerCase() : "",
       name: box.classList.contains("site") ? `◆ ${name}` : name,
       amount,
-      description: [name, `${amount}, ${share} of the graph`, origin].filter(Boolean).join(" · "),
+      description: [name, `${amount}, ${share} of this graph`, origin, total]
+        .filter(Boolean)
+        .join(" · "),
     };
     if (frame.parent) {
       frame.parent.children.push(frame);
@@ -67,8 +69,10 @@ function isWithin(frame, outer) {
  */
 function fitLabel(frame, pixels) {
   const room = Math.floor(pixels / CHARACTER_WIDTH);
-  const whole = [`${frame.name} (${frame.amount})`, frame.name].find((text) => text.length <= room);
-  return whole || (room < 4 ? "" : `${frame.name.slice(0, room - 1)}…`);
+  const short = frame.name.replace(/[\w.@-]+\//g, ""); // without the path of a Go package
+  const labels = [`${frame.name} (${frame.amount})`, `${short} (${frame.amount})`, short];
+  const whole = labels.find((text) => text.length <= room);
+  return whole || (room < 4 ? "" : `${short.slice(0, room - 1)}…`);
 }
 
 class FlameGraph {
@@ -83,6 +87,8 @@ class FlameGraph {
     this.root = this.frames[0];
     this.zoomed = this.root;
     this.current = this.root;
+    /** @type {Frame[]} */
+    this.matches = [];
     this.summary = FLAME_HELP;
     this.readout = element("p", { className: "readout", textContent: this.summary });
     this.readout.setAttribute("role", "status");
@@ -101,13 +107,21 @@ class FlameGraph {
     new ResizeObserver(() => this.layOut()).observe(this.readout);
   }
 
+  /**
+   * @param {Frame} frame
+   * @returns {boolean}
+   */
+  shows(frame) {
+    return isWithin(frame, this.zoomed) || isWithin(this.zoomed, frame);
+  }
+
   /** @returns {void} */
   layOut() {
     const pixels = this.readout.clientWidth;
     const { zoomed } = this;
     for (const frame of this.frames) {
       const above = isWithin(zoomed, frame);
-      const shown = above || isWithin(frame, zoomed);
+      const shown = this.shows(frame);
       frame.box.setAttribute("display", shown ? "inline" : "none");
       if (!shown) {
         continue;
@@ -144,12 +158,14 @@ class FlameGraph {
     this.current = frame;
     frame.box.classList.add("current");
     this.readout.textContent = frame.description;
+    this.readout.classList.add("pointing");
   }
 
   /** @returns {void} */
   leave() {
     this.current.box.classList.remove("current");
     this.readout.textContent = this.summary;
+    this.readout.classList.remove("pointing");
   }
 
   /**
@@ -157,9 +173,9 @@ class FlameGraph {
    * @returns {void}
    */
   press(event) {
-    const { current, zoomed } = this;
+    const { current } = this;
     /** @type {(frames: Frame[]) => Frame[]} */
-    const shown = (frames) => frames.filter((f) => isWithin(f, zoomed) || isWithin(zoomed, f));
+    const shown = (frames) => frames.filter((frame) => this.shows(frame));
     const row = shown(current.parent ? current.parent.children : [current]);
     /** @type {Record<string, () => void>} */
     const actions = {
@@ -178,7 +194,7 @@ class FlameGraph {
   }
 
   /**
-   * Marks the frames whose function or file has `query` in it. A match within a match counts once.
+   * Marks the frames with `query` in their name or place. A match within a match counts once.
    * @param {string} query
    * @returns {void}
    */
@@ -186,21 +202,47 @@ class FlameGraph {
     const wanted = query.trim().toLowerCase();
     /** @type {Set<Frame | undefined>} */
     const covered = new Set();
-    let count = 0;
+    this.matches = [];
     let share = 0;
     for (const frame of this.frames) {
       const matches = wanted !== "" && frame.key.includes(wanted);
       frame.box.classList.toggle("match", matches);
-      count += Number(matches);
+      if (matches) {
+        this.matches.push(frame);
+      }
       share += matches && !covered.has(frame.parent) ? frame.width : 0;
       if (matches || covered.has(frame.parent)) {
         covered.add(frame);
       }
     }
     this.graph.classList.toggle("searching", wanted !== "");
+    const count = this.matches.length;
+    const unseen = this.matches.filter((frame) => !this.shows(frame)).length;
     const found = `${count} ${count === 1 ? "frame matches" : "frames match"}`;
-    this.summary = wanted ? `${found}, ${Number(share.toPrecision(3))}% of the graph.` : FLAME_HELP;
+    const outside = unseen > 0 ? `; ${unseen} outside the zoom` : "";
+    this.summary = wanted
+      ? `${found}, ${Number(share.toPrecision(3))}% of this graph${outside}.`
+      : FLAME_HELP;
     this.leave();
+  }
+
+  /** @returns {void} */
+  revealMatches() {
+    if (!this.matches.every((frame) => this.shows(frame))) {
+      this.zoom(this.root);
+      this.leave();
+    }
+  }
+
+  /**
+   * Zooms in on each match in turn, since one may be too narrow to see.
+   * @returns {void}
+   */
+  nextMatch() {
+    const next = this.matches[(this.matches.indexOf(this.zoomed) + 1) % this.matches.length];
+    if (next) {
+      this.zoom(next);
+    }
   }
 }
 
@@ -211,7 +253,8 @@ class FlameGraph {
  */
 function addToolbar(group) {
   const views = Array.from(group.querySelectorAll("div"));
-  const query = element("input", { type: "search", placeholder: "Find a function or file" });
+  const query = element("input", { type: "search", placeholder: "Function or file.c:line" });
+  const next = element("button", { className: "next", textContent: "Next match" });
   const reset = element("button", { className: "reset", textContent: "Zoom out", disabled: true });
   const titles = views.map((view) => view.children[0].textContent);
   const tabs = titles.map((textContent) => element("button", { textContent }));
@@ -226,6 +269,7 @@ function addToolbar(group) {
     if (shown) {
       shown.search(query.value);
     }
+    next.disabled = !shown || shown.matches.length === 0;
   };
   /** @type {(chosen: number) => void} */
   const show = (chosen) => {
@@ -241,8 +285,15 @@ function addToolbar(group) {
     refresh();
   };
 
-  query.setAttribute("aria-label", query.placeholder);
-  query.addEventListener("input", refresh);
+  query.setAttribute("aria-label", "Search the graph");
+  query.addEventListener("input", () => {
+    refresh();
+    if (shown) {
+      shown.revealMatches();
+    }
+  });
+  query.addEventListener("keydown", (event) => event.key === "Enter" && next.click());
+  next.addEventListener("click", () => shown && shown.nextMatch());
   reset.addEventListener("click", () => {
     if (shown) {
       shown.zoom(shown.root);
@@ -251,7 +302,7 @@ function addToolbar(group) {
   });
   tabs.forEach((tab, i) => tab.addEventListener("click", () => show(i)));
   const toolbar = element("div", { className: "toolbar" });
-  toolbar.append(...tabs, query, reset);
+  toolbar.append(...tabs, query, next, reset);
   group.prepend(toolbar);
   show(0);
 }

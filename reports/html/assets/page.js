@@ -1,4 +1,4 @@
-/* Sorting tables, copying commands, and opening the result that a link leads to. */
+/* Sorting tables, copying commands, and links within the page. */
 /* global element */
 
 /**
@@ -59,13 +59,32 @@ function addCopyButton(command) {
 }
 
 /**
+ * Opens what a link leads to, and all that is folded around it.
  * @param {string} hash
+ * @returns {HTMLElement | null}
+ */
+function unfold(hash) {
+  const target = document.getElementById(hash.slice(1));
+  for (let at = target; at; at = at.parentElement) {
+    if (at instanceof HTMLDetailsElement) {
+      at.open = true;
+    }
+  }
+  return target;
+}
+
+/**
+ * @param {Element} result
  * @returns {void}
  */
-function openResult(hash) {
-  const target = document.getElementById(hash.slice(1));
-  if (target instanceof HTMLDetailsElement) {
-    target.open = true;
+function addContents(result) {
+  const links = Array.from(result.querySelectorAll("a.self"), (link) =>
+    element("a", { href: link.getAttribute("href") || "", textContent: link.textContent }),
+  );
+  if (links.length > 1) {
+    const contents = element("p", { className: "contents" });
+    contents.append(...links);
+    result.children[0].after(contents);
   }
 }
 
@@ -75,7 +94,13 @@ for (const table of document.querySelectorAll("table")) {
   }
 }
 document.querySelectorAll(".command code").forEach(addCopyButton);
+document.querySelectorAll(".result").forEach(addContents);
 for (const link of document.links) {
-  link.addEventListener("click", () => openResult(link.hash));
+  link.addEventListener("click", () => unfold(link.hash));
 }
-openResult(location.hash);
+addEventListener("hashchange", () => unfold(location.hash));
+// The scripts have changed the height of what is above it.
+const linked = unfold(location.hash);
+if (linked) {
+  linked.scrollIntoView();
+}

@@ -35,7 +35,7 @@
 
   cache_fill (src/cache.c:41)
     41 │ table_insert(table, &quot;cache_fill&quot;);
-    heap_bytes 64 KiB, up from 48 KiB, 100% of the increase
+    heap_bytes 64 KiB in this function, up from 48 KiB, 100% of the increase
       by serve (src/main.c:20)
       by main (src/main.c:90)
 
