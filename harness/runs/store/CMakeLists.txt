@@ -14,3 +14,4 @@ plim_test(store-test SOURCES tests/store_test.c tests/sameness.c
 plim_test(drift-test SOURCES tests/drift_test.c LINK plim_store plim_testing LABELS sanitize)
 plim_test(store-commands-test SOURCES tests/commands_test.c LINK plim_store_samples plim_testing
           DEPENDS plimsoll)
+plim_test(store-release-test SOURCES tests/release_test.c LINK plim_testing DEPENDS plimsoll)

@@ -122,7 +122,7 @@ static void the_model_has_no_field_that_is_not_kept(void **state)
     if (sizeof(void *) != 8)
         skip();
     assert_int_equal(sizeof(struct plim_report), 112);
-    assert_int_equal(sizeof(struct plim_result), 672);
+    assert_int_equal(sizeof(struct plim_result), 752);
     assert_int_equal(sizeof(struct plim_blind_spot), 24);
     assert_int_equal(sizeof(struct plim_series), 88);
     assert_int_equal(sizeof(struct plim_frame), 32);
@@ -132,7 +132,7 @@ static void the_model_has_no_field_that_is_not_kept(void **state)
     assert_int_equal(sizeof(struct plim_thread_state), 64);
     assert_int_equal(sizeof(struct plim_memory_error), 48);
     assert_int_equal(sizeof(struct plim_judgement), 64);
-    assert_int_equal(sizeof(struct plim_site), 80);
+    assert_int_equal(sizeof(struct plim_site), 192);
     assert_int_equal(sizeof(struct plim_comparison), 48);
     assert_int_equal(sizeof(struct plim_excerpt), 32);
 }
