@@ -1,5 +1,6 @@
 /* What the drain did tells a leak from a backlog, and what a burst left behind shows retention. */
 #include "harness/judge/context.h"
+#include "harness/judge/queues.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,6 +18,8 @@ static double resting_level(const struct plim_series *series)
 static enum plim_kind kind_of(const struct plim_finding *finding)
 {
     const struct plim_series *series = finding->series;
+    if (plim_queues_is_debt(series))
+        return PLIM_KIND_BACKLOG; /* time alone pays it, whether or not a drain waits so long */
     if (isnan(series->at_rest))
         return PLIM_KIND_UNKNOWN;
     const double grown = plim_trend_growth(&finding->trend);
@@ -77,7 +80,7 @@ static double usual_value(const struct plim_points *points)
 static bool find_burst(const struct plim_series *series, struct burst *burst)
 {
     const struct plim_points *points = &series->points;
-    if (series->unit != PLIM_UNIT_COUNT || points->count == 0)
+    if (series->unit != PLIM_UNIT_COUNT || points->count == 0 || plim_queues_is_debt(series))
         return false;
     const double usual = usual_value(points);
     const double peak = plim_points_max(points);

@@ -1,5 +1,6 @@
 #include "harness/judge/reason.h"
 
+#include "harness/judge/queues.h"
 #include "harness/judge/words.h"
 
 #include <math.h>
@@ -33,6 +34,10 @@ void plim_reason_growth(FILE *out, const struct plim_context *context,
     const struct plim_series *series = finding->series;
     const bool masked =
         finding->hidden && finding->trend.course == PLIM_COURSE_LEVEL && series->sample_period <= 0;
+    if (plim_queues_is_debt(series)) {
+        plim_queues_say_debt(out, finding);
+        return;
+    }
     if (finding->burst != NULL) {
         fprintf(out, "%s keeps %s at rest after a burst of %s in %s has drained", series->name,
                 plim_words_amount(series, finding->retained).text,

@@ -1,5 +1,6 @@
 /* What a result notes beside its verdict: growth that fails nothing, or that is slowing. */
 #include "harness/judge/blame/suspects.h"
+#include "harness/judge/queues.h"
 #include "harness/judge/words.h"
 
 #include <math.h>
@@ -71,6 +72,7 @@ void plim_warnings_add(const struct plim_context *context)
 {
     if (context->result->verdict == PLIM_GROWING)
         note_slowing(context);
+    plim_queues_note(context, plim_context_first(context, PLIM_GROWING));
     PLIM_VEC_EACH(const struct plim_finding, finding, &context->findings) {
         if (finding->series->role == PLIM_ROLE_ADVISORY && !finding->counts &&
             finding->judgement.verdict == PLIM_GROWING)

@@ -9,6 +9,9 @@
 /* Reports the failure counts under the queue's name, and applies its policy on capacity. */
 void plim_limiter_adopt(struct plim_limiter *limiter, const char *queue_name, bool keep_peak);
 
+/* No key is waiting, so there is no debt to report until the next one does. */
+void plim_limiter_idle_locked(struct plim_limiter *limiter);
+
 int plim_limiter_when_locked(struct plim_limiter *limiter, const void *key, size_t key_len,
                              int64_t now_ns, int64_t *delay_ns);
 void plim_limiter_forget_locked(struct plim_limiter *limiter, const void *key, size_t key_len);

@@ -45,19 +45,35 @@ static inline void plim_monitor_close(struct plim_monitor *monitor)
     pthread_cond_broadcast(&monitor->rest);
 }
 
-/* Returns 0 once something is ready, or else -ESHUTDOWN, or -EAGAIN if it may not block. */
+/* One worker's wait. */
+struct plim_wait {
+    bool over; /* it may not sleep, or not any longer */
+    bool asleep;
+};
+
+/* The worker stops counting as a sleeper now, or wait_idle would return before it had run. */
+static inline void plim_monitor_end_wait(struct plim_monitor *monitor, struct plim_wait *wait)
+{
+    monitor->sleepers -= wait->asleep;
+    *wait = (struct plim_wait){.over = true};
+    pthread_cond_broadcast(&monitor->work);
+}
+
+/* Returns 0 once something is ready, or else -ESHUTDOWN, or -EAGAIN when the wait is over. */
 static inline int plim_monitor_wait_ready(struct plim_monitor *monitor, const size_t *ready,
-                                          bool block)
+                                          struct plim_wait *wait)
 {
     while (*ready == 0) {
         if (monitor->closed)
             return -ESHUTDOWN;
-        if (!block)
+        if (wait->over)
             return -EAGAIN;
+        wait->asleep = true;
         monitor->sleepers++;
         pthread_cond_broadcast(&monitor->rest);
         plim_lock_wait(&monitor->lock, &monitor->work);
-        monitor->sleepers--;
+        monitor->sleepers -= wait->asleep;
+        wait->asleep = false;
     }
     return 0;
 }

@@ -348,6 +348,53 @@ static void the_locks_and_a_shared_limiter_lose_no_count(void **state)
     plim_limiter_destroy(locks.limiter);
 }
 
+static void *count_timeouts(void *unused)
+{
+    const char *key = NULL;
+    size_t len = 0;
+    for (int rc; (rc = plim_workqueue_timed_get(shared.work, SECOND, &key, &len)) != -ESHUTDOWN;) {
+        expect(rc == -ETIMEDOUT || (rc == 0 && plim_workqueue_done(shared.work, key, len) == 0));
+        shared.wanted[rc == 0]++;
+    }
+    return unused;
+}
+
+static void a_worker_whose_get_timed_out_is_not_at_rest(void **state)
+{
+    struct plim_workqueue_options options = {.clock = *state};
+    shared = (struct shared){0};
+    assert_ok(plim_workqueue_create(&options, sizeof options, &shared.work));
+    start_threads(shared.workers, WORKERS, count_timeouts);
+    assert_ok(plim_workqueue_wait_idle(shared.work, WORKERS));
+    for (int half_seconds = 1; half_seconds <= 100; half_seconds++) {
+        assert_ok(plim_clock_advance(*state, SECOND / 2));
+        assert_ok(plim_workqueue_wait_idle(shared.work, WORKERS));
+        assert_int_equal(shared.wanted[0], half_seconds / 2 * WORKERS);
+    }
+    assert_ok(plim_workqueue_add(shared.work, TEXT("key")));
+    assert_ok(plim_workqueue_wait_idle(shared.work, WORKERS));
+    assert_int_equal(shared.wanted[1], 1);
+    plim_workqueue_shut_down(shared.work);
+    join_threads(shared.workers, WORKERS);
+    assert_false(plim_clock_next_deadline(*state, &(int64_t){0}));
+    plim_workqueue_destroy(shared.work);
+}
+
+static void a_get_times_out_by_itself_on_the_real_clock(void **state)
+{
+    struct plim_workqueue *queue = NULL;
+    const char *key = NULL;
+    size_t len = 0;
+    (void)state;
+    assert_ok(plim_workqueue_create(NULL, 0, &queue));
+    for (int64_t timeout_ns = -1; timeout_ns < MILLISECOND; timeout_ns = 2 * timeout_ns + 2)
+        assert_int_equal(plim_workqueue_timed_get(queue, timeout_ns, &key, &len), -ETIMEDOUT);
+    assert_ok(plim_workqueue_add_after(queue, TEXT("key"), MILLISECOND));
+    assert_ok(plim_workqueue_timed_get(queue, INT64_MAX, &key, &len));
+    assert_string_equal(key, "key");
+    plim_workqueue_destroy(queue);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -356,6 +403,8 @@ int main(void)
         clock_test(each_pod_gets_its_three_attempts_and_one_release),
         clock_test(a_drain_waits_for_done_or_for_a_plain_shutdown),
         clock_test(delays_run_out_by_themselves_on_the_real_clock),
+        clock_test(a_worker_whose_get_timed_out_is_not_at_rest),
+        clock_test(a_get_times_out_by_itself_on_the_real_clock),
         clock_test(destroy_ends_a_timer_that_is_firing),
         clock_test(the_locks_and_a_shared_limiter_lose_no_count),
     };

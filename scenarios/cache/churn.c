@@ -10,6 +10,8 @@
 #include "support/keys.h"
 #include "support/units.h"
 
+#include <plimsoll/plimsoll.h>
+
 #include <stdlib.h>
 
 #define INTERVAL_NS (50 * MILLISECOND_NS)
@@ -31,7 +33,8 @@ struct controller {
     struct cache cache;
     struct watch_options watch_options;
     struct watch watches[KINDS];
-    struct crew crew;
+    struct plim_workers *workers;
+    bool threaded;
 };
 
 static int run_next_watch(void *context, bool wait)
@@ -61,7 +64,7 @@ static int sync_cache(struct cache *cache)
 static int sync_while_watches_list(struct controller *controller)
 {
     unsigned permits = controller->cache.options.permits;
-    int rc = crew_rest(&controller->crew);
+    int rc = plim_workers_rest(controller->workers);
     if (rc < 0)
         return rc;
     source_hold_lists(&controller->source);
@@ -84,7 +87,7 @@ static int upset_cache(struct controller *controller, uint64_t op)
     case 0:
         return sync_cache(&controller->cache);
     case COLLISION_AT:
-        return controller->crew.plan.threaded ? sync_while_watches_list(controller) : 0;
+        return controller->threaded ? sync_while_watches_list(controller) : 0;
     case INVALIDATION_AT:
         controller->cache.synced = false;
         return 0;
@@ -104,21 +107,21 @@ static int step(struct plim_run *run, void *state, uint64_t op)
     uint64_t namespace = source_replace_oldest(&controller->source, kind);
     rc = watch_wake(&controller->watches[kind]);
     (void)cache_count_in_namespace(&controller->cache, namespace);
-    return rc < 0 ? rc : crew_advance(&controller->crew, run, INTERVAL_NS);
+    return rc < 0 ? rc : plim_workers_advance(controller->workers, INTERVAL_NS);
 }
 
 static int rest(struct plim_run *run, void *state)
 {
     struct controller *controller = state;
     (void)run;
-    return crew_rest(&controller->crew);
+    return plim_workers_rest(controller->workers);
 }
 
 static void teardown(struct plim_run *run, void *state)
 {
     struct controller *controller = state;
     (void)run;
-    crew_stop(&controller->crew);
+    plim_workers_destroy(controller->workers);
     for (unsigned kind = 0; kind < KINDS; kind++)
         watch_fini(&controller->watches[kind]);
     plim_workqueue_destroy(controller->watch_options.queue);
@@ -163,17 +166,17 @@ static int start(struct plim_run *run, bool threaded, void **state)
     struct controller *controller = calloc(1, sizeof *controller);
     if (controller == NULL)
         return -ENOMEM;
+    controller->threaded = threaded;
     int rc = create_cache(controller, run, threaded);
     if (rc == 0)
         rc = create_watches(controller, run);
-    struct crew_plan plan = {
+    struct plim_workers_options plan = {
         .workqueue = controller->watch_options.queue,
         .work = run_next_watch,
         .context = controller,
-        .threaded = threaded,
     };
     if (rc == 0)
-        rc = crew_start(&controller->crew, &plan);
+        rc = crew_start(run, plan, threaded, &controller->workers);
     if (rc < 0)
         teardown(run, controller);
     else

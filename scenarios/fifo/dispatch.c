@@ -19,7 +19,7 @@ enum {
 struct dispatcher {
     struct plim_fifo *fifo;
     size_t most_per_round;
-    struct crew crew; /* in the threaded scenario */
+    struct plim_workers *workers; /* in the threaded scenario */
 };
 
 static int receive_pod(struct plim_run *run, struct plim_fifo *fifo, uint64_t uid)
@@ -53,7 +53,7 @@ static void teardown(struct plim_run *run, void *state)
 {
     struct dispatcher *dispatcher = state;
     (void)run;
-    crew_stop(&dispatcher->crew);
+    plim_workers_destroy(dispatcher->workers);
     plim_fifo_destroy(dispatcher->fifo);
     free(dispatcher);
 }
@@ -101,8 +101,8 @@ static int setup_threaded(struct plim_run *run, void **state)
         return rc;
     struct dispatcher *dispatcher = *state;
     struct plim_fifo *fifo = dispatcher->fifo;
-    struct crew_plan plan = {.fifo = fifo, .work = dispatch_one, .context = fifo, .threaded = true};
-    rc = crew_start(&dispatcher->crew, &plan);
+    struct plim_workers_options plan = {.fifo = fifo, .work = dispatch_one, .context = fifo};
+    rc = crew_start(run, plan, true, &dispatcher->workers);
     if (rc < 0)
         teardown(run, dispatcher);
     return rc;
@@ -112,14 +112,14 @@ static int step_threaded(struct plim_run *run, void *state, uint64_t op)
 {
     struct dispatcher *dispatcher = state;
     int rc = receive_pod(run, dispatcher->fifo, op);
-    return rc < 0 ? rc : crew_advance(&dispatcher->crew, run, MILLISECOND_NS);
+    return rc < 0 ? rc : plim_workers_advance(dispatcher->workers, MILLISECOND_NS);
 }
 
 static int rest(struct plim_run *run, void *state)
 {
     struct dispatcher *dispatcher = state;
     (void)run;
-    return crew_rest(&dispatcher->crew);
+    return plim_workers_rest(dispatcher->workers);
 }
 
 PLIM_SCENARIO("fifo/dispatch-threaded", .setup = setup_threaded, .step = step_threaded,

@@ -11,10 +11,11 @@ static int step(struct plim_run *run, void *state, uint64_t op)
 {
     struct cluster *cluster = state;
     struct pod pod = {.uid = op, .kind = POD_ORDINARY, .rejections = in_outage(op) ? 1 : 0};
+    (void)run;
     int rc = scheduler_on_pod_added(&cluster->scheduler, &pod);
     if (rc == 0 && op == OUTAGE_FIRST_OP + OUTAGE_OPS)
         rc = scheduler_on_node_added(&cluster->scheduler);
-    return rc < 0 ? rc : crew_advance(&cluster->crew, run, MILLISECOND_NS);
+    return rc < 0 ? rc : plim_workers_advance(cluster->workers, MILLISECOND_NS);
 }
 
 static int setup(struct plim_run *run, void **state)

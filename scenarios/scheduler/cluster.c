@@ -19,14 +19,13 @@ int cluster_setup(struct plim_run *run, struct scheduler_faults faults, bool thr
     if (cluster == NULL)
         return -ENOMEM;
     int rc = scheduler_init(&cluster->scheduler, plim_run_clock(run), faults);
-    struct crew_plan plan = {
+    struct plim_workers_options plan = {
         .schedqueue = cluster->scheduler.queue,
         .work = scheduler_schedule_one,
         .context = &cluster->scheduler,
-        .threaded = threaded,
     };
     if (rc == 0)
-        rc = crew_start(&cluster->crew, &plan);
+        rc = crew_start(run, plan, threaded, &cluster->workers);
     if (rc < 0)
         cluster_teardown(run, cluster);
     else
@@ -78,14 +77,14 @@ int cluster_rest(struct plim_run *run, void *state)
 {
     struct cluster *cluster = state;
     (void)run;
-    return crew_rest(&cluster->crew);
+    return plim_workers_rest(cluster->workers);
 }
 
 void cluster_teardown(struct plim_run *run, void *state)
 {
     struct cluster *cluster = state;
     (void)run;
-    crew_stop(&cluster->crew);
+    plim_workers_destroy(cluster->workers);
     scheduler_fini(&cluster->scheduler);
     free(cluster);
 }

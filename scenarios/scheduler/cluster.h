@@ -6,12 +6,14 @@
 #include "support/crew.h"
 #include "support/units.h"
 
+#include <plimsoll/plimsoll.h>
+
 #define POD_INTERVAL_NS (25 * MILLISECOND_NS)
 
 /* A scenario's state. */
 struct cluster {
     struct scheduler scheduler;
-    struct crew crew;
+    struct plim_workers *workers;
 };
 
 /* The rest of a `setup`, once the faults are known. */

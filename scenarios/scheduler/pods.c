@@ -10,7 +10,7 @@ static int step(struct plim_run *run, void *state, uint64_t op)
 {
     struct cluster *cluster = state;
     int rc = cluster_deliver_events(cluster, run, op);
-    return rc < 0 ? rc : crew_advance(&cluster->crew, run, POD_INTERVAL_NS);
+    return rc < 0 ? rc : plim_workers_advance(cluster->workers, POD_INTERVAL_NS);
 }
 
 static int setup(struct plim_run *run, void **state)

@@ -38,13 +38,11 @@ static int step(struct plim_run *run, void *state, uint64_t op)
 {
     struct cluster *cluster = state;
     int rc = 0;
-    if (op % PODS_PER_TERM == 0) {
+    if (op % PODS_PER_TERM == 0)
         rc = restart(run, &cluster->scheduler);
-        cluster->crew.plan.schedqueue = cluster->scheduler.queue;
-    }
     if (rc == 0)
         rc = cluster_deliver_events(cluster, run, op % PODS_PER_TERM);
-    return rc < 0 ? rc : crew_advance(&cluster->crew, run, POD_INTERVAL_NS);
+    return rc < 0 ? rc : plim_workers_advance(cluster->workers, POD_INTERVAL_NS);
 }
 
 static int setup(struct plim_run *run, void **state)

@@ -55,7 +55,7 @@ int scheduler_on_pod_updated(struct scheduler *scheduler, const struct pod *pod)
 void scheduler_on_pod_deleted(struct scheduler *scheduler, uint64_t uid);
 int scheduler_on_node_added(struct scheduler *scheduler);
 
-/* One turn of the scheduling loop: a crew_work_fn whose context is the scheduler. */
+/* One turn of the scheduling loop: a plim_work_fn whose context is the scheduler. */
 int scheduler_schedule_one(void *context, bool wait);
 
 #endif

@@ -93,11 +93,12 @@ static int step(struct plim_run *run, void *state, uint64_t op)
 {
     struct cache *cache = state;
     uint64_t uid = volcano_next_uid(&cache->volcano, op);
+    (void)run;
     int rc = store_job(cache, uid);
     if (rc == 0)
         rc = delete_job(&cache->volcano, uid);
     if (rc == 0)
-        rc = crew_advance(&cache->volcano.crew, run, cache->volcano.interval_ns);
+        rc = plim_workers_advance(cache->volcano.workers, cache->volcano.interval_ns);
     return rc;
 }
 

@@ -31,7 +31,7 @@ static int create_limiter(struct plim_run *run, struct plim_limiter **out)
 }
 
 int volcano_init(struct volcano *volcano, struct plim_run *run, const char *queue_name,
-                 crew_work_fn *work, bool threaded)
+                 plim_work_fn *work, bool threaded)
 {
     volcano->run = run;
     volcano->interval_ns = seconds_to_ns(1 / plim_run_param(run, "rate"));
@@ -49,14 +49,14 @@ int volcano_init(struct volcano *volcano, struct plim_run *run, const char *queu
         rc = plim_workqueue_create(&options, sizeof options, &volcano->queue);
     if (rc < 0)
         return rc;
-    struct crew_plan plan = {
-        .workqueue = volcano->queue, .work = work, .context = volcano, .threaded = threaded};
-    return crew_start(&volcano->crew, &plan);
+    struct plim_workers_options plan = {
+        .workqueue = volcano->queue, .work = work, .context = volcano};
+    return crew_start(run, plan, threaded, &volcano->workers);
 }
 
 void volcano_fini(struct volcano *volcano)
 {
-    crew_stop(&volcano->crew);
+    plim_workers_destroy(volcano->workers);
     plim_workqueue_destroy(volcano->queue);
     struct volcano_clone *next = NULL;
     for (struct volcano_clone *clone = LIST_FIRST(&volcano->clones); clone != NULL; clone = next) {
@@ -126,5 +126,5 @@ int volcano_rest(struct plim_run *run, void *state)
 {
     struct volcano *volcano = state;
     (void)run;
-    return crew_rest(&volcano->crew);
+    return plim_workers_rest(volcano->workers);
 }

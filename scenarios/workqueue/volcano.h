@@ -4,6 +4,10 @@
 
 #include "support/crew.h"
 
+#include <plimsoll/plimsoll.h>
+#include <plimsoll/workqueue.h>
+
+#include <pthread.h>
 #include <sys/queue.h>
 
 /* The objects with a uid below this never recover, and keep being reported. */
@@ -28,7 +32,7 @@ union volcano_key {
 struct volcano {
     struct plim_run *run;
     struct plim_workqueue *queue;
-    struct crew crew;
+    struct plim_workers *workers;
     int64_t interval_ns;
     double failure_share;
     struct {
@@ -50,7 +54,7 @@ extern const struct plim_fault volcano_faults[];
  * `volcano` as its context. Call fini on failure too.
  */
 int volcano_init(struct volcano *volcano, struct plim_run *run, const char *queue_name,
-                 crew_work_fn *work, bool threaded);
+                 plim_work_fn *work, bool threaded);
 void volcano_fini(struct volcano *volcano);
 
 /* The uid of the object that an operation is about: a new one, or now and then a stuck one. */

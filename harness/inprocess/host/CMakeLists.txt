@@ -1,8 +1,8 @@
-add_library(plimsoll-api SHARED api.c)
+add_library(plimsoll-api SHARED api.c workers.c)
 target_include_directories(plimsoll-api PRIVATE "${PROJECT_SOURCE_DIR}" PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/harness/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(plimsoll-api PUBLIC plimsoll-queues-instrumented)
+target_link_libraries(plimsoll-api PUBLIC plimsoll-queues-instrumented PRIVATE Threads::Threads)
 # A tail call leaves no frame, so the line that made it could not be blamed.
 target_compile_options(plimsoll-api PUBLIC -fno-optimize-sibling-calls)
 set_target_properties(plimsoll-api PROPERTIES

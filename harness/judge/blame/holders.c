@@ -5,6 +5,7 @@
 #include "harness/judge/blame/holders.h"
 
 #include "harness/judge/blame/frames.h"
+#include "harness/judge/queues.h"
 #include "harness/util/text.h"
 
 #include <math.h>
@@ -22,7 +23,8 @@ static bool makes_no_entry(const char *call)
 static bool may_hold(const struct plim_finding *gauge, const struct plim_series *series)
 {
     const char *name = gauge->series->name;
-    if (gauge->series->holder == NULL || gauge->trend.course != PLIM_COURSE_GROWING)
+    if (gauge->series->holder == NULL || gauge->trend.course != PLIM_COURSE_GROWING ||
+        plim_queues_is_debt(gauge->series))
         return false;
     return strcmp(series->name, PLIM_TIMERS) != 0 || plim_text_ends_with(name, ".waiting") ||
            plim_text_ends_with(name, ".backoff");

@@ -31,6 +31,25 @@ int plim_limiter_create_fast_slow(int64_t fast_ns, int64_t slow_ns, uint64_t fas
  */
 int plim_limiter_create_bucket(double per_second, uint64_t burst, struct plim_limiter **out);
 
+/* A rule of the caller's own. Only `when` is required. */
+struct plim_limiter_rule {
+    /* These two run under the lock of the limiter or of its queue, and must call neither. */
+    int64_t (*when)(void *context, const void *key, size_t key_len, uint64_t earlier_failures,
+                    int64_t now_ns);
+    /* A key that `when` has seen since it was last forgotten is forgotten. */
+    void (*forget)(void *context, const void *key, size_t key_len);
+    /* Called once: when the limiter is destroyed, or could not be made. */
+    void (*release)(void *context);
+    void *context;
+};
+
+/*
+ * The delay that `when` gives, or 0 if that is negative. The limiter counts each key's failures for
+ * it. Pass `sizeof *rule`; the answer is -E2BIG if the rule sets a field that this version lacks.
+ */
+int plim_limiter_create_custom(const struct plim_limiter_rule *rule, size_t rule_size,
+                               struct plim_limiter **out);
+
 /* The longest delay of one or more unused limiters. Consumes them, on failure too. */
 int plim_limiter_create_max_of(struct plim_limiter *const *members, size_t count,
                                struct plim_limiter **out);

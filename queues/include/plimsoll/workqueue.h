@@ -94,6 +94,14 @@ int plim_workqueue_get(struct plim_workqueue *queue, const char **key, size_t *k
 /* As get, but returns -EAGAIN rather than wait. */
 int plim_workqueue_try_get(struct plim_workqueue *queue, const char **key, size_t *key_len);
 
+/*
+ * As get, but returns -ETIMEDOUT once `timeout_ns` has passed on the queue's clock, and at once if
+ * that is 0 or less. The wait takes a timer, so it can fail with -ENOMEM, and a function that one
+ * of that clock's timers has called must not wait.
+ */
+int plim_workqueue_timed_get(struct plim_workqueue *queue, int64_t timeout_ns, const char **key,
+                             size_t *key_len);
+
 /* Ends the work on a key; it does not forget it. Returns 0, or -ENOENT if it was not in hand. */
 int plim_workqueue_done(struct plim_workqueue *queue, const void *key, size_t key_len);
 

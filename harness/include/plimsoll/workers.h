@@ -1,0 +1,67 @@
+/*
+ * The workers of a scenario's queue: real threads, or the scenario's own thread.
+ *
+ * Threads must be at rest whenever the virtual clock moves or a sample is taken. Otherwise the
+ * clock outruns a worker that happens to be off the processor, and invents a backlog. So end `step`
+ * with plim_workers_advance, and call plim_workers_rest in `settle` and `drain`.
+ *
+ * These functions are for the thread that calls the scenario's.
+ */
+#ifndef PLIMSOLL_WORKERS_H
+#define PLIMSOLL_WORKERS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+struct plim_fifo;
+struct plim_run;
+struct plim_schedqueue;
+struct plim_workers;
+struct plim_workqueue;
+
+/*
+ * Takes one item from the queue, blocking for it if `wait` is set, and handles it. Returns 0, what
+ * the queue answered (-EAGAIN, -ETIMEDOUT or -ESHUTDOWN), or another negative errno for a failure.
+ */
+typedef int plim_work_fn(void *context, bool wait);
+
+struct plim_workers_options {
+    /* With threads, set one of these three. It must outlive the workers. */
+    struct plim_workqueue *workqueue;
+    struct plim_fifo *fifo;
+    struct plim_schedqueue *schedqueue;
+
+    plim_work_fn *work;
+    void *context;
+    size_t threads; /* up to 1,024; with none, the scenario's thread does the work as it rests */
+    size_t batch;   /* steps to a move of the clock; with more than 1, steps and workers overlap */
+};
+
+/*
+ * Starts the threads. Pass `sizeof *options`. Returns 0, -EINVAL, -E2BIG (options that this version
+ * lacks), -ENOMEM or -EAGAIN (no thread; the queue is then closed). Writes *out only on success.
+ */
+int plim_workers_create(struct plim_run *run, const struct plim_workers_options *options,
+                        size_t options_size, struct plim_workers **out);
+
+/* Waits until the work that is ready is done. Returns 0, or the first failure that `work` met. */
+int plim_workers_rest(struct plim_workers *workers);
+
+/* Rests, then lets time pass as plim_run_advance does: once a batch, for all of its steps. */
+int plim_workers_advance(struct plim_workers *workers, int64_t interval_ns);
+
+/* If there are threads, closes the queue and joins them. Accepts NULL. */
+void plim_workers_destroy(struct plim_workers *workers);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

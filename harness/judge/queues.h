@@ -1,0 +1,19 @@
+/* What the gauges of Plimsoll's own queues mean, in the words of someone who writes a controller.
+ */
+#ifndef PLIM_JUDGE_QUEUES_H
+#define PLIM_JUDGE_QUEUES_H
+
+#include "harness/judge/context.h"
+
+#include <stdio.h>
+
+/* Whether the series is a token bucket's debt: a time, which no memory stands for. */
+bool plim_queues_is_debt(const struct plim_series *series);
+
+/* Writes why a growing debt is a finding, as a sentence without its full stop. */
+void plim_queues_say_debt(FILE *out, const struct plim_finding *debt);
+
+/* Adds a note for each growing gauge that shows a mistake, but for the one that `said` has. */
+void plim_queues_note(const struct plim_context *context, const struct plim_finding *said);
+
+#endif
