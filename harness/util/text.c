@@ -2,6 +2,7 @@
 
 #include "harness/util/memory.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <stdint.h>
 #include <string.h>
@@ -69,6 +70,19 @@ void plim_text_shell_word(FILE *out, const char *word)
             fputc(*word, out);
     }
     fputc('\'', out);
+}
+
+char *plim_own_command(const char *format, ...)
+{
+    struct plim_text text;
+    FILE *out = plim_text_begin(&text);
+    plim_text_shell_word(out, program_invocation_name);
+    fputc(' ', out);
+    va_list args;
+    va_start(args, format);
+    vfprintf(out, format, args);
+    va_end(args);
+    return plim_text_end(&text);
 }
 
 bool plim_text_starts_with(const char *text, const char *prefix)

@@ -2,6 +2,8 @@
 #ifndef PLIM_UTIL_TEXT_H
 #define PLIM_UTIL_TEXT_H
 
+#include "harness/util/memory.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -18,6 +20,12 @@ char *plim_text_printable(const char *text);
 
 /* Writes `word` so that a POSIX shell reads it back as that one word. */
 void plim_text_shell_word(FILE *out, const char *word);
+
+/*
+ * A shell command that starts this program by the name that started it now, which need not be in
+ * PATH. The arguments must be quoted already. The caller frees it.
+ */
+PLIM_PRINTF(1, 2) char *plim_own_command(const char *format, ...);
 
 bool plim_text_starts_with(const char *text, const char *prefix);
 bool plim_text_ends_with(const char *text, const char *suffix);
