@@ -65,6 +65,17 @@ const struct plim_frame *plim_stacks_blamed(const struct plim_stacks *stacks, ui
     return plim_stacks_frame(stacks, stack, stacks->stacks.items[stack].blamed);
 }
 
+uint32_t plim_stacks_queue_position(const struct plim_stacks *stacks, uint32_t stack)
+{
+    uint32_t position = 0;
+    for (; position < stacks->stacks.items[stack].blamed; position++) {
+        const char *module = plim_frame_module(plim_stacks_frame(stacks, stack, position));
+        if (module != NULL && plim_text_starts_with(module, "libplimsoll-queues"))
+            break;
+    }
+    return position;
+}
+
 void plim_stacks_fini(struct plim_stacks *stacks)
 {
     free(stacks->frames.items);

@@ -44,6 +44,9 @@ const struct plim_frame *plim_stacks_frame(const struct plim_stacks *stacks, uin
                                            uint32_t position);
 const struct plim_frame *plim_stacks_blamed(const struct plim_stacks *stacks, uint32_t stack);
 
+/* The position of the queue library's innermost frame below the blamed one; else the blamed's. */
+uint32_t plim_stacks_queue_position(const struct plim_stacks *stacks, uint32_t stack);
+
 void plim_stacks_fini(struct plim_stacks *stacks);
 
 #endif

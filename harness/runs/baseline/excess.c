@@ -5,7 +5,6 @@
  */
 #include "harness/runs/baseline/excess.h"
 
-#include "harness/runs/baseline/parts.h"
 #include "harness/util/text.h"
 #include "harness/util/units.h"
 
@@ -168,12 +167,20 @@ static void note_site(struct plim_result *result, const struct suspect *suspect)
     free(blocks);
 }
 
+/* A site shows its largest stack, but the one through the library's line is what grew. */
+static void show_stack_at_site(struct plim_site *site, const struct plim_stacks *stacks,
+                               uint32_t stack)
+{
+    if (plim_stacks_blamed(stacks, site->stack) == plim_stacks_blamed(stacks, stack))
+        site->stack = stack;
+}
+
 static void note_library_line(struct plim_result *result, const struct suspect *suspect)
 {
     const struct plim_stacks *stacks = &result->recording.stacks;
     const uint32_t stack = changed_line(suspect)->stack;
     char *line =
-        describe_frame(plim_stacks_frame(stacks, stack, plim_library_position(stacks, stack)));
+        describe_frame(plim_stacks_frame(stacks, stack, plim_stacks_queue_position(stacks, stack)));
     char *site = describe_frame(plim_stacks_blamed(stacks, stack));
     char *blocks = describe_blocks(suspect);
     plim_strings_add(&result->notes, "In the queue library, %s, called from %s, holds %s.", line,
@@ -202,6 +209,9 @@ size_t plim_excess_add_sites(struct plim_result *result, const struct plim_figur
         if (excess_of(suspect) >= noted_share * whole)
             note_library_line(result, suspect);
     }
+    for (size_t i = 0; library.count > 0 && i < suspects.count; i++)
+        show_stack_at_site(&result->sites.items[result->sites.count - 1 - i],
+                           &result->recording.stacks, changed_line(library.items)->stack);
     free(library.items);
     free(suspects.items);
     return suspects.count;

@@ -175,17 +175,6 @@ static struct plim_parts parts_of(const struct plim_snapshot *snapshot, struct p
     return parts;
 }
 
-uint32_t plim_library_position(const struct plim_stacks *stacks, uint32_t stack)
-{
-    uint32_t position = 0;
-    for (; position < stacks->stacks.items[stack].blamed; position++) {
-        const char *module = plim_frame_module(plim_stacks_frame(stacks, stack, position));
-        if (module != NULL && plim_text_starts_with(module, "libplimsoll-queues"))
-            break;
-    }
-    return position;
-}
-
 /* The parts that there would be if the queue library were blamed for all that it makes. */
 static struct plim_parts library_parts_of(const struct plim_snapshot *snapshot,
                                           const struct plim_stacks *stacks, enum plim_unit unit)
@@ -195,7 +184,7 @@ static struct plim_parts library_parts_of(const struct plim_snapshot *snapshot,
     struct plim_snapshot made = {0};
     PLIM_VEC_EACH(const struct plim_holding, holding, &snapshot->holdings) {
         struct plim_stack stack = stacks->stacks.items[holding->stack];
-        const uint32_t position = plim_library_position(stacks, holding->stack);
+        const uint32_t position = plim_stacks_queue_position(stacks, holding->stack);
         if (position == stack.blamed)
             continue;
         stack.blamed = position;

@@ -17,9 +17,6 @@ struct plim_window plim_window_of(const struct plim_points *points, double nomin
 /* Fills in the figure's parts, if a profile of its series covers the nominal run. */
 void plim_parts_locate(struct plim_figure *figure, const struct plim_recording *recording);
 
-/* The position of the innermost frame of the queue library below the blamed; else the blamed. */
-uint32_t plim_library_position(const struct plim_stacks *stacks, uint32_t stack);
-
 /*
  * What stays of a frame's function from build to build: no ".isra.0" of a compiler's clone, one
  * spelling for the lambdas of a function, and only the module where there is no symbol. It is valid

@@ -316,6 +316,8 @@ static void the_line_of_the_queue_library_that_grew_is_named_beside_its_caller(v
     struct plim_result *result = add_queue_run(&after, 96000);
     compare(result);
     assert_int_equal(blamed_line(result), 7);
+    assert_int_equal(
+        plim_stacks_frame(&result->recording.stacks, result->sites.items[0].stack, 0)->line, 85);
     assert_int_equal(result->notes.count, 2);
     assert_contains(result->notes.items[1],
                     "insert (table.c:85), called from step (app.c:7), holds bigger");
