@@ -11,7 +11,8 @@ packages_for() {
     build)
         echo gcc libc6-dev cmake ninja-build pkg-config libjemalloc2 libunwind8 libdw-dev \
             libiberty-dev libsqlite3-dev libjansson-dev libyaml-dev libexpat1-dev \
-            libprotobuf-c-dev protobuf-c-compiler zlib1g-dev libcurl4-openssl-dev libxxhash-dev
+            libprotobuf-c-dev protobuf-c-compiler zlib1g-dev libcurl4-openssl-dev libxxhash-dev \
+            libicu-dev
         ;;
     test)
         echo g++ clang make git file dpkg-dev libcmocka-dev valgrind sqlite3 openssl libuv1-dev \

@@ -1,3 +1,4 @@
+/* ICU tells the encoding and iconv converts it, a block at a time. */
 #include "harness/util/infile.h"
 
 #include "harness/util/text.h"
@@ -9,98 +10,202 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unicode/ucsdet.h>
 
-#define UTF8_MARK "\xef\xbb\xbf"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Without a mark, UTF-16 shows by the zero half of its first two characters. */
-static const char *wide_encoding(const unsigned char *bytes, size_t size)
+enum {
+    BLOCK_BYTES = 16 << 10,
+    MOST_EXPANSION = 3,  /* bytes of UTF-8 for one byte in any encoding */
+    DETECTED_BYTES = 64, /* ICU tells UTF-16 by the first 15 characters */
+    NO_EVIDENCE = 10,    /* ICU's confidence in UTF-16 for any bytes at all */
+};
+
+struct plim_infile {
+    FILE *in;
+    size_t limit;
+    char *memory;       /* that `in` reads, or NULL */
+    size_t stated_size; /* 0 if it is not known */
+    size_t bytes_read;
+    const char *encoding;    /* NULL before the first block */
+    char block[BLOCK_BYTES]; /* starts with the part of a character that the last one ended in */
+    size_t block_size;
+    size_t returns; /* carriage returns that wait to see whether a line feed follows */
+    bool ended;
+    PLIM_VEC(char) text;
+    size_t unread; /* where in `text` that starts */
+};
+
+/*
+ * Only ICU's word on UTF-16 and UTF-32 is taken. It tells 8-bit encodings by the statistics of
+ * prose, and would take a table with one "µ" for Japanese.
+ */
+static const char *detect_encoding(const char *bytes, size_t size)
 {
-    if (size >= 2 && bytes[0] == 0xff && bytes[1] == 0xfe)
-        return "UTF-16LE";
-    if (size >= 2 && bytes[0] == 0xfe && bytes[1] == 0xff)
-        return "UTF-16BE";
-    if (size >= 4 && bytes[0] != 0 && bytes[1] == 0 && bytes[2] != 0 && bytes[3] == 0)
-        return "UTF-16LE";
-    if (size >= 4 && bytes[0] == 0 && bytes[1] != 0 && bytes[2] == 0 && bytes[3] != 0)
-        return "UTF-16BE";
-    return NULL;
-}
-
-static bool is_utf8(const char *text)
-{
-    for (size_t length = 1; *text != '\0'; text += length) {
-        length = (unsigned char)*text < 0x80 ? 1 : plim_utf8_length(text);
-        if (length == 0)
-            return false;
+    UErrorCode status = U_ZERO_ERROR;
+    UCharsetDetector *detector = plim_allocated(ucsdet_open(&status));
+    ucsdet_setText(detector, bytes, size < DETECTED_BYTES ? (int32_t)size : DETECTED_BYTES,
+                   &status);
+    int32_t count = 0;
+    const UCharsetMatch **best_first = ucsdet_detectAll(detector, &count, &status);
+    const char *encoding = "UTF-8";
+    for (int32_t i = count - 1; i >= 0; i--) {
+        const char *name = ucsdet_getName(best_first[i], &status);
+        if ((plim_text_starts_with(name, "UTF-16") || plim_text_starts_with(name, "UTF-32")) &&
+            ucsdet_getConfidence(best_first[i], &status) > NO_EVIDENCE)
+            encoding = name;
     }
-    return true;
+    ucsdet_close(detector);
+    return encoding;
 }
 
-/* Replaces `*text` with its UTF-8 form, in which no byte becomes more than three. */
-static bool convert(const char *encoding, char **text, size_t *size)
+/* Converts as much of the block as is valid, and returns whether the rest may yet be. */
+static bool convert(struct plim_infile *file, char **to)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
+    iconv_t converter = iconv_open("UTF-8", file->encoding);
     if ((intptr_t)converter == -1)
         return false;
-    char *converted = plim_calloc(*size + 1, 3);
-    char *from = *text;
-    char *to = converted;
-    size_t room = *size * 3;
-    const bool whole = iconv(converter, &from, size, &to, &room) != (size_t)-1;
+    char *from = file->block;
+    size_t room = file->block_size * MOST_EXPANSION;
+    const bool valid = iconv(converter, &from, &file->block_size, to, &room) != (size_t)-1 ||
+                       (errno == EINVAL && !file->ended);
     iconv_close(converter);
-    free(*text);
-    *text = converted;
-    *size = (size_t)(to - converted);
-    return whole;
+    memmove(file->block, from, file->block_size);
+    return valid;
 }
 
-static void unify_line_ends(char *text)
+/* A line ends with "\n", "\r\n" or "\r", or with "\r\r\n" if it was converted twice. */
+static void append(struct plim_infile *file, const char *text)
 {
-    const char *from = text;
-    while (plim_text_starts_with(from, UTF8_MARK))
-        from += strlen(UTF8_MARK);
-    for (; *from != '\0'; from++) {
-        if (*from != '\r')
-            *text++ = *from;
-        else if (from[1] != '\n' && (from[1] != '\r' || from[2] != '\n'))
-            *text++ = '\n';
+    const size_t most = file->text.count + file->returns + strlen(text) + 1;
+    if (most > file->text.capacity) {
+        file->text.capacity = 2 * most;
+        file->text.items = plim_realloc(file->text.items, file->text.capacity, 1);
     }
-    *text = '\0';
+    char *to = file->text.items + file->text.count;
+    for (const char *at = text; *at != '\0' || file->ended; at++) {
+        if (*at == '\r') {
+            file->returns++;
+            continue;
+        }
+        for (; file->returns > (*at == '\n' ? 2U : 0U); file->returns--)
+            *to++ = '\n';
+        file->returns = 0;
+        if (*at == '\0')
+            break;
+        *to++ = *at;
+    }
+    *to = '\0';
+    file->text.count = (size_t)(to - file->text.items);
 }
 
-/* Takes `bytes`, which end with an extra NUL. */
-static int decode(char *bytes, size_t size, char **text, struct plim_error *err)
+static int read_block(struct plim_infile *file, struct plim_error *err)
 {
-    const char *wide = wide_encoding((const unsigned char *)bytes, size);
-    bool readable = wide == NULL || convert(wide, &bytes, &size);
-    readable = readable && strlen(bytes) == size;
-    readable = readable && (is_utf8(bytes) || convert("CP1252", &bytes, &size));
-    if (!readable) {
-        free(bytes);
+    const size_t got =
+        fread(file->block + file->block_size, 1, BLOCK_BYTES - file->block_size, file->in);
+    if (ferror(file->in))
+        return plim_error_errno(err, "cannot read it");
+    file->ended = feof(file->in);
+    file->block_size += got;
+    file->bytes_read += got;
+    if (file->bytes_read > file->limit || file->stated_size > file->limit)
+        return plim_error_set(err, -EFBIG, "it is over the limit of %s",
+                              plim_show_bytes((double)file->limit).text);
+    const bool first = file->encoding == NULL;
+    if (first)
+        file->encoding = detect_encoding(file->block, file->block_size);
+
+    char converted[BLOCK_BYTES * MOST_EXPANSION + 1];
+    char *end = converted;
+    bool valid = convert(file, &end);
+    if (!valid && strcmp(file->encoding, "UTF-8") == 0) {
+        file->encoding = "CP1252";
+        valid = convert(file, &end);
+    }
+    *end = '\0';
+    if (!valid || strchr(converted, '\0') != end)
         return plim_error_set(err, -EINVAL, "it is not text; save it as plain text in UTF-8");
-    }
-    unify_line_ends(bytes);
-    *text = bytes;
+    const char *text = converted;
+    while (first && plim_text_starts_with(text, BYTE_ORDER_MARK))
+        text += strlen(BYTE_ORDER_MARK);
+    append(file, text);
     return 0;
+}
+
+struct plim_infile *plim_infile_create(FILE *in, size_t limit)
+{
+    struct plim_infile *file = plim_calloc(1, sizeof *file);
+    file->in = in;
+    file->limit = limit;
+    struct stat status;
+    file->stated_size = fstat(fileno(in), &status) == 0 ? (size_t)status.st_size : 0;
+    file->text.items = plim_strdup("");
+    return file;
+}
+
+struct plim_infile *plim_infile_from_memory(const void *bytes, size_t size)
+{
+    char *copy = plim_memdup(bytes, size);
+    struct plim_infile *file = plim_infile_create(plim_allocated(fmemopen(copy, size, "r")), size);
+    file->memory = copy;
+    return file;
+}
+
+void plim_infile_destroy(struct plim_infile *file)
+{
+    if (file == NULL)
+        return;
+    fclose(file->in);
+    free(file->memory);
+    free(file->text.items);
+    free(file);
+}
+
+int plim_infile_peek(struct plim_infile *file, size_t size, const char **text,
+                     struct plim_error *err)
+{
+    file->text.count -= file->unread;
+    memmove(file->text.items, file->text.items + file->unread, file->text.count + 1);
+    file->unread = 0;
+    int rc = 0;
+    while (rc == 0 && !file->ended && file->text.count < size)
+        rc = read_block(file, err);
+    *text = file->text.items;
+    return rc;
+}
+
+int plim_infile_next_line(struct plim_infile *file, char **line, struct plim_error *err)
+{
+    for (;;) {
+        *line = file->text.items + file->unread;
+        char *end = strchrnul(*line, '\n');
+        const size_t size = (size_t)(end - *line) + (*end == '\n');
+        if (*end == '\n' || file->ended) {
+            *end = '\0';
+            file->unread += size;
+            return size > 0;
+        }
+        const char *more = NULL;
+        const int rc = plim_infile_peek(file, 2 * size + 1, &more, err);
+        if (rc < 0)
+            return rc;
+    }
+}
+
+/* Destroys `file`. */
+static int read_whole(struct plim_infile *file, char **text, struct plim_error *err)
+{
+    const char *all = NULL;
+    const int rc = plim_infile_peek(file, SIZE_MAX, &all, err);
+    if (rc == 0)
+        *text = plim_strdup(all);
+    plim_infile_destroy(file);
+    return rc;
 }
 
 int plim_infile_decode(const void *bytes, size_t size, char **text, struct plim_error *err)
 {
-    return decode(plim_memdup(bytes, size), size, text, err);
-}
-
-/* Stops once it has more than `limit` bytes. */
-static char *read_stream(FILE *in, size_t limit, size_t *size)
-{
-    char *bytes = NULL;
-    *size = 0;
-    for (size_t capacity = 65536;; capacity = capacity < limit / 2 ? capacity * 2 : limit + 1) {
-        bytes = plim_realloc(bytes, capacity + 1, 1);
-        *size += fread(bytes + *size, 1, capacity - *size, in);
-        bytes[*size] = '\0';
-        if (*size < capacity || *size > limit)
-            return bytes;
-    }
+    return read_whole(plim_infile_from_memory(bytes, size), text, err);
 }
 
 int plim_infile_read(const char *path, size_t limit, char **text, struct plim_error *err)
@@ -108,18 +213,6 @@ int plim_infile_read(const char *path, size_t limit, char **text, struct plim_er
     FILE *in = fopen(path, "rbe");
     if (in == NULL)
         return plim_error_errno(err, "cannot open '%s'", path);
-    struct stat status;
-    size_t size = fstat(fileno(in), &status) == 0 ? (size_t)status.st_size : 0;
-    char *bytes = size <= limit ? read_stream(in, limit, &size) : NULL;
-    int rc = ferror(in) ? plim_error_errno(err, "cannot read '%s'", path) : 0;
-    fclose(in);
-    if (rc == 0 && size > limit)
-        rc = plim_error_set(err, -EFBIG, "%s: it is over the limit of %s", path,
-                            plim_show_bytes((double)limit).text);
-    if (rc < 0) {
-        free(bytes);
-        return rc;
-    }
-    rc = decode(bytes, size, text, err);
+    const int rc = read_whole(plim_infile_create(in, limit), text, err);
     return rc < 0 ? plim_error_wrap(err, rc, "%s", path) : 0;
 }

@@ -150,17 +150,25 @@ void plim_say_sites(const struct plim_terminal *term, const struct plim_result *
 void plim_say_holders(const struct plim_terminal *term, const struct plim_recording *recording)
 {
     const struct plim_snapshot *snapshot = plim_final_heap(recording);
+    /* Without a heap, the profile may be of goroutines. */
+    const struct plim_series *counted = NULL;
+    if (snapshot == NULL && recording->profiles.count == 1 && recording->series.count == 1) {
+        counted = &recording->series.items[0];
+        snapshot = plim_profile_last(&recording->profiles.items[0], PLIM_PHASE_LOAD);
+    }
+    const enum plim_unit unit = counted != NULL ? counted->unit : PLIM_UNIT_BYTES;
     if (snapshot == NULL || snapshot->holdings.count == 0)
         return;
     struct plim_holdings sites = plim_snapshot_by_site(snapshot, &recording->stacks);
     const double total = plim_snapshot_total(snapshot);
     fputc('\n', term->out);
-    plim_say(term, PLIM_BOLD, "  Who holds the heap at its last profile (%s)\n",
-             plim_show_bytes(total).text);
+    plim_say(term, PLIM_BOLD, "  Who holds the %s at %s last profile (%s)\n",
+             counted != NULL ? counted->name : "heap", counted != NULL ? "the" : "its",
+             plim_phrase_amount(unit, total).text);
     for (size_t i = 0; i < sites.count && i < MAX_HOLDERS; i++) {
         const struct plim_holding *site = &sites.items[i];
         const struct plim_frame *frame = plim_stacks_blamed(&recording->stacks, site->stack);
-        plim_say(term, PLIM_PLAIN, "  %10s %5s  %s\n", plim_show_bytes(site->amount).text,
+        plim_say(term, PLIM_PLAIN, "  %10s %5s  %s\n", plim_phrase_amount(unit, site->amount).text,
                  plim_phrase_percent(site->amount / total).text,
                  plim_phrase_frame(term->report, frame).text);
     }

@@ -2,7 +2,8 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/status_line.h"
 #include "harness/judge/judge.h"
-#include "harness/sources/files/profiles/evidence.h"
+#include "harness/sources/files/inputs.h"
+#include "harness/sources/files/profiles/contents.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/text.h"
 
@@ -45,12 +46,12 @@ static int spare_profile(const struct plim_outputs *outputs, const char *path,
         return 0;
     struct plim_contents contents = {0};
     struct plim_dump dump = {0};
-    const bool is_evidence = plim_contents_load(path, &contents, err) == 0 &&
-                             plim_dump_skim(contents.bytes, contents.size, &dump, err) == 0 &&
-                             !dump.exported;
+    const bool is_input = plim_contents_load(path, &contents, err) == 0 &&
+                          plim_dump_skim(contents.bytes, contents.size, &dump, err) == 0 &&
+                          !dump.exported;
     plim_dump_fini(&dump);
     free(contents.bytes);
-    return is_evidence ? plim_outputs_spare(outputs, path, "another program's profile", err) : 0;
+    return is_input ? plim_outputs_spare(outputs, path, "another program's profile", err) : 0;
 }
 
 static void write_words(FILE *out, const char *before_each, const struct plim_strings *words)
@@ -62,18 +63,18 @@ static void write_words(FILE *out, const char *before_each, const struct plim_st
 }
 
 /* The command without the options that only say where its results go. */
-static char *reproduction(const struct plim_cli *cli, const struct plim_evidence *evidence)
+static char *reproduction(const struct plim_cli *cli, const struct plim_inputs *inputs)
 {
     struct plim_text text;
     FILE *out = plim_text_begin(&text);
     fputs("plimsoll analyze", out);
-    if (evidence->ops_per_round > 0)
-        fprintf(out, " --ops-per-round %.0f", evidence->ops_per_round);
-    write_words(out, " --binary ", &evidence->search.binaries);
-    write_words(out, " --debug-dir ", &evidence->search.debug_dirs);
-    if (evidence->search.sysroot != NULL) {
+    if (inputs->ops_per_round > 0)
+        fprintf(out, " --ops-per-round %.0f", inputs->ops_per_round);
+    write_words(out, " --binary ", &inputs->search.binaries);
+    write_words(out, " --debug-dir ", &inputs->search.debug_dirs);
+    if (inputs->search.sysroot != NULL) {
         fputs(" --sysroot ", out);
-        plim_text_shell_word(out, evidence->search.sysroot);
+        plim_text_shell_word(out, inputs->search.sysroot);
     }
     if (cli->operands.before_dashes < cli->operands.words.count)
         fputs(" --", out);
@@ -81,26 +82,26 @@ static char *reproduction(const struct plim_cli *cli, const struct plim_evidence
     return plim_text_end(&text);
 }
 
-static void judge_runs(struct plim_cli *cli, const struct plim_evidence *evidence)
+static void judge_runs(struct plim_cli *cli, const struct plim_inputs *inputs)
 {
-    for (size_t i = 0; i < evidence->notes.count; i++)
-        plim_strings_add(&cli->report.notes, "%s", evidence->notes.items[i]);
-    PLIM_VEC_EACH(const struct plim_evidence_run, run, &evidence->runs) {
+    for (size_t i = 0; i < inputs->notes.count; i++)
+        plim_strings_add(&cli->report.notes, "%s", inputs->notes.items[i]);
+    PLIM_VEC_EACH(const struct plim_input_run, run, &inputs->runs) {
         const double started = plim_now();
         struct plim_result *result = plim_report_add(&cli->report, run->name);
-        result->recording.reproduce = reproduction(cli, evidence);
-        plim_evidence_record(evidence, run, &result->recording);
+        result->recording.reproduce = reproduction(cli, inputs);
+        plim_inputs_record(inputs, run, &result->recording);
         result->recording.wall_seconds = plim_now() - started;
         plim_judge(result, &cli->config);
     }
 }
 
-static int analyze(struct plim_cli *cli, struct plim_evidence *evidence)
+static int analyze(struct plim_cli *cli, struct plim_inputs *inputs)
 {
     struct plim_error err;
     if (cli->operands.words.count == 0)
         return plim_cli_misuse(cli, "name the files, or a folder of them");
-    if (check_search(&evidence->search, &err) < 0)
+    if (check_search(&inputs->search, &err) < 0)
         return plim_cli_fail(cli, "%s", err.message);
     for (size_t i = 0; i < PLIM_FORMAT_COUNT; i++) {
         if (spare_profile(&cli->outputs, cli->outputs.paths[i], &err) < 0)
@@ -109,10 +110,10 @@ static int analyze(struct plim_cli *cli, struct plim_evidence *evidence)
     if (!plim_cli_begin(cli))
         return cli->status;
 
-    const int rc = plim_evidence_survey(evidence, &cli->operands.words, &err);
+    const int rc = plim_inputs_survey(inputs, &cli->operands.words, &err);
     if (rc == 0) {
-        plim_evidence_group(evidence);
-        judge_runs(cli, evidence);
+        plim_inputs_group(inputs);
+        judge_runs(cli, inputs);
     }
     plim_status_line_clear();
     if (plim_interrupted() != 0)
@@ -122,23 +123,23 @@ static int analyze(struct plim_cli *cli, struct plim_evidence *evidence)
 
 static int analyze_main(struct plim_cli *cli)
 {
-    struct plim_evidence evidence = {.on_file = show_file};
+    struct plim_inputs inputs = {.on_file = show_file};
     uint64_t ops_per_round = 0;
     const struct plim_option options[] = {
         {"ops-per-round", "N", "operations from one profile or row to the next",
          .count = &ops_per_round},
         {"binary", "FILE", "a copy of the program or a library; may be repeated",
-         .list = &evidence.search.binaries},
+         .list = &inputs.search.binaries},
         {"sysroot", "FOLDER", "the process's root, such as an unpacked image",
-         .text = &evidence.search.sysroot},
+         .text = &inputs.search.sysroot},
         {"debug-dir", "FOLDER", "a folder of debug files; may be repeated",
-         .list = &evidence.search.debug_dirs},
+         .list = &inputs.search.debug_dirs},
         {0},
     };
     const bool parsed = plim_cli_parse(cli, PLIM_TABLES(options));
-    evidence.ops_per_round = (double)ops_per_round;
-    const int status = parsed ? analyze(cli, &evidence) : cli->status;
-    plim_evidence_fini(&evidence);
+    inputs.ops_per_round = (double)ops_per_round;
+    const int status = parsed ? analyze(cli, &inputs) : cli->status;
+    plim_inputs_fini(&inputs);
     return status;
 }
 
@@ -147,7 +148,8 @@ const struct plim_command plim_command_analyze = {
     .operands = "FILE | FOLDER ...",
     .summary = "Judge heap dumps, pprof profiles or CSV series that already exist",
     .details = "Reads jemalloc dumps, pprof heap and goroutine profiles, the text profiles of Go\n"
-               "and tcmalloc, and CSV, gzipped or not. Each process's profiles are put in order\n"
+               "and tcmalloc, massif's output, CSV, and logs of pidstat, ps, top, docker stats,\n"
+               "kubectl top and mprof, gzipped or not. Each process's profiles are put in order\n"
                "and judged as one series. Fewer than six give a report, but no verdict.\n"
                "\n"
                "  plimsoll analyze /var/dumps --ops-per-round 20k\n"

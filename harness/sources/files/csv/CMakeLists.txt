@@ -1,5 +1,6 @@
 plim_module(plim_csv
-  SOURCES axis.c column.c csv.c layout.c moment.c names.c number.c order.c table.c
+  SOURCES axis.c column.c csv.c delimited.c layout.c moment.c monitor.c names.c number.c order.c
+          outline.c table.c unjudged.c
   LINK plim_model)
 
 plim_test(csv_test SOURCES tests/csv_test.c LINK plim_csv plim_testing LABELS sanitize)

@@ -11,16 +11,22 @@
 #define LATEST_UNIX_TIME 5e9
 #define FIRST_SERIAL_DAY 36526.0 /* a spreadsheet's numbers for the years 2000 to 2099 */
 #define LAST_SERIAL_DAY 73051.0
+#define FIRST_RECENT_DAY 42005.0 /* and for 2015 to 2039 */
+#define LAST_RECENT_DAY 51136.0
+#define SERIAL_DAY_OF_1970 25569.0
+#define SHORTEST_STEP_SECONDS 0.05 /* memory is not sampled twenty times a second */
+#define LONGEST_STEP_DAYS 7.0      /* nor less than once a week */
+#define MOST_ROW_NUMBER_STEP 1.5   /* on average; it is above 1 where rows were filtered out */
 
-struct range {
+struct value_range {
     double lowest;
     double highest;
     bool ordered; /* it only rises, or only falls */
 };
 
-static struct range find_range(const double *values, size_t count)
+static struct value_range find_range(const double *values, size_t count)
 {
-    struct range range = {NAN, NAN, false};
+    struct value_range range = {NAN, NAN, false};
     double previous = NAN;
     bool rises = false;
     bool falls = false;
@@ -35,8 +41,17 @@ static struct range find_range(const double *values, size_t count)
     return range;
 }
 
+/* From the first row of the file to the last; at least 1. */
+static double count_steps(const struct plim_csv_table *table)
+{
+    double rows = 0;
+    PLIM_VEC_EACH(const struct plim_csv_row, row, &table->rows)
+        rows += row->weight;
+    return fmax(rows - 1, 1);
+}
+
 /* Unix time in seconds, or in thousandths, millionths or billionths of them; otherwise 0. */
-static double unix_time_factor(struct range range)
+static double unix_time_factor(struct value_range range)
 {
     static const double factors[] = {1, 1e-3, 1e-6, 1e-9};
     for (size_t i = 0; i < PLIM_LEN(factors); i++) {
@@ -47,11 +62,19 @@ static double unix_time_factor(struct range range)
     return 0;
 }
 
-/* Seconds of uptime can be as large, but are not sampled twenty times a second. */
-static bool is_serial_date(const struct plim_csv_column *column, struct range range, size_t count)
+/*
+ * Seconds of uptime can be as large. They are told by their name, or by lying where no recent date
+ * does, or by rows further apart than days would be.
+ */
+static bool is_serial_date(const struct plim_csv_layout *layout,
+                           const struct plim_csv_column *column, struct value_range range)
 {
+    const double step = (range.highest - range.lowest) / count_steps(layout->table);
+    const bool recent = range.lowest >= FIRST_RECENT_DAY && range.highest < LAST_RECENT_DAY;
     return range.lowest >= FIRST_SERIAL_DAY && range.highest < LAST_SERIAL_DAY &&
-           (column->says.dated || (range.highest - range.lowest) / (double)count < 0.05);
+           !column->says.elapsed &&
+           (column->says.dated || step < SHORTEST_STEP_SECONDS ||
+            (recent && step <= LONGEST_STEP_DAYS));
 }
 
 /* Turns the values into seconds, and tells what they count from. */
@@ -64,10 +87,10 @@ static enum plim_csv_time to_seconds(const struct plim_csv_layout *layout,
     if (column->kind == PLIM_CSV_MOMENT)
         return values->has_offset ? PLIM_CSV_UNIX_TIME : PLIM_CSV_LOCAL_TIME;
     const size_t count = layout->table->rows.count;
-    const struct range range = find_range(values->items, count);
+    const struct value_range range = find_range(values->items, count);
     const bool has_unit = values->dimension == PLIM_CSV_DURATION;
     double factor = unix_time_factor(range);
-    if (!has_unit && is_serial_date(column, range, count)) {
+    if (!has_unit && is_serial_date(layout, column, range)) {
         plim_recording_note(layout->recording,
                             "Column '%s' is read as a spreadsheet's dates, in days; if it holds "
                             "seconds, name it 'seconds'.",
@@ -81,21 +104,50 @@ static enum plim_csv_time to_seconds(const struct plim_csv_layout *layout,
                                     : PLIM_CSV_UNIX_TIME;
 }
 
+static bool steps_evenly(const struct plim_csv_table *table, const double *values)
+{
+    const size_t last = table->rows.count - 1;
+    const double step = (values[last] - values[0]) / count_steps(table);
+    for (size_t i = 1; i <= last; i++) {
+        if (values[i] - values[i - 1] != step * table->rows.items[i].weight)
+            return false;
+    }
+    return true;
+}
+
+/* What a column is whose name suggests that it counts, if it is not needed as an axis. */
+static enum plim_csv_use use_of_counter(const struct plim_csv_table *table,
+                                        const struct plim_csv_column *column, const double *values)
+{
+    const struct value_range range = find_range(values, table->rows.count);
+    if (column->says.meaning != PLIM_CSV_MEANS_OPS && !range.ordered)
+        return PLIM_CSV_GAUGE;
+    if (column->says.meaning != PLIM_CSV_MAY_MEAN_ROW ||
+        range.highest - range.lowest <= count_steps(table) * MOST_ROW_NUMBER_STEP)
+        return PLIM_CSV_COUNTS;
+    return steps_evenly(table, values) ? PLIM_CSV_MAY_COUNT : PLIM_CSV_GAUGE;
+}
+
 /* Takes every column of that meaning, and gives the first to `scale` unless it has one. */
 static int take_counters(struct plim_csv_layout *layout, enum plim_csv_meaning meaning,
                          struct plim_csv_scale *scale)
 {
     PLIM_VEC_EACH(struct plim_csv_column, column, &layout->columns) {
-        if (column->taken || column->kind != PLIM_CSV_NUMBER || column->says.meaning != meaning)
+        if (column->use != PLIM_CSV_GAUGE || column->kind != PLIM_CSV_NUMBER ||
+            column->says.meaning != meaning)
             continue;
         struct plim_csv_values values;
         const int rc = plim_csv_column_read(layout, column, &values);
-        column->taken = rc == 0 && (meaning == PLIM_CSV_MEANS_OPS ||
-                                    find_range(values.items, layout->table->rows.count).ordered);
-        if (column->taken && scale != NULL && scale->column == NULL)
+        if (rc == 0 && scale != NULL && scale->column == NULL &&
+            (meaning == PLIM_CSV_MEANS_OPS ||
+             find_range(values.items, layout->table->rows.count).ordered)) {
+            column->use = PLIM_CSV_PLACES;
             *scale = (struct plim_csv_scale){column, values.items};
-        else
-            free(values.items);
+            continue;
+        }
+        if (rc == 0)
+            column->use = use_of_counter(layout->table, column, values.items);
+        free(values.items);
         if (rc < 0)
             return rc;
     }
@@ -113,7 +165,7 @@ static int add_other_half(struct plim_csv_layout *layout, struct plim_csv_axes *
                           struct plim_csv_values *half)
 {
     const struct plim_csv_column *end = layout->columns.items + layout->columns.count;
-    const struct plim_csv_column *second = layout->columns.items;
+    struct plim_csv_column *second = layout->columns.items;
     while (second < end && (second->kind != PLIM_CSV_MOMENT || second == axes->seconds.column))
         second++;
     if (second == end || half->has_date == half->has_clock)
@@ -123,6 +175,7 @@ static int add_other_half(struct plim_csv_layout *layout, struct plim_csv_axes *
     if (rc == 0 && other.has_date != half->has_date && other.has_clock != half->has_clock) {
         for (size_t i = 0; i < layout->table->rows.count; i++)
             half->items[i] += other.items[i];
+        second->use = PLIM_CSV_PLACES;
         half->has_date = true;
         half->has_offset |= other.has_offset;
     }
@@ -134,7 +187,7 @@ static int add_other_half(struct plim_csv_layout *layout, struct plim_csv_axes *
 static int time_rank(const struct plim_csv_layout *layout, const struct plim_csv_column *column)
 {
     const struct plim_csv_table *table = layout->table;
-    const char *first = plim_csv_cell(table, &table->rows.items[0], column->position).text;
+    const char *first = plim_csv_cell(&table->rows.items[0], column->position).text;
     struct plim_csv_moment moment = {.has_clock = true};
     if (column->kind == PLIM_CSV_MOMENT)
         plim_csv_moment_parse(first, &moment);
@@ -144,16 +197,18 @@ static int time_rank(const struct plim_csv_layout *layout, const struct plim_csv
 
 static int take_times(struct plim_csv_layout *layout, struct plim_csv_axes *axes)
 {
-    int best = 0;
+    struct plim_csv_column *best = NULL;
     PLIM_VEC_EACH(struct plim_csv_column, column, &layout->columns) {
-        column->taken |= is_time(column);
-        if (is_time(column) && time_rank(layout, column) > best) {
-            best = time_rank(layout, column);
-            axes->seconds.column = column;
-        }
+        if (!is_time(column))
+            continue;
+        column->use = PLIM_CSV_COUNTS;
+        if (best == NULL || time_rank(layout, column) > time_rank(layout, best))
+            best = column;
     }
-    if (axes->seconds.column == NULL)
+    if (best == NULL)
         return 0;
+    best->use = PLIM_CSV_PLACES;
+    axes->seconds.column = best;
     struct plim_csv_values values;
     int rc = plim_csv_column_read(layout, axes->seconds.column, &values);
     axes->seconds.values = values.items;
@@ -164,17 +219,36 @@ static int take_times(struct plim_csv_layout *layout, struct plim_csv_axes *axes
     return rc;
 }
 
-/* Without a header, only Unix time in the first column can be told from a gauge. */
+/* A gigabyte looks like Unix time too, so past the first column it must be of recent years. */
+static bool holds_unix_time(const struct plim_csv_layout *layout,
+                            const struct plim_csv_column *column)
+{
+    struct plim_csv_values values;
+    const int rc = plim_csv_column_read(layout, column, &values);
+    const struct value_range range = find_range(values.items, layout->table->rows.count);
+    free(values.items);
+    const double first_day =
+        range.lowest * unix_time_factor(range) / PLIM_CSV_DAY + SERIAL_DAY_OF_1970;
+    return rc == 0 && unix_time_factor(range) > 0 &&
+           (column->position == 0 ||
+            (range.ordered && values.dimension == PLIM_CSV_BARE && first_day >= FIRST_RECENT_DAY &&
+             first_day < LAST_RECENT_DAY));
+}
+
+/* Without a header, only Unix time can be told from a gauge. */
 static void recognize_unix_time(struct plim_csv_layout *layout)
 {
-    struct plim_csv_column *column = &layout->columns.items[0];
-    if (layout->headed || column->kind != PLIM_CSV_NUMBER || layout->columns.count < 2)
+    if (layout->headed || layout->columns.count < 2)
         return;
-    struct plim_csv_values values;
-    if (plim_csv_column_read(layout, column, &values) == 0 &&
-        unix_time_factor(find_range(values.items, layout->table->rows.count)) > 0)
-        column->says.meaning = PLIM_CSV_MEANS_TIME;
-    free(values.items);
+    struct plim_csv_column *found = NULL;
+    size_t count = 0;
+    PLIM_VEC_EACH(struct plim_csv_column, column, &layout->columns) {
+        if (column->kind == PLIM_CSV_MOMENT ||
+            (column->kind == PLIM_CSV_NUMBER && holds_unix_time(layout, column)))
+            found = count++ == 0 ? column : found;
+    }
+    if (found != NULL && found->kind == PLIM_CSV_NUMBER && (count == 1 || found->position == 0))
+        found->says.meaning = PLIM_CSV_MEANS_TIME;
 }
 
 static int fail_without_axis(const struct plim_csv_layout *layout)
@@ -185,7 +259,7 @@ static int fail_without_axis(const struct plim_csv_layout *layout)
         if (meaning == PLIM_CSV_MEANS_TIME || meaning == PLIM_CSV_MEANS_OPS)
             return plim_csv_fail(
                 table, table->rows.items[0].line, "'%.80s' in column '%s' is not %s",
-                plim_csv_cell(table, &table->rows.items[0], column->position).text, column->name,
+                plim_csv_cell(&table->rows.items[0], column->position).text, column->name,
                 meaning == PLIM_CSV_MEANS_OPS ? "a number"
                                               : "a time, such as 12.5 or 2027-03-31 14:05:00");
     }
@@ -220,6 +294,13 @@ int plim_csv_axes_init(struct plim_csv_axes *axes, struct plim_csv_layout *layou
         rc = take_counters(layout, PLIM_CSV_MAY_MEAN_OPS, &axes->ops);
     if (rc == 0)
         rc = take_counters(layout, PLIM_CSV_MAY_MEAN_INDEX, is_lacking(axes) ? &axes->ops : NULL);
+    if (rc == 0)
+        rc = take_counters(layout, PLIM_CSV_MAY_MEAN_ROW, is_lacking(axes) ? &axes->ops : NULL);
+    if (rc == 0 && is_lacking(axes) && layout->table->in_rounds) {
+        axes->ops_per_row = 1;
+        plim_recording_note(layout->recording,
+                            "The file tells no time, so each sample counts as one operation.");
+    }
     if (rc == 0 && is_lacking(axes))
         return fail_without_axis(layout);
     if (rc == 0 && axes->ops.column != NULL && axes->ops.column->says.meaning != PLIM_CSV_MEANS_OPS)

@@ -23,7 +23,7 @@ struct plim_csv_axes {
     double ops_per_row; /* above 0 only if it stands in for a column of operations */
 };
 
-/* Marks the columns that count or date the rows as taken. Call fini after a failure too. */
+/* Marks the columns that count or date the rows by their use. Call fini after a failure too. */
 int plim_csv_axes_init(struct plim_csv_axes *axes, struct plim_csv_layout *layout,
                        double ops_per_row);
 void plim_csv_axes_fini(struct plim_csv_axes *axes);

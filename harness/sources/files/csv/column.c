@@ -12,7 +12,7 @@ struct witness {
     uint32_t line;
 };
 
-struct reader {
+struct column_reader {
     const struct plim_csv_layout *layout;
     const struct plim_csv_column *column;
     struct plim_csv_values *values;
@@ -31,7 +31,7 @@ static void remember(struct witness *witness, struct witness cell)
         *witness = cell;
 }
 
-static void keep_readings(struct reader *reader, size_t row, struct witness cell,
+static void keep_readings(struct column_reader *reader, size_t row, struct witness cell,
                           const double readings[2], double factor)
 {
     for (size_t i = 0; i < 2; i++)
@@ -42,7 +42,7 @@ static void keep_readings(struct reader *reader, size_t row, struct witness cell
         remember(readings[0] == readings[1] ? &reader->unambiguous : &reader->ambiguous, cell);
 }
 
-static int fail_pair(const struct reader *reader, struct witness one, struct witness other,
+static int fail_pair(const struct column_reader *reader, struct witness one, struct witness other,
                      const char *problem)
 {
     const struct witness later = one.line > other.line ? one : other;
@@ -66,7 +66,7 @@ static struct plim_csv_unit unit_in_column(const struct plim_csv_column *column,
                                   column->says.unit.factor * number->unit.factor};
 }
 
-static int read_number(struct reader *reader, size_t row, struct witness cell)
+static int read_number(struct column_reader *reader, size_t row, struct witness cell)
 {
     struct plim_csv_values *values = reader->values;
     struct plim_csv_number number;
@@ -93,7 +93,7 @@ static int read_number(struct reader *reader, size_t row, struct witness cell)
     return 0;
 }
 
-static int read_moment(struct reader *reader, size_t row, struct witness cell)
+static int read_moment(struct column_reader *reader, size_t row, struct witness cell)
 {
     struct plim_csv_values *values = reader->values;
     struct plim_csv_moment moment;
@@ -110,14 +110,14 @@ static int read_moment(struct reader *reader, size_t row, struct witness cell)
     return 0;
 }
 
-static int read_cells(struct reader *reader)
+static int read_cells(struct column_reader *reader)
 {
     const struct plim_csv_table *table = reader->layout->table;
     const bool numbers = reader->column->kind == PLIM_CSV_NUMBER;
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < table->rows.count; i++) {
         const struct plim_csv_row *row = &table->rows.items[i];
-        const struct plim_csv_cell cell = plim_csv_cell(table, row, reader->column->position);
+        const struct plim_csv_cell cell = plim_csv_cell(row, reader->column->position);
         const struct witness witness = {cell.text, row->line};
         if (cell.kind == PLIM_CSV_BLANK)
             reader->readings[0][i] = reader->readings[1][i] = NAN;
@@ -133,7 +133,7 @@ static int read_cells(struct reader *reader)
 }
 
 /* Each `choose` gives the reading to take, or a negative errno. */
-static int choose_decimal_mark(const struct reader *reader)
+static int choose_decimal_mark(const struct column_reader *reader)
 {
     const struct plim_csv_layout *layout = reader->layout;
     const struct plim_csv_name *says = &reader->column->says;
@@ -168,7 +168,7 @@ static double longest_step(const double *times, size_t count)
 }
 
 /* Within one day the order makes no difference, and a run that passes midnight shows it. */
-static int choose_date_order(const struct reader *reader)
+static int choose_date_order(const struct column_reader *reader)
 {
     const struct plim_csv_table *table = reader->layout->table;
     const double month_first = longest_step(reader->readings[0], table->rows.count);
@@ -181,7 +181,7 @@ static int choose_date_order(const struct reader *reader)
                          reader->ambiguous.text, reader->column->name);
 }
 
-static int choose_reading(const struct reader *reader)
+static int choose_reading(const struct column_reader *reader)
 {
     const bool numbers = reader->column->kind == PLIM_CSV_NUMBER;
     if (reader->only[0].text != NULL && reader->only[1].text != NULL)
@@ -199,7 +199,7 @@ int plim_csv_column_read(const struct plim_csv_layout *layout, const struct plim
                          struct plim_csv_values *values)
 {
     const size_t count = layout->table->rows.count;
-    struct reader reader = {
+    struct column_reader reader = {
         .layout = layout,
         .column = column,
         .values = values,

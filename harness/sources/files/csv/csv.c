@@ -1,27 +1,35 @@
 /*
- * The steps, a file each: cells (table), the header and the rows of data (layout), the columns that
- * place a row (axis), the rows of each source in order (order), and here the series.
+ * The steps, a file each: cells (delimited or monitor), the header and the rows of data (layout),
+ * the columns that place a row (axis), the rows of each source in order (order), and here the
+ * series.
  */
 #include "harness/sources/files/csv/csv.h"
 
 #include "harness/sources/files/csv/column.h"
+#include "harness/sources/files/csv/delimited.h"
+#include "harness/sources/files/csv/monitor.h"
 #include "harness/sources/files/csv/order.h"
-#include "harness/util/infile.h"
+#include "harness/sources/files/csv/outline.h"
+#include "harness/sources/files/csv/unjudged.h"
 #include "harness/util/units.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    START_BYTES = 256 << 10 /* by which the format is told; several rows of the widest table */
+};
+
 /* The part of each axis that the samples cover. */
-struct extent {
+struct axis_extent {
     struct plim_point first;
     struct plim_point last;
 };
 
-static struct extent find_extent(const struct plim_csv_sources *sources)
+static struct axis_extent find_extent(const struct plim_csv_sources *sources)
 {
-    struct extent extent = {{NAN, NAN, NAN}, {NAN, NAN, NAN}};
+    struct axis_extent extent = {{NAN, NAN, NAN}, {NAN, NAN, NAN}};
     PLIM_VEC_EACH(const struct plim_csv_source, source, sources) {
         const struct plim_csv_sample *first = &source->samples.items[0];
         const struct plim_csv_sample *last = &source->samples.items[source->samples.count - 1];
@@ -37,7 +45,7 @@ static struct extent find_extent(const struct plim_csv_sources *sources)
 static int settle_axes(const struct plim_csv_layout *layout, const struct plim_csv_axes *axes,
                        struct plim_csv_sources *sources)
 {
-    const struct extent extent = find_extent(sources);
+    const struct axis_extent extent = find_extent(sources);
     const bool ops_move = extent.last.ops > extent.first.ops;
     const bool time_moves = extent.last.seconds > extent.first.seconds;
     const bool several = layout->table->rows.count > sources->count;
@@ -109,10 +117,8 @@ static int add_column(const struct plim_csv_layout *layout, const struct plim_cs
                       const struct plim_csv_sources *sources)
 {
     struct plim_recording *recording = layout->recording;
-    if (column->kind != PLIM_CSV_NUMBER) {
-        if (column->kind == PLIM_CSV_TEXT || strncmp(column->name, "column ", 7) != 0)
-            plim_recording_note(recording, "Column '%.80s' holds %s, and is not judged.",
-                                column->name, column->kind == PLIM_CSV_TEXT ? "text" : "no values");
+    if (!plim_csv_is_judged(column)) {
+        plim_csv_tell_unjudged(layout, column, sources);
         return 0;
     }
     struct plim_csv_values values = {0};
@@ -140,7 +146,7 @@ static void assign_roles(struct plim_recording *recording)
 static int add_columns(const struct plim_csv_layout *layout, const struct plim_csv_sources *sources)
 {
     PLIM_VEC_EACH(const struct plim_csv_column, column, &layout->columns) {
-        const int rc = column->taken ? 0 : add_column(layout, column, sources);
+        const int rc = column->use == PLIM_CSV_PLACES ? 0 : add_column(layout, column, sources);
         if (rc < 0)
             return rc;
     }
@@ -152,14 +158,36 @@ static int add_columns(const struct plim_csv_layout *layout, const struct plim_c
     return 0;
 }
 
-int plim_csv_parse(const char *path, char *text, double ops_per_row,
-                   struct plim_recording *recording, struct plim_error *err)
+static int read_table(struct plim_csv_table *table, struct plim_infile *file,
+                      struct plim_recording *recording)
 {
-    struct plim_csv_table table;
+    const char *start = NULL;
+    int rc = plim_infile_peek(file, START_BYTES, &start, table->err);
+    if (rc < 0)
+        return plim_error_wrap(table->err, rc, "%s", table->path);
+    rc = plim_csv_is_monitor(start) ? plim_csv_read_monitor(table, file, recording)
+                                    : plim_csv_read_delimited(table, file, start);
+    if (rc < 0)
+        return rc;
+    plim_csv_outline_finish(table);
+    if (table->rows_dropped > 0)
+        plim_recording_note(
+            recording,
+            "Of %s rows, %s are judged: an even sample, with the lowest and highest of each short "
+            "stretch.",
+            plim_show_number((double)(table->rows.count + table->rows_dropped)).text,
+            plim_show_number((double)table->rows.count).text);
+    return 0;
+}
+
+int plim_csv_read(const char *path, struct plim_infile *file, double ops_per_row,
+                  struct plim_recording *recording, struct plim_error *err)
+{
+    struct plim_csv_table table = {.path = path, .err = err};
     struct plim_csv_layout layout = {0};
     struct plim_csv_axes axes = {0};
     struct plim_csv_sources sources = {0};
-    int rc = plim_csv_table_init(&table, path, text, err);
+    int rc = read_table(&table, file, recording);
     if (rc == 0)
         rc = plim_csv_layout_init(&layout, &table, recording);
     if (rc == 0)
@@ -176,16 +204,5 @@ int plim_csv_parse(const char *path, char *text, double ops_per_row,
     plim_csv_axes_fini(&axes);
     plim_csv_layout_fini(&layout);
     plim_csv_table_fini(&table);
-    return rc;
-}
-
-int plim_csv_read(const char *path, double ops_per_row, struct plim_recording *recording,
-                  struct plim_error *err)
-{
-    char *text = NULL;
-    int rc = plim_infile_read(path, PLIM_CSV_SIZE_LIMIT, &text, err);
-    if (rc == 0)
-        rc = plim_csv_parse(path, text, ops_per_row, recording, err);
-    free(text);
     return rc;
 }

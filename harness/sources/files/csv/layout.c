@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* The cells of one row in the columns that hold values. */
-struct census {
+struct row_tally {
     size_t values;
     size_t texts;
     size_t units; /* texts that name a unit */
@@ -24,10 +24,10 @@ static void survey_columns(struct plim_csv_layout *layout)
     PLIM_VEC_EACH(struct plim_csv_column, column, &layout->columns) {
         size_t counts[PLIM_CSV_TEXT + 1] = {0};
         PLIM_VEC_EACH(const struct plim_csv_row, row, &table->rows) {
-            const struct plim_csv_cell cell = plim_csv_cell(table, row, column->position);
+            const struct plim_csv_cell cell = plim_csv_cell(row, column->position);
             if (row->has_value && !row->comment &&
                 (cell.kind != PLIM_CSV_TEXT || !plim_csv_means_summary(cell.text)))
-                counts[cell.kind]++;
+                counts[cell.kind] += row->weight;
         }
         const size_t values = counts[PLIM_CSV_NUMBER] + counts[PLIM_CSV_MOMENT];
         if (values == 0 || values < counts[PLIM_CSV_TEXT])
@@ -38,24 +38,24 @@ static void survey_columns(struct plim_csv_layout *layout)
     }
 }
 
-static struct census take_census(const struct plim_csv_layout *layout,
-                                 const struct plim_csv_row *row)
+static struct row_tally tally_row(const struct plim_csv_layout *layout,
+                                  const struct plim_csv_row *row)
 {
-    struct census census = {0};
+    struct row_tally tally = {0};
     for (size_t i = 0; i < row->count && i < layout->columns.count; i++) {
-        const struct plim_csv_cell cell = plim_csv_cell(layout->table, row, i);
+        const struct plim_csv_cell cell = plim_csv_cell(row, i);
         if (!plim_csv_is_value(layout->columns.items[i].kind))
             continue;
-        census.values += plim_csv_is_value(cell.kind);
+        tally.values += plim_csv_is_value(cell.kind);
         if (cell.kind != PLIM_CSV_TEXT)
             continue;
         const enum plim_csv_meaning meaning = plim_csv_name_parse(cell.text).meaning;
         const enum plim_csv_dimension dimension = plim_csv_unit_cell(cell.text).dimension;
-        census.texts++;
-        census.units += dimension == PLIM_CSV_SIZE || dimension == PLIM_CSV_DURATION;
-        census.names_axis |= meaning == PLIM_CSV_MEANS_OPS || meaning == PLIM_CSV_MEANS_TIME;
+        tally.texts++;
+        tally.units += dimension == PLIM_CSV_SIZE || dimension == PLIM_CSV_DURATION;
+        tally.names_axis |= meaning == PLIM_CSV_MEANS_OPS || meaning == PLIM_CSV_MEANS_TIME;
     }
-    return census;
+    return tally;
 }
 
 static size_t find_first_data(const struct plim_csv_layout *layout)
@@ -65,15 +65,15 @@ static size_t find_first_data(const struct plim_csv_layout *layout)
         value_columns += plim_csv_is_value(column->kind);
     for (size_t i = 0; i < layout->table->rows.count; i++) {
         const struct plim_csv_row *row = &layout->table->rows.items[i];
-        const struct census census = take_census(layout, row);
-        if (!row->comment && census.texts == 0 && census.values >= (value_columns > 1 ? 2U : 1U))
+        const struct row_tally tally = tally_row(layout, row);
+        if (!row->comment && tally.texts == 0 && tally.values >= (value_columns > 1 ? 2U : 1U))
             return i;
     }
     return SIZE_MAX;
 }
 
 /* Of two rows that name as many columns, the later is the header unless it is a row of units. */
-static bool is_better_header(const struct census *later, const struct census *earlier)
+static bool is_better_header(const struct row_tally *later, const struct row_tally *earlier)
 {
     if (later->texts != earlier->texts)
         return later->texts > earlier->texts;
@@ -86,13 +86,13 @@ static size_t find_header(const struct plim_csv_layout *layout, size_t first_dat
 {
     const struct plim_csv_row *rows = layout->table->rows.items;
     size_t header = SIZE_MAX;
-    struct census best = {0};
+    struct row_tally best = {0};
     for (size_t i = 0; i < first_data; i++) {
-        const struct census census = take_census(layout, &rows[i]);
+        const struct row_tally tally = tally_row(layout, &rows[i]);
         const bool is_title = rows[i].count == 1 && rows[first_data].count > 1;
-        if (!is_title && is_better_header(&census, &best)) {
+        if (!is_title && is_better_header(&tally, &best)) {
             header = i;
-            best = census;
+            best = tally;
         }
     }
     return header;
@@ -107,14 +107,13 @@ static int align_header(struct plim_csv_table *table, struct plim_csv_row *heade
         const struct plim_csv_row *row = &table->rows.items[i];
         width = row->has_value && !row->comment && row->count > width ? row->count : width;
     }
-    if (header->count > width && strcmp(plim_csv_cell(table, header, 0).text, "#") == 0) {
-        header->first++;
-        header->count--;
+    if (header->count > width && strcmp(plim_csv_cell(header, 0).text, "#") == 0) {
+        memmove(header->cells, header->cells + 1, --header->count * sizeof *header->cells);
     }
     const uint32_t words = header->count;
     if (words <= width)
         return 0;
-    plim_csv_join_words(table, header);
+    plim_csv_join_words(header);
     if (header->count != width)
         return plim_csv_fail(table, header->line,
                              "the header has %u words for %u columns; put quotes around each name "
@@ -128,7 +127,7 @@ static void name_columns(struct plim_csv_layout *layout, const struct plim_csv_r
     PLIM_VEC_EACH(struct plim_csv_column, column, &layout->columns) {
         const char *text = "";
         if (header != NULL) {
-            text = plim_csv_cell(layout->table, header, column->position).text;
+            text = plim_csv_cell(header, column->position).text;
             if (header->comment && column->position == 0 && text[1] != '\0')
                 text += strspn(text, "# ");
         }
@@ -146,7 +145,7 @@ static void read_units(struct plim_csv_layout *layout, const struct plim_csv_row
 {
     PLIM_VEC_EACH(struct plim_csv_column, column, &layout->columns) {
         const struct plim_csv_unit unit =
-            plim_csv_unit_cell(plim_csv_cell(layout->table, row, column->position).text);
+            plim_csv_unit_cell(plim_csv_cell(row, column->position).text);
         const bool is_time = column->says.meaning == PLIM_CSV_MEANS_TIME;
         if (column->says.unit.dimension == PLIM_CSV_BARE &&
             unit.dimension == (is_time ? PLIM_CSV_DURATION : PLIM_CSV_SIZE))
@@ -160,7 +159,7 @@ static bool is_summary(const struct plim_csv_layout *layout, const struct plim_c
     const struct plim_csv_table *table = layout->table;
     const bool last = row == &table->rows.items[table->rows.count - 1];
     for (size_t i = 0; i < row->count && i < layout->columns.count; i++) {
-        const struct plim_csv_cell cell = plim_csv_cell(table, row, i);
+        const struct plim_csv_cell cell = plim_csv_cell(row, i);
         const bool among_values = plim_csv_is_value(layout->columns.items[i].kind);
         if (cell.kind != PLIM_CSV_TEXT || !(among_values || last) ||
             !plim_csv_means_summary(cell.text))
@@ -168,18 +167,19 @@ static bool is_summary(const struct plim_csv_layout *layout, const struct plim_c
         bool seen = false;
         for (const struct plim_csv_row *above = table->rows.items; !among_values && above < row;
              above++)
-            seen |= strcmp(plim_csv_cell(table, above, i).text, cell.text) == 0;
+            seen |= strcmp(plim_csv_cell(above, i).text, cell.text) == 0;
         if (!seen)
             return true;
     }
     return false;
 }
 
-static bool repeats(const struct plim_csv_table *table, const struct plim_csv_row *row,
-                    const struct plim_csv_row *header)
+/* sar puts the time in the first cell of each header. */
+static bool repeats(const struct plim_csv_row *row, const struct plim_csv_row *header)
 {
     for (size_t i = 0; i < row->count; i++) {
-        if (strcmp(plim_csv_cell(table, row, i).text, plim_csv_cell(table, header, i).text) != 0)
+        const struct plim_csv_cell cell = plim_csv_cell(header, i);
+        if ((i > 0 || cell.kind != PLIM_CSV_MOMENT) && strcmp(row->cells[i].text, cell.text) != 0)
             return false;
     }
     return row->count == header->count;
@@ -191,7 +191,7 @@ static int check_width(const struct plim_csv_layout *layout, const struct plim_c
 {
     const struct plim_csv_table *table = layout->table;
     for (size_t i = width; i < row->count; i++) {
-        if (plim_csv_is_value(plim_csv_cell(table, row, i).kind))
+        if (plim_csv_is_value(plim_csv_cell(row, i).kind))
             return plim_csv_fail(table, row->line,
                                  "this row has %u cells and the header only %zu; name every "
                                  "column, and put quotes around a value that holds '%c'",
@@ -209,22 +209,26 @@ static int keep_data(struct plim_csv_layout *layout, size_t start,
     uint32_t skipped_line = 0;
     size_t kept = 0;
     for (size_t i = start; i < table->rows.count; i++) {
-        const struct plim_csv_row *row = &table->rows.items[i];
-        if (row->comment || (header != NULL && repeats(table, row, header)))
+        struct plim_csv_row *row = &table->rows.items[i];
+        if (row->comment || (header != NULL && repeats(row, header)))
             continue;
-        const struct census census = take_census(layout, row);
-        if (census.values == 0 && kept == 0) {
+        const struct row_tally tally = tally_row(layout, row);
+        if (tally.values == 0 && kept == 0) {
             read_units(layout, row);
-        } else if (census.values == 0 || is_summary(layout, row)) {
-            skipped_line = skipped_count++ == 0 ? row->line : skipped_line;
+        } else if (tally.values == 0 || is_summary(layout, row)) {
+            skipped_line = skipped_count == 0 ? row->line : skipped_line;
+            skipped_count += row->weight;
         } else {
             const int rc = header != NULL ? check_width(layout, row, header->count) : 0;
             if (rc < 0)
                 return rc;
+            const struct plim_csv_row other = table->rows.items[kept];
             table->rows.items[kept++] = *row;
+            *row = other;
         }
     }
-    table->rows.count = kept;
+    while (table->rows.count > kept)
+        free(table->rows.items[--table->rows.count].cells);
     if (skipped_count > 0)
         plim_recording_note(layout->recording,
                             "Rows of totals or without numbers are left out: %zu, from line %u.",
@@ -237,7 +241,7 @@ static void survey_marks(struct plim_csv_layout *layout)
     const struct plim_csv_table *table = layout->table;
     PLIM_VEC_EACH(const struct plim_csv_row, row, &table->rows) {
         for (size_t i = 0; i < row->count && i < layout->columns.count; i++) {
-            const struct plim_csv_cell cell = plim_csv_cell(table, row, i);
+            const struct plim_csv_cell cell = plim_csv_cell(row, i);
             struct plim_csv_number number;
             if (layout->columns.items[i].kind != PLIM_CSV_NUMBER ||
                 strpbrk(cell.text, ".,") == NULL || !plim_csv_number_parse(cell.text, &number))

@@ -6,12 +6,19 @@
 #include "harness/sources/files/csv/names.h"
 #include "harness/sources/files/csv/table.h"
 
+enum plim_csv_use {
+    PLIM_CSV_GAUGE,     /* a series, if it holds numbers */
+    PLIM_CSV_PLACES,    /* an axis, or a label of the source */
+    PLIM_CSV_COUNTS,    /* it counts or dates the rows, or sums up traffic, and is no axis */
+    PLIM_CSV_MAY_COUNT, /* it could as well be a gauge that grows evenly */
+};
+
 struct plim_csv_column {
     size_t position;
     char *name;
     struct plim_csv_name says; /* what its name, and a row of units, say about it */
     enum plim_csv_kind kind;   /* of most of its cells that are not blank */
-    bool taken;                /* by an axis or as a label, so it is no series */
+    enum plim_csv_use use;
 };
 
 struct plim_csv_layout {

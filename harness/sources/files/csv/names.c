@@ -9,11 +9,15 @@
 /* Lists of lower-case words, with a space on both sides of each. */
 #define OPS_WORDS " ops op operations operation nops "
 #define WORK_WORDS " requests request reqs iterations iters n calls messages events transactions "
-#define INDEX_WORDS " index idx i no nr id row seq sample round step tick cycle iteration iter "
+#define INDEX_WORDS " i no nr id seq sample round step tick cycle iteration iter "
+#define ROW_WORDS " index idx row "
+#define TRAFFIC_WORDS " net block netio blockio "
+#define ELAPSED_WORDS " elapsed uptime since "
 #define COUNT_FILLERS " total count num number of n cumulative done completed processed "
 #define DATE_WORDS " date datetime timestamp stamp datum zeitstempel fecha "
-#define TIME_WORDS " t time ts epoch unix unixtime elapsed uptime zeit uhrzeit temps tiempo "
-#define TIME_FILLERS " in since start utc gmt local wall clock and iso "
+#define TIME_WORDS \
+    " t time ts at when epoch unix unixtime elapsed uptime zeit uhrzeit temps tiempo "
+#define TIME_FILLERS " in since start utc gmt local wall clock and iso created recorded sampled "
 #define SOURCE_WORDS \
     " pid pod host hostname instance container process node service job metric series "
 #define SOURCE_FILLERS " name id "
@@ -110,7 +114,8 @@ static bool parse_time_name(const struct words *words, struct plim_csv_name *nam
         return false;
     named = named || strcmp(words->items[0], "seconds") == 0;
     *name = (struct plim_csv_name){named ? PLIM_CSV_MEANS_TIME : PLIM_CSV_MAY_MEAN_TIME, unit,
-                                   count_listed(words, DATE_WORDS) > 0};
+                                   count_listed(words, DATE_WORDS) > 0,
+                                   count_listed(words, ELAPSED_WORDS) > 0};
     return true;
 }
 
@@ -128,14 +133,19 @@ static struct plim_csv_unit size_in_name(const struct words *words)
 struct plim_csv_name plim_csv_name_parse(const char *name)
 {
     const struct words words = split(name);
-    struct plim_csv_name parsed = {PLIM_CSV_MEANS_NOTHING, size_in_name(&words), false};
+    struct plim_csv_name parsed = {PLIM_CSV_MEANS_NOTHING, size_in_name(&words), false, false};
     if (consists_of(&words, OPS_WORDS, COUNT_FILLERS))
         parsed.meaning = PLIM_CSV_MEANS_OPS;
     else if (consists_of(&words, WORK_WORDS, COUNT_FILLERS))
         parsed.meaning = PLIM_CSV_MAY_MEAN_OPS;
     else if (consists_of(&words, SOURCE_WORDS, SOURCE_FILLERS) || strcasecmp(name, "name") == 0)
         parsed.meaning = PLIM_CSV_MEANS_SOURCE;
-    else if (consists_of(&words, INDEX_WORDS, " num number ") || *name == '\0' ||
+    else if (consists_of(&words, TRAFFIC_WORDS, " i o io ") && strcasestr(name, "i") != NULL)
+        parsed.meaning = PLIM_CSV_MEANS_TRAFFIC;
+    else if (consists_of(&words, ROW_WORDS, " "))
+        parsed.meaning = PLIM_CSV_MAY_MEAN_ROW;
+    else if (consists_of(&words, INDEX_WORDS, ROW_WORDS "num number ") ||
+             consists_of(&words, ROW_WORDS, " num number ") || *name == '\0' ||
              strcmp(name, "#") == 0 || strcmp(name, "Unnamed: 0") == 0)
         parsed.meaning = PLIM_CSV_MAY_MEAN_INDEX;
     else
@@ -148,6 +158,11 @@ struct plim_csv_unit plim_csv_unit_cell(const char *text)
     const struct words words = split(text);
     return words.count > 1 ? (struct plim_csv_unit){PLIM_CSV_OTHER, 1}
                            : plim_csv_unit_parse(words.items[0]);
+}
+
+bool plim_csv_means_process_id(const char *name)
+{
+    return strcasecmp(name, "pid") == 0;
 }
 
 bool plim_csv_means_no_value(const char *text)

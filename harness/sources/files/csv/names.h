@@ -8,17 +8,20 @@ enum plim_csv_meaning {
     PLIM_CSV_MEANS_NOTHING,
     PLIM_CSV_MEANS_OPS,
     PLIM_CSV_MEANS_TIME,
-    PLIM_CSV_MEANS_SOURCE, /* "pod", "pid": which series a row belongs to */
+    PLIM_CSV_MEANS_TRAFFIC, /* docker's "NET I/O": a sum since the start */
+    PLIM_CSV_MEANS_SOURCE,  /* "pod", "pid": which series a row belongs to */
     /* Each of these is a gauge unless its values are in order. */
     PLIM_CSV_MAY_MEAN_OPS,   /* "requests" */
     PLIM_CSV_MAY_MEAN_TIME,  /* "ms" */
     PLIM_CSV_MAY_MEAN_INDEX, /* "sample" */
+    PLIM_CSV_MAY_MEAN_ROW,   /* "index": as well the name of something that is held */
 };
 
 struct plim_csv_name {
     enum plim_csv_meaning meaning;
     struct plim_csv_unit unit; /* "rss_kb", "Time (ms)" */
     bool dated;                /* it speaks of a date, and not just of time */
+    bool elapsed;              /* it speaks of the time since a start */
 };
 
 /* In any case, and with words joined in any way: "t_seconds", "T Seconds", "elapsedMs". */
@@ -27,6 +30,7 @@ struct plim_csv_name plim_csv_name_parse(const char *name);
 /* The unit that a cell in a row of units gives: "MiB", "[ms]". */
 struct plim_csv_unit plim_csv_unit_cell(const char *text);
 
+bool plim_csv_means_process_id(const char *name);
 bool plim_csv_means_no_value(const char *text);
 bool plim_csv_means_summary(const char *text); /* "Total", "Average:" */
 

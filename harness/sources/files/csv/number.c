@@ -13,7 +13,11 @@
 #define LARGEST 1e30 /* far above any measurement, and safe to square and to sum */
 
 enum {
-    LONGEST = 80
+    LONGEST = 80, /* characters of a mantissa */
+    LONGEST_UNIT = 16,
+    EXPONENT_DIGITS = 3,
+    GROUP_DIGITS = 3,
+    INDIAN_GROUP_DIGITS = 2,
 };
 
 struct plim_csv_unit plim_csv_unit_parse(const char *word)
@@ -72,7 +76,7 @@ static size_t exponent_length(const char *at)
         return 0;
     const size_t start = at[1] == '+' || at[1] == '-' ? 2 : 1;
     const size_t digits = count_digits(at + start);
-    return digits > 0 && digits <= 3 ? start + digits : 0;
+    return digits > 0 && digits <= EXPONENT_DIGITS ? start + digits : 0;
 }
 
 /* Groups hold three digits; in India all but the last hold two. Gives NULL if they do not. */
@@ -81,15 +85,15 @@ static const char *copy_whole_part(const char *at, char decimal, char **out)
     size_t digits = count_digits(at);
     const char mark = at[digits];
     const bool grouped = mark != '\0' && mark != decimal;
-    if (grouped && (digits == 0 || digits > 3 || *at == '0'))
+    if (grouped && (digits == 0 || digits > GROUP_DIGITS || *at == '0'))
         return NULL;
     for (;;) {
         *out = mempcpy(*out, at, digits);
         at += digits;
         if (!grouped || *at != mark)
-            return grouped && digits != 3 ? NULL : at;
+            return grouped && digits != GROUP_DIGITS ? NULL : at;
         digits = count_digits(++at);
-        if (digits != 3 && (digits != 2 || mark != ','))
+        if (digits != GROUP_DIGITS && (digits != INDIAN_GROUP_DIGITS || mark != ','))
             return NULL;
     }
 }
@@ -117,8 +121,20 @@ static double read_with(char decimal, const char *mantissa, const char *exponent
 /* An unknown unit must stand apart and hold no digit, or "7f3a" and "3 of 4" would be numbers. */
 static bool is_plausible_unit(const char *suffix, bool spaced)
 {
-    return strcmp(suffix, "%") == 0 ||
-           (spaced && strlen(suffix) <= 16 && strpbrk(suffix, "0123456789 ,;|\t") == NULL);
+    return strcmp(suffix, "%") == 0 || (spaced && strlen(suffix) <= LONGEST_UNIT &&
+                                        strpbrk(suffix, "0123456789 ,;|\t") == NULL);
+}
+
+/* The unit in "MiB / 7.6GiB", as docker writes a size and its limit; otherwise `unit`. */
+static struct plim_csv_unit unit_before_limit(const char *suffix, struct plim_csv_unit unit)
+{
+    char first[LONGEST_UNIT + 1];
+    char second[LONGEST_UNIT + 1];
+    int end = 0;
+    if (sscanf(suffix, "%16[a-zA-Z] / %*[0-9.,] %16[a-zA-Z]%n", first, second, &end) != 2 ||
+        suffix[end] != '\0' || plim_size_unit(first) <= 0 || plim_size_unit(second) <= 0)
+        return unit;
+    return plim_csv_unit_parse(first);
 }
 
 bool plim_csv_number_parse(const char *text, struct plim_csv_number *number)
@@ -139,5 +155,7 @@ bool plim_csv_number_parse(const char *text, struct plim_csv_number *number)
     const bool spaced = *end == ' ';
     number->suffix = end + spaced;
     number->unit = plim_csv_unit_parse(number->suffix);
+    if (number->unit.dimension == PLIM_CSV_OTHER)
+        number->unit = unit_before_limit(number->suffix, number->unit);
     return number->unit.dimension != PLIM_CSV_OTHER || is_plausible_unit(number->suffix, spaced);
 }

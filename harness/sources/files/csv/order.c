@@ -1,12 +1,16 @@
 #include "harness/sources/files/csv/order.h"
 
-#include "harness/sources/files/csv/csv.h"
 #include "harness/sources/files/csv/moment.h"
+#include "harness/sources/files/csv/outline.h"
 #include "harness/util/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define LEAST_LABELS_PER_PLACE 1.5 /* two sources, of which one is there for half of the time */
+#define LATEST_CLOCK_CHANGE (4 * PLIM_CSV_HOUR) /* summer time ends by then, wherever it is kept \
+                                                 */
 
 static double value_at(const struct plim_csv_scale *scale, size_t row)
 {
@@ -18,23 +22,47 @@ static double position(const struct plim_csv_sample *sample)
     return isnan(sample->seconds) ? sample->ops : sample->seconds;
 }
 
-/* Whether a column of text is all that tells apart rows with the same place on the axis. */
+/* Whether the axis starts over just where the label changes, as where files were joined. */
+static bool starts_over_with(const struct plim_csv_table *table, const struct plim_csv_axes *axes,
+                             size_t column)
+{
+    const struct plim_csv_scale *axis = axes->seconds.column != NULL ? &axes->seconds : &axes->ops;
+    const bool rises = value_at(axis, 1) >= value_at(axis, 0);
+    for (size_t i = 1; i < table->rows.count; i++) {
+        const double step = value_at(axis, i) - value_at(axis, i - 1);
+        if (strcmp(plim_csv_cell(&table->rows.items[i], column).text,
+                   plim_csv_cell(&table->rows.items[i - 1], column).text) != 0 &&
+            !(rises ? step < 0 : step > 0))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * Whether a column of text is all that tells apart rows with the same place on the axis. An outline
+ * keeps other places for each source, so there the rows that stay whole must show it.
+ */
 static bool separates_rows(const struct plim_csv_layout *layout, const struct plim_csv_axes *axes,
                            const struct plim_csv_column *column)
 {
     const struct plim_csv_table *table = layout->table;
+    const bool outlined = table->rows_dropped > 0 && table->rows.count > PLIM_CSV_WHOLE_ROWS;
+    if (outlined && starts_over_with(table, axes, column->position))
+        return true;
+    const size_t count = outlined ? PLIM_CSV_WHOLE_ROWS : table->rows.count;
     struct plim_intern places = {0};
     struct plim_intern labels = {0};
     struct plim_intern pairs = {0};
-    for (size_t i = 0; i < table->rows.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const double place[] = {value_at(&axes->ops, i), value_at(&axes->seconds, i)};
-        const char *label = plim_csv_cell(table, &table->rows.items[i], column->position).text;
+        const char *label = plim_csv_cell(&table->rows.items[i], column->position).text;
         const uint32_t pair[] = {plim_intern(&places, place, sizeof place),
                                  plim_intern(&labels, label, strlen(label))};
         plim_intern(&pairs, pair, sizeof pair);
     }
     const bool separates =
-        2 * pairs.keys.count >= 3 * places.keys.count && 2 * labels.keys.count <= table->rows.count;
+        (double)pairs.keys.count >= LEAST_LABELS_PER_PLACE * (double)places.keys.count &&
+        2 * labels.keys.count <= count;
     plim_intern_fini(&places);
     plim_intern_fini(&labels);
     plim_intern_fini(&pairs);
@@ -43,9 +71,9 @@ static bool separates_rows(const struct plim_csv_layout *layout, const struct pl
 
 static bool varies(const struct plim_csv_table *table, size_t column)
 {
-    const char *first = plim_csv_cell(table, &table->rows.items[0], column).text;
+    const char *first = plim_csv_cell(&table->rows.items[0], column).text;
     PLIM_VEC_EACH(const struct plim_csv_row, row, &table->rows) {
-        if (strcmp(plim_csv_cell(table, row, column).text, first) != 0)
+        if (strcmp(plim_csv_cell(row, column).text, first) != 0)
             return true;
     }
     return false;
@@ -56,7 +84,7 @@ static bool is_label(const struct plim_csv_layout *layout, const struct plim_csv
                      const struct plim_csv_column *column)
 {
     if (column->kind == PLIM_CSV_NUMBER)
-        return strcasecmp(column->name, "pid") == 0;
+        return plim_csv_means_process_id(column->name);
     return column->kind == PLIM_CSV_TEXT &&
            (column->says.meaning == PLIM_CSV_MEANS_SOURCE ||
             (axes->ops_per_row == 0 && varies(layout->table, column->position) &&
@@ -69,13 +97,12 @@ struct positions {
     size_t capacity;
 };
 
-static char *make_label(const struct plim_csv_table *table, const struct plim_csv_row *row,
-                        const struct positions *columns)
+static char *make_label(const struct plim_csv_row *row, const struct positions *columns)
 {
     struct plim_text label;
     FILE *out = plim_text_begin(&label);
     for (size_t i = 0; i < columns->count; i++)
-        fprintf(out, "%s%s", i > 0 ? "," : "", plim_csv_cell(table, row, columns->items[i]).text);
+        fprintf(out, "%s%s", i > 0 ? "," : "", plim_csv_cell(row, columns->items[i]).text);
     return plim_text_end(&label);
 }
 
@@ -102,11 +129,12 @@ static void gather(struct plim_csv_sources *sources, const struct plim_csv_layou
                                                value_at(&axes->seconds, i)};
         if ((axes->ops.column != NULL && isnan(sample.ops)) ||
             (axes->seconds.column != NULL && isnan(sample.seconds))) {
-            line = unplaced++ == 0 ? row->line : line;
+            line = unplaced == 0 ? row->line : line;
+            unplaced += row->weight;
             continue;
         }
-        struct plim_csv_source *source = find_source(
-            sources, &labels, columns->count > 0 ? make_label(table, row, columns) : NULL);
+        struct plim_csv_source *source =
+            find_source(sources, &labels, columns->count > 0 ? make_label(row, columns) : NULL);
         *PLIM_VEC_PUSH(&source->samples) = sample;
     }
     plim_intern_fini(&labels);
@@ -116,13 +144,16 @@ static void gather(struct plim_csv_sources *sources, const struct plim_csv_layou
                             unplaced, line);
 }
 
-static void put_oldest_first(struct plim_csv_sample *samples, size_t count)
+static void put_oldest_first(enum plim_csv_time time, struct plim_csv_sample *samples, size_t count)
 {
     size_t rises = 0;
     size_t falls = 0;
     for (size_t i = 1; i < count; i++) {
-        rises += position(&samples[i]) > position(&samples[i - 1]);
-        falls += position(&samples[i]) < position(&samples[i - 1]);
+        double step = position(&samples[i]) - position(&samples[i - 1]);
+        if (time == PLIM_CSV_TIME_OF_DAY && samples[i].seconds < PLIM_CSV_DAY)
+            step = remainder(step, PLIM_CSV_DAY); /* the shorter way round the clock */
+        rises += step > 0;
+        falls += step < 0;
     }
     for (size_t i = 0; falls > rises && i < count / 2; i++) {
         const struct plim_csv_sample swapped = samples[i];
@@ -137,7 +168,7 @@ static double clock_change(enum plim_csv_time time, double before, double after)
     if (time == PLIM_CSV_TIME_OF_DAY)
         return before < PLIM_CSV_DAY && before - after > PLIM_CSV_DAY / 2 ? PLIM_CSV_DAY : 0;
     const bool same_hour = floor(before / PLIM_CSV_HOUR) == floor(after / PLIM_CSV_HOUR);
-    const bool at_night = fmod(before, PLIM_CSV_DAY) < 4 * PLIM_CSV_HOUR;
+    const bool at_night = fmod(before, PLIM_CSV_DAY) < LATEST_CLOCK_CHANGE;
     return time == PLIM_CSV_LOCAL_TIME && same_hour && at_night &&
                    before - after >= PLIM_CSV_HOUR / 2
                ? PLIM_CSV_HOUR
@@ -180,8 +211,8 @@ static int fail_backwards(const struct plim_csv_table *table, const struct plim_
     return plim_csv_fail(table, row->line,
                          "column '%.80s' goes back from '%s' to '%s'; it must count up from the "
                          "start, so sort the rows, or give each run a file of its own",
-                         column->name, plim_csv_cell(table, before, column->position).text,
-                         plim_csv_cell(table, row, column->position).text);
+                         column->name, plim_csv_cell(before, column->position).text,
+                         plim_csv_cell(row, column->position).text);
 }
 
 /* Dates can be sorted. A count that goes back may be a second run, which sorting would blend in. */
@@ -190,7 +221,7 @@ static int order_source(const struct plim_csv_table *table, const struct plim_cs
 {
     struct plim_csv_sample *samples = source->samples.items;
     const size_t count = source->samples.count;
-    put_oldest_first(samples, count);
+    put_oldest_first(axes->time, samples, count);
     if (!undo_clock_changes(axes->time, samples, count) && axes->time >= PLIM_CSV_LOCAL_TIME)
         qsort(samples, count, sizeof *samples, compare_samples);
     for (size_t i = 1; i < count; i++) {
@@ -199,8 +230,13 @@ static int order_source(const struct plim_csv_table *table, const struct plim_cs
         if (samples[i].seconds < samples[i - 1].seconds)
             return fail_backwards(table, axes->seconds.column, &samples[i]);
     }
-    for (size_t i = 0; axes->ops_per_row > 0 && i < count; i++)
-        samples[i].ops = (double)i * axes->ops_per_row;
+    for (size_t i = 0, rounds = 0; axes->ops_per_row > 0 && i < count; i++) {
+        if (i > 0) { /* of two rows, the later in the file stands for those dropped between them */
+            const size_t row = samples[i].row;
+            rounds += table->rows.items[row > samples[i - 1].row ? row : samples[i - 1].row].weight;
+        }
+        samples[i].ops = (double)rounds * axes->ops_per_row;
+    }
     return 0;
 }
 
@@ -220,9 +256,9 @@ int plim_csv_sources_init(struct plim_csv_sources *sources, struct plim_csv_layo
     *sources = (struct plim_csv_sources){0};
     struct positions columns = {0};
     PLIM_VEC_EACH(struct plim_csv_column, column, &layout->columns) {
-        if (column->taken || !is_label(layout, axes, column))
+        if (column->use != PLIM_CSV_GAUGE || !is_label(layout, axes, column))
             continue;
-        column->taken = true;
+        column->use = PLIM_CSV_PLACES;
         if (varies(layout->table, column->position))
             *PLIM_VEC_PUSH(&columns) = column->position;
     }

@@ -21,7 +21,7 @@ struct plim_csv_sources {
     size_t capacity;
 };
 
-/* Marks the columns of labels as taken. Call fini after a failure too. */
+/* Marks the columns of labels by their use. Call fini after a failure too. */
 int plim_csv_sources_init(struct plim_csv_sources *sources, struct plim_csv_layout *layout,
                           const struct plim_csv_axes *axes);
 void plim_csv_sources_fini(struct plim_csv_sources *sources);

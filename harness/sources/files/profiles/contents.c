@@ -57,6 +57,28 @@ int plim_contents_load(const char *path, struct plim_contents *contents, struct 
     return rc;
 }
 
+static ssize_t read_inflated(void *file, char *bytes, size_t size)
+{
+    const size_t got = gzfread(bytes, 1, size, file);
+    int status = Z_OK;
+    gzerror(file, &status);
+    if (status != Z_OK && status != Z_ERRNO)
+        errno = EBADMSG;
+    return got == 0 && status != Z_OK ? -1 : (ssize_t)got;
+}
+
+static int close_inflated(void *file)
+{
+    return gzclose(file) == Z_OK ? 0 : EOF;
+}
+
+FILE *plim_contents_open(const char *path)
+{
+    static const cookie_io_functions_t functions = {.read = read_inflated, .close = close_inflated};
+    gzFile file = gzopen(path, "rbe");
+    return file != NULL ? plim_allocated(fopencookie(file, "r", functions)) : NULL;
+}
+
 bool plim_is_gzip(const void *bytes, size_t size)
 {
     return size >= 2 && memcmp(bytes, "\x1f\x8b", 2) == 0;

@@ -16,6 +16,12 @@ struct plim_contents {
 int plim_contents_read(FILE *in, struct plim_contents *contents, struct plim_error *err);
 int plim_contents_load(const char *path, struct plim_contents *contents, struct plim_error *err);
 
+/*
+ * A stream of the file's bytes, decompressed if it is gzipped; or NULL, with errno. Reading fails
+ * with EBADMSG where the gzip data is damaged or cut short.
+ */
+FILE *plim_contents_open(const char *path);
+
 bool plim_is_gzip(const void *bytes, size_t size);
 int plim_contents_inflate(const void *bytes, size_t size, struct plim_contents *contents,
                           struct plim_error *err);

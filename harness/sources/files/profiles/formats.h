@@ -16,8 +16,8 @@ int plim_pprof_parse(const uint8_t *bytes, size_t size, struct plim_dump *dump,
 /* The rest of `lines` as a copy of /proc/PID/maps. */
 int plim_maps_parse(struct plim_lines *lines, struct plim_dump *dump, struct plim_error *err);
 
-/* What the start of a file shows it to be, if that is easily taken for a heap profile; or NULL. */
-const char *plim_lookalike(struct plim_scan start);
+/* Gives -EMEDIUMTYPE and says what a file is, if its start shows a kind that is not read. */
+int plim_refuse_lookalike(struct plim_scan start, struct plim_error *err);
 
 /* A copy that lasts as long as the dump. */
 const char *plim_dump_keep(struct plim_dump *dump, struct plim_scan text);

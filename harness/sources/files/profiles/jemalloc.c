@@ -15,9 +15,12 @@
 #include "harness/sources/files/profiles/formats.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
-struct reader {
+#define ROUNDING_SHARE 0.01 /* by which scaled stacks may miss the scaled whole */
+
+struct jemalloc_reader {
     struct plim_dump *dump;
     double period;
     bool has_whole;
@@ -29,7 +32,8 @@ struct reader {
     struct plim_dump_sample sample;
 };
 
-static int read_counts(struct reader *reader, struct plim_scan line, struct plim_error *err)
+static int read_counts(struct jemalloc_reader *reader, struct plim_scan line,
+                       struct plim_error *err)
 {
     struct plim_counts counts;
     if (!plim_counts_scan(&line, &counts))
@@ -55,7 +59,7 @@ static int read_counts(struct reader *reader, struct plim_scan line, struct plim
     return 0;
 }
 
-static int read_line(struct reader *reader, struct plim_scan line, struct plim_error *err)
+static int read_line(struct jemalloc_reader *reader, struct plim_scan line, struct plim_error *err)
 {
     if (plim_scan_literal(&line, "t*:"))
         return read_counts(reader, line, err);
@@ -74,7 +78,7 @@ static int read_line(struct reader *reader, struct plim_scan line, struct plim_e
  * The stacks add up to the header's counts as they stand, or, under opt.prof_unbias, once both
  * are scaled and but for rounding.
  */
-static bool adds_up(const struct reader *reader)
+static bool adds_up(const struct jemalloc_reader *reader)
 {
     if (!reader->has_whole)
         return reader->in_stacks;
@@ -82,10 +86,10 @@ static bool adds_up(const struct reader *reader)
     const double scale = plim_sampling_scale(whole->blocks, whole->bytes, reader->period);
     const double estimate = (double)whole->bytes * scale;
     return reader->blocks_listed == (double)whole->blocks ||
-           (reader->bytes_estimated > 0.99 * estimate && reader->bytes_estimated < 1.01 * estimate);
+           fabs(reader->bytes_estimated - estimate) < ROUNDING_SHARE * estimate;
 }
 
-static int read_stacks(struct reader *reader, struct plim_lines *lines, bool has_maps,
+static int read_stacks(struct jemalloc_reader *reader, struct plim_lines *lines, bool has_maps,
                        struct plim_error *err)
 {
     struct plim_scan line;
@@ -111,7 +115,7 @@ int plim_jemalloc_parse(struct plim_scan text, bool skim, struct plim_dump *dump
 
     const char *maps = plim_scan_find(text, "\nMAPPED_LIBRARIES:");
     struct plim_lines lines = {.rest = {text.at, maps != NULL ? maps : text.end}};
-    struct reader reader = {.dump = dump, .period = (double)period};
+    struct jemalloc_reader reader = {.dump = dump, .period = (double)period};
     int rc = skim && maps != NULL ? 0 : read_stacks(&reader, &lines, maps != NULL, err);
     if (rc < 0)
         return plim_error_wrap(err, rc, "line %zu", lines.number);

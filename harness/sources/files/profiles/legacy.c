@@ -12,7 +12,7 @@
 #include <errno.h>
 #include <string.h>
 
-struct reader {
+struct legacy_reader {
     struct plim_dump *dump;
     double stated; /* blocks or goroutines, by the header */
     double listed;
@@ -25,7 +25,8 @@ static bool take_all(struct plim_scan scan, const char *literal)
     return plim_scan_literal(&scan, literal) && plim_scan_done(&scan);
 }
 
-static int read_heap_header(struct reader *reader, struct plim_scan line, struct plim_error *err)
+static int read_heap_header(struct legacy_reader *reader, struct plim_scan line,
+                            struct plim_error *err)
 {
     struct plim_counts whole;
     if (!plim_counts_scan(&line, &whole) || !plim_scan_literal(&line, "@"))
@@ -50,7 +51,7 @@ static int read_heap_header(struct reader *reader, struct plim_scan line, struct
     return 0;
 }
 
-static int read_header(struct reader *reader, struct plim_scan line, struct plim_error *err)
+static int read_header(struct legacy_reader *reader, struct plim_scan line, struct plim_error *err)
 {
     if (plim_scan_literal(&line, "heap profile:"))
         return read_heap_header(reader, line, err);
@@ -63,7 +64,7 @@ static int read_header(struct reader *reader, struct plim_scan line, struct plim
     return 0;
 }
 
-static int read_sample(struct reader *reader, struct plim_scan line, struct plim_error *err)
+static int read_sample(struct legacy_reader *reader, struct plim_scan line, struct plim_error *err)
 {
     struct plim_dump *dump = reader->dump;
     struct plim_counts counts = {0};
@@ -124,7 +125,7 @@ static int read_frame(struct plim_dump *dump, uint64_t address, struct plim_scan
     return plim_dump_check_depth(++sample->depth, dump->steps.count, err);
 }
 
-static int read_comment(struct reader *reader, struct plim_scan line, struct plim_error *err)
+static int read_comment(struct legacy_reader *reader, struct plim_scan line, struct plim_error *err)
 {
     uint64_t number = 0;
     if (plim_scan_literal(&line, "0x") && plim_scan_hex(&line, &number))
@@ -137,7 +138,7 @@ static int read_comment(struct reader *reader, struct plim_scan line, struct pli
     return 0;
 }
 
-static int read_body(struct reader *reader, struct plim_lines *lines, struct plim_error *err)
+static int read_body(struct legacy_reader *reader, struct plim_lines *lines, struct plim_error *err)
 {
     struct plim_scan line;
     int rc = 0;
@@ -159,7 +160,7 @@ static int read_body(struct reader *reader, struct plim_lines *lines, struct pli
 
 int plim_legacy_parse(struct plim_scan text, struct plim_dump *dump, struct plim_error *err)
 {
-    struct reader reader = {.dump = dump};
+    struct legacy_reader reader = {.dump = dump};
     struct plim_lines lines = {.rest = text};
     struct plim_scan header = text;
     int rc = plim_lines_next(&lines, &header, err);

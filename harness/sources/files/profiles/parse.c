@@ -25,7 +25,7 @@ static bool is_space(char c)
 static bool is_binary(struct plim_scan start)
 {
     for (const char *at = start.at; at < start.end; at++) {
-        if ((unsigned char)*at < ' ' && !is_space(*at))
+        if ((unsigned char)*at < ' ' && !is_space(*at) && *at != '\033') /* as in `docker stats` */
             return true;
     }
     return false;
@@ -46,9 +46,9 @@ static int parse_plain(struct plim_scan all, bool skim, struct plim_dump *dump,
     if (text.at == text.end)
         return plim_error_set(err, -EINVAL, "it is empty");
 
-    const char *what = plim_lookalike(start_of(text));
-    if (what != NULL)
-        return plim_error_set(err, -EMEDIUMTYPE, "it is %s, not a profile of the live heap", what);
+    const int rc = plim_refuse_lookalike(start_of(text), err);
+    if (rc < 0)
+        return rc;
     if (begins(text, "heap_v2/"))
         return plim_jemalloc_parse(text, skim, dump, err);
     if (begins(text, "heap profile:") || begins(text, "goroutine profile:"))

@@ -1,6 +1,7 @@
 /* pprof's protocol buffers. protobuf-c decodes the wire format; what it means is checked here. */
 #include "harness/sources/files/profiles/formats.h"
 
+#include "harness/symbols/installed.h"
 #include "harness/symbols/names.h"
 #include "harness/util/pprof/signature.h"
 #include "harness/util/text.h"
@@ -23,7 +24,7 @@ enum {
 
 #define ABSENT SIZE_MAX
 
-struct reader {
+struct pprof_reader {
     const Pprof__Profile *profile;
     struct plim_dump *dump;
     size_t amount_at; /* positions among a sample's values, or ABSENT */
@@ -59,7 +60,7 @@ static void release(void *data, void *block)
 }
 
 /* A position outside the table reads as "". */
-static const char *text_at(struct reader *reader, int64_t position)
+static const char *text_at(struct pprof_reader *reader, int64_t position)
 {
     if (position < 0 || (uint64_t)position >= reader->profile->n_string_table)
         return "";
@@ -69,7 +70,7 @@ static const char *text_at(struct reader *reader, int64_t position)
                          : "";
 }
 
-static size_t find_value(struct reader *reader, const char *type, const char *unit)
+static size_t find_value(struct pprof_reader *reader, const char *type, const char *unit)
 {
     for (size_t i = 0; i < reader->profile->n_sample_type; i++) {
         const Pprof__ValueType *value = reader->profile->sample_type[i];
@@ -80,7 +81,7 @@ static size_t find_value(struct reader *reader, const char *type, const char *un
     return ABSENT;
 }
 
-static int refuse_by_name(struct reader *reader, struct plim_error *err)
+static int refuse_by_name(struct pprof_reader *reader, struct plim_error *err)
 {
     static const struct {
         const char *type;
@@ -109,7 +110,7 @@ static int refuse_difference(struct plim_error *err)
 }
 
 /* The default type is often alloc_space, so the values are picked by name. */
-static int choose_values(struct reader *reader, struct plim_error *err)
+static int choose_values(struct pprof_reader *reader, struct plim_error *err)
 {
     static const struct {
         const char *amount;
@@ -136,7 +137,7 @@ static int choose_values(struct reader *reader, struct plim_error *err)
     return refuse_by_name(reader, err);
 }
 
-static void read_header(struct reader *reader)
+static void read_header(struct pprof_reader *reader)
 {
     const Pprof__Profile *profile = reader->profile;
     struct plim_dump *dump = reader->dump;
@@ -172,7 +173,8 @@ static int find_id(const struct plim_intern *ids, uint64_t id, const char *what,
     return 0;
 }
 
-static void read_build_id(struct reader *reader, const char *hex, struct plim_mapping *mapping)
+static void read_build_id(struct pprof_reader *reader, const char *hex,
+                          struct plim_mapping *mapping)
 {
     char id[BUILD_ID_LIMIT];
     const size_t length = strlen(hex);
@@ -190,7 +192,7 @@ static void read_build_id(struct reader *reader, const char *hex, struct plim_ma
         (const uint8_t *)plim_dump_keep(reader->dump, (struct plim_scan){id, id + length / 2});
 }
 
-static int read_mapping(struct reader *reader, size_t position, struct plim_error *err)
+static int read_mapping(struct pprof_reader *reader, size_t position, struct plim_error *err)
 {
     const Pprof__Mapping *from = reader->profile->mapping[position];
     struct plim_mapping mapping = {
@@ -212,7 +214,7 @@ static int read_mapping(struct reader *reader, size_t position, struct plim_erro
     return rc < 0 ? rc : plim_dump_add_mapping(reader->dump, &mapping, err);
 }
 
-static int read_function(struct reader *reader, size_t position, struct plim_error *err)
+static int read_function(struct pprof_reader *reader, size_t position, struct plim_error *err)
 {
     const Pprof__Function *from = reader->profile->function[position];
     const char *name = text_at(reader, from->name != 0 ? from->name : from->system_name);
@@ -229,7 +231,7 @@ static int read_function(struct reader *reader, size_t position, struct plim_err
     return add_id(&reader->function_ids, from->id, "function", err);
 }
 
-static int read_location(struct reader *reader, size_t position, struct plim_error *err)
+static int read_location(struct pprof_reader *reader, size_t position, struct plim_error *err)
 {
     const Pprof__Location *from = reader->profile->location[position];
     struct plim_dump *dump = reader->dump;
@@ -237,11 +239,13 @@ static int read_location(struct reader *reader, size_t position, struct plim_err
     *location = (struct plim_dump_location){from->address, (uint32_t)dump->frames.count, 0};
 
     const char *module = NULL;
+    bool installed = false;
     uint32_t found = 0;
     if (plim_intern_find(&reader->mapping_ids, &from->mapping_id, sizeof from->mapping_id,
                          &found)) {
         const struct plim_mapping *mapping = &dump->mappings.items[found];
         module = mapping->path[0] != '\0' ? plim_text_basename(mapping->path) : NULL;
+        installed = module != NULL && plim_binary_is_installed(mapping->path);
         location->address += mapping->as_linked ? mapping->start : 0;
     }
     for (size_t i = 0; i < from->n_line; i++) {
@@ -255,13 +259,15 @@ static int read_location(struct reader *reader, size_t position, struct plim_err
         struct plim_frame *frame = PLIM_VEC_PUSH(&dump->frames);
         *frame = reader->functions.items[found];
         frame->module = module;
+        frame->installed = installed && !plim_source_is_at_hand(frame->file);
         frame->line = line->line > 0 && line->line <= INT32_MAX ? (uint32_t)line->line : 0;
         location->count++;
     }
     return add_id(&reader->location_ids, from->id, "location", err);
 }
 
-static int read_stack(struct reader *reader, const Pprof__Sample *from, struct plim_error *err)
+static int read_stack(struct pprof_reader *reader, const Pprof__Sample *from,
+                      struct plim_error *err)
 {
     struct plim_dump *dump = reader->dump;
     size_t depth = 0;
@@ -280,7 +286,7 @@ static int read_stack(struct reader *reader, const Pprof__Sample *from, struct p
     return rc;
 }
 
-static int read_sample(struct reader *reader, size_t position, struct plim_error *err)
+static int read_sample(struct pprof_reader *reader, size_t position, struct plim_error *err)
 {
     const Pprof__Sample *from = reader->profile->sample[position];
     struct plim_dump *dump = reader->dump;
@@ -309,7 +315,7 @@ static int read_sample(struct reader *reader, size_t position, struct plim_error
 static int read_profile(const Pprof__Profile *profile, struct plim_dump *dump,
                         struct plim_error *err)
 {
-    struct reader reader = {.profile = profile, .dump = dump};
+    struct pprof_reader reader = {.profile = profile, .dump = dump};
     int rc = choose_values(&reader, err);
     if (rc == 0)
         read_header(&reader);

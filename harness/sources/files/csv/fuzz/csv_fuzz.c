@@ -1,11 +1,9 @@
 /* Whatever is accepted must be fit for the judge: finite values along an axis that never falls. */
 #include "harness/sources/files/csv/csv.h"
 #include "harness/testing/fuzz.h"
-#include "harness/util/infile.h"
 
 #include <assert.h>
 #include <math.h>
-#include <stdlib.h>
 
 static void check_series(const struct plim_series *series)
 {
@@ -22,17 +20,15 @@ static void check_series(const struct plim_series *series)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct plim_error err;
-    char *text = NULL;
-    if (plim_infile_decode(data, size, &text, &err) < 0)
-        return 0;
+    struct plim_infile *file = plim_infile_from_memory(data, size);
     struct plim_recording recording;
     plim_recording_init(&recording, "fuzz");
-    if (plim_csv_parse("fuzz.csv", text, size % 8 == 0 ? 100 : 0, &recording, &err) == 0) {
+    if (plim_csv_read("fuzz.csv", file, size % 8 == 0 ? 100 : 0, &recording, &err) == 0) {
         assert(recording.series.count > 0);
         PLIM_VEC_EACH(const struct plim_series, series, &recording.series)
             check_series(series);
     }
     plim_recording_fini(&recording);
-    free(text);
+    plim_infile_destroy(file);
     return 0;
 }

@@ -35,10 +35,8 @@ static char *describe(const char *file, double ops_per_row)
     struct plim_error err;
     struct plim_recording recording;
     plim_recording_init(&recording, "f");
-    char *text = NULL;
-    int rc = plim_infile_decode(file, strlen(file), &text, &err);
-    if (rc == 0)
-        rc = plim_csv_parse("f", text, ops_per_row, &recording, &err);
+    struct plim_infile *text = plim_infile_from_memory(file, strlen(file));
+    const int rc = plim_csv_read("f", text, ops_per_row, &recording, &err);
     struct plim_text description;
     FILE *out = plim_text_begin(&description);
     fputs(rc < 0 ? err.message : "", out);
@@ -47,7 +45,7 @@ static char *describe(const char *file, double ops_per_row)
         describe_series(out, &recording.series.items[i]);
     }
     plim_recording_fini(&recording);
-    free(text);
+    plim_infile_destroy(text);
     return plim_text_end(&description);
 }
 
@@ -167,6 +165,10 @@ static void columns_become_series_in_their_own_units(void **state)
         {"ops;heap_bytes\n1.000;12.345\n2.000;13.000\n", "heap_bytes [B]: 1000/=12345 2000/=13000"},
         {"t\tv\n1.250\t5\n2.500\t6\n", "v: 1.25s=5 2.5s=6"},
         {"t,ops,v\n0,0,5\n1,0,6\n", "v: 0s=5 1s=6"},
+        {"time,v\n46418,5\n46419,6\n46422,7\n", "v: 0s=5 86400s=6 345600s=7"},
+        {"time,v\n46418,5\n46478,6\n", "v: 46418s=5 46478s=6"},
+        {"uptime,v\n46418,5\n46419,6\n", "v: 46418s=5 46419s=6"},
+        {"t,index\n0,160\n1,224\n2,289\n", "index: 0s=160 1s=224 2s=289"},
         {"requests,v\n10,5\n20,6\n", "v: 10/=5 20/=6"},
         {"t,requests\n0,5\n1,9\n2,3\n", "requests: 0s=5 1s=9 2s=3"},
         {"t,requests\n0,5\n1,7\n2,9\n", "requests: 0s=5 1s=7 2s=9"},
@@ -215,11 +217,22 @@ static void a_file_that_cannot_be_read_for_certain_is_refused_with_the_cause(voi
     CHECK_EACH(examples, false);
 }
 
+static int try_file(const char *path, double ops_per_row, struct plim_recording *recording,
+                    struct plim_error *err)
+{
+    plim_recording_init(recording, path);
+    FILE *in = fopen(path, "rbe");
+    assert_non_null(in);
+    struct plim_infile *file = plim_infile_create(in, 256 << 20);
+    const int rc = plim_csv_read(path, file, ops_per_row, recording, err);
+    plim_infile_destroy(file);
+    return rc;
+}
+
 static void read_file(const char *path, struct plim_recording *recording)
 {
     struct plim_error err;
-    plim_recording_init(recording, path);
-    if (plim_csv_read(path, 0, recording, &err) < 0)
+    if (try_file(path, 0, recording, &err) < 0)
         fail_msg("%s", err.message);
 }
 
@@ -236,13 +249,181 @@ static void what_is_left_out_or_rounded_is_noted(void **state)
     assert_true(recording.series.items[0].exact);
     assert_false(recording.series.items[1].exact);
     assert_int_equal(recording.series.items[1].role, PLIM_ROLE_ADVISORY);
-    assert_int_equal(recording.notes.count, 4);
+    assert_int_equal(recording.notes.count, 3);
     assert_contains(recording.notes.items[0],
                     "totals or without numbers are left out: 1, from line 5");
     assert_contains(recording.notes.items[1], "no place on the axis are left out: 1, from line 3");
     assert_contains(recording.notes.items[2], "rounded");
-    assert_contains(recording.notes.items[3], "'state' holds text");
+    assert_contains(recording.blind_spots.items[0].what, "'state' holds text");
     plim_recording_fini(&recording);
+}
+
+static void the_output_of_monitors_gives_what_each_process_holds(void **state)
+{
+    static const char *const files[] = {
+        /* pidstat -u -r -l, -h, -t and --human */
+        "Linux 6.1.0 (vm) \t01/31/27 \t_x86_64_\t(2 CPU)\n\n"
+        "23:59:00 UID PID %usr CPU Command\n23:59:30 0 7 0.50 1 app -n 5\n\n"
+        "23:59:00 UID PID minflt/s RSS %MEM Command\n"
+        "23:59:30 0 7 9.00 1024 0.1 app -n 5\n23:59:30 0 8 9.00 4096 0.1 db\n\n"
+        "23:59:30 UID PID minflt/s RSS %MEM Command\n"
+        "00:00:30 0 7 9.00 2048 0.1 app -n 5\n00:00:30 0 8 9.00 4096 0.1 db\n\n"
+        "Average: UID PID minflt/s RSS %MEM Command\nAverage: 0 7 9.00 1536 0.1 app -n 5\n",
+        "# Time UID PID RSS Command\n11:59:30 PM 0 7 1024 app\n11:59:30 PM 0 8 4096 db\n"
+        "# Time UID PID RSS Command\n12:00:30 AM 0 7 2048 app\n12:00:30 AM 0 8 4096 db\n",
+        "10:00:00 USER TGID TID RSS Command\n10:00:00 WWW 7 - 1.0M app\n10:00:00 WWW - 9 1.0M "
+        "|__app\n"
+        "10:00:00 db 8 - 4.0M db\n10:01:00 WWW 7 - 2.0M app\n10:01:00 db 8 - 4.0M db\n",
+        /* ps, after date or with its own clock */
+        "Sun Jan 31 23:59:30 UTC 2027\nPID RSS TIME CMD\n7 1024 00:00:01 app PID\n8 4096 00:00:09 "
+        "db\n"
+        "Mon Feb  1 00:00:30 UTC 2027\nPID RSS TIME CMD\n7 2048 00:00:05 app PID\n8 4096 00:00:09 "
+        "db\n",
+        "PID ELAPSED RSS\n7 00:00 1024\n8 00:00 4096\nPID ELAPSED RSS\n7 01:00 2048\n8 01:00 "
+        "4096\n",
+        "time PID RSS CMD\n2027-01-31 10:00:00 7 1024 a\n2027-01-31 10:00:00 8 4096 b\n"
+        "2027-01-31 10:01:00 7 2048 a\n2027-01-31 10:01:00 8 4096 b\n",
+    };
+    static const struct example examples[] = {
+        {"top - 10:00:00 up 14 min,  0 user\nTasks: 1 total\nMiB Mem : 24.7 total, 22.2 free\n\n"
+         "PID USER RES S TIME+ COMMAND\n7 root 1024 S 0:00.01 app\n\n"
+         "top - 10:01:00 up 15 min,  0 user\nPID USER RES S TIME+ COMMAND\n7 root 1.5g R 0:09.01 "
+         "app\n",
+         "RES [B]: 0s=1048576 60s=1610612736"},
+        {"\033[2J\033[HCONTAINER ID   NAME   CPU %   MEM USAGE / LIMIT   MEM %   NET I/O   BLOCK "
+         "I/O   PIDS\n"
+         "0123456789ab   api   0.1%   1MiB / 7.6GiB   0.1%   1kB / 2kB   0B / 0B   12\n"
+         "c123456789ab   web   0.1%   4MiB / 7.6GiB   0.1%   1kB / 2kB   0B / 0B   2\n"
+         "b123456789ab   db   --   -- / --   --   -- / --   -- / --   --\n"
+         "\033[2J\033[HCONTAINER ID   NAME   CPU %   MEM USAGE / LIMIT   MEM %   NET I/O   BLOCK "
+         "I/O   PIDS\n"
+         "0123456789ab   api   0.1%   1GiB / 7.6GiB   13.1%   5kB / 9kB   0B / 0B   13\n",
+         "MEM USAGE{api} [B]: 0/=1048576 1/=1073741824 | MEM USAGE{web} [B]: 0/=4194304 | "
+         "PIDS{api}: 0/=12 1/=13 | PIDS{web}: 0/=2"},
+        {"1800000000\nPOD   NAME   CPU(cores)   MEMORY(bytes)\nweb   app   1m   1Mi\nweb   log   "
+         "1m   4Mi\n"
+         "error: metrics not available yet\n"
+         "1800000060\nPOD   NAME   CPU(cores)   MEMORY(bytes)\nweb   app   9m   2Mi\n",
+         "MEMORY(bytes){web/app} [B]: 0s=1048576 60s=2097152 | MEMORY(bytes){web/log} [B]: "
+         "0s=4194304"},
+        {"CMDLINE python app.py\nMEM 1.000000 1800000000.0000\nCHLD 9 4.000000 1800000000.0000\n"
+         "FUNC f 1.0 1800000000.0 2.0 1800000060.0 0\nMEM 2.000000 1800000060.0000\n"
+         "CHLD 9 0.000000 1800000060.0000\n",
+         "RSS{main} [B]: 0s=1048576 60s=2097152 | RSS{9} [B]: 0s=4194304"},
+        {"t,name,mem,net_io\n0,a,1MiB / 2GiB,1kB / 1kB\n1,a,1GiB / 2GiB,9kB / 9kB\n",
+         "mem [B]: 0s=1048576 1s=1073741824"},
+        {"Time PID RSS\n0 7 5\n1 7 6\n", "RSS: 0s=5 1s=6"},
+        {"MEM 5 1800000000 x\nMEM 6 1800000060 x\n", "column 2: 0s=5 60s=6"},
+    };
+    (void)state;
+    CHECK_ALL(files, "RSS{7} [B]: 0s=1048576 60s=2097152 | RSS{8} [B]: 0s=4194304 60s=4194304");
+    CHECK_EACH(examples, true);
+}
+
+static void a_column_that_is_not_judged_is_a_blind_spot(void **state)
+{
+    static const struct {
+        const char *file;
+        enum plim_blindness kind;
+        const char *what;
+    } cases[] = {
+        {"t,v,index\n0,1,7\n1,1,8\n2,1,9\n", PLIM_BLIND_DETAIL, "'index' counts or dates"},
+        {"t,v,step\n0,1,70\n1,1,85\n2,1,90\n", PLIM_BLIND_DETAIL, "'step' counts or dates"},
+        {"t,v,uptime\n0,1,7\n1,1,8\n", PLIM_BLIND_DETAIL, "'uptime' counts or dates"},
+        {"t,v,NetIO\n0,1,1kB / 1kB\n1,1,2kB / 2kB\n", PLIM_BLIND_DETAIL, "'NetIO' sums up"},
+        {"t,v,build\n0,1,v1\n1,1,v1\n2,1,v1\n3,1,v1\n", PLIM_BLIND_DETAIL, "'build' holds text,"},
+        {"t,v,index\n0,1,70\n1,1,80\n2,1,90\n", PLIM_BLIND_SERIES, "'index' may number the rows"},
+        {"t,v,pool\n0,1,max=9 used=800KiB\n1,1,max=9 used=900KiB\n2,1,max=9 used=1.1MiB\n"
+         "3,1,max=9 used=1.2MiB\n",
+         PLIM_BLIND_SERIES, "'pool' holds text in which a number rises"},
+        {"PID RSS\n7 1\n7 2 3\n7 3 4\n7 1\n", PLIM_BLIND_SERIES, "not judged: 2, from line 3"},
+    };
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(cases); i++) {
+        struct plim_recording recording;
+        plim_test_write("a.csv", cases[i].file);
+        read_file("a.csv", &recording);
+        assert_int_equal(recording.blind_spots.count, 1);
+        assert_contains(recording.blind_spots.items[0].what, cases[i].what);
+        assert_int_equal(recording.blind_spots.items[0].kind, cases[i].kind);
+        plim_recording_fini(&recording);
+    }
+}
+
+/* 60,000 rows of two sources, one of which has a single spike. */
+static void write_long_table(const char *header, const char *row)
+{
+    plim_test_expect(
+        0,
+        "awk -v OFS=, 'BEGIN { print \"%s\"; for (i = 0; i < 60000; i++) { turn = i %% 2; "
+        "v = i == 40001 ? 9999 : 100 * turn + i * 7 %% 13; print %s } }' >a.csv",
+        header, row);
+}
+
+static void a_long_table_keeps_the_outline_of_each_source(void **state)
+{
+    static const char *const tables[][2] = {
+        {"t,pid,v", "int(i / 2), 7 + turn, v"},
+        {"t,kind,v", "int(i / 2), turn ? \"b\" : \"a\", v"},
+        {"t,kind,v", "i % 30000, (i < 30000 ? \"a\" : \"b\"), (i == 50000 ? 9999 : (i >= 30000) * "
+                     "100 + i % 13)"},
+        {"pod,v,w", "turn ? \"b\" : \"a\", v, \"x\""},
+    };
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(tables); i++) {
+        write_long_table(tables[i][0], tables[i][1]);
+        struct plim_recording recording;
+        struct plim_error err;
+        assert_int_equal(try_file("a.csv", *tables[i][0] == 't' ? 0 : 1, &recording, &err), 0);
+        assert_int_equal(recording.series.count, 2);
+        const struct plim_series *a = &recording.series.items[0];
+        const struct plim_series *b = &recording.series.items[1];
+        if (plim_points_min(&a->points) > 0)
+            a++, b--;
+        assert_in_range(a->points.count, 8000, 20000);
+        assert_near(plim_points_max(&a->points), 12, 0);
+        assert_near(plim_points_min(&b->points), 100, 0);
+        assert_near(plim_points_max(&b->points), 9999, 0);
+        PLIM_VEC_EACH(const struct plim_point, point, &b->points)
+            assert_true(point->value < 9999 || fmax(point->ops, point->seconds) == 20000);
+        assert_near(fmax(recording.ops, recording.seconds), 29999, 0);
+        plim_recording_fini(&recording);
+    }
+}
+
+static void a_fault_deep_in_a_long_table_is_still_refused(void **state)
+{
+    static const struct example examples[] = {
+        {"i, (i == 20001 ? \"oops\" : v), 1", "a.csv:20003: 'oops' in column 'v'"},
+        {"(i == 20001 ? 5 : i), v, 1", "a.csv:20003: column 't' goes back"},
+    };
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(examples); i++) {
+        write_long_table("t,v,w", examples[i].file);
+        struct plim_recording recording;
+        struct plim_error err;
+        assert_true(try_file("a.csv", 0, &recording, &err) < 0);
+        assert_contains(err.message, examples[i].want);
+        plim_recording_fini(&recording);
+    }
+}
+
+static void an_encoding_holds_to_the_end_of_a_long_file(void **state)
+{
+    static const char *const encodings[] = {"UTF-8",    "UTF-16", "UTF-16LE",
+                                            "UTF-16BE", "UTF-32", "CP1252"};
+    (void)state;
+    plim_test_expect(0, "{ echo t,pod,v; seq -f '%%g,a,1' 3000; seq -f '%%g,\u00b5\u20ac,1' 3000; "
+                        "} | sed 's/$/\\r/' >a");
+    for (size_t i = 0; i < PLIM_LEN(encodings); i++) {
+        plim_test_expect(0, "iconv -f UTF-8 -t %s a >a.csv", encodings[i]);
+        struct plim_recording recording;
+        read_file("a.csv", &recording);
+        assert_int_equal(recording.series.count, 2);
+        assert_string_equal(recording.series.items[1].name, "v{\u00b5\u20ac}");
+        assert_int_equal(recording.series.items[1].points.count, 3000);
+        plim_recording_fini(&recording);
+    }
 }
 
 static void input_past_the_limits_is_refused(void **state)
@@ -259,8 +440,7 @@ static void input_past_the_limits_is_refused(void **state)
         plim_test_expect(0, "%s", examples[i].file);
         struct plim_recording recording;
         struct plim_error err;
-        plim_recording_init(&recording, "a");
-        assert_true(plim_csv_read("a.csv", 0, &recording, &err) < 0);
+        assert_true(try_file("a.csv", 0, &recording, &err) < 0);
         assert_contains(err.message, examples[i].want);
         plim_recording_fini(&recording);
     }
@@ -275,6 +455,11 @@ int main(void)
         cmocka_unit_test(columns_become_series_in_their_own_units),
         cmocka_unit_test(a_file_that_cannot_be_read_for_certain_is_refused_with_the_cause),
         cmocka_unit_test(what_is_left_out_or_rounded_is_noted),
+        cmocka_unit_test(the_output_of_monitors_gives_what_each_process_holds),
+        cmocka_unit_test(a_column_that_is_not_judged_is_a_blind_spot),
+        cmocka_unit_test(a_long_table_keeps_the_outline_of_each_source),
+        cmocka_unit_test(a_fault_deep_in_a_long_table_is_still_refused),
+        cmocka_unit_test(an_encoding_holds_to_the_end_of_a_long_file),
         cmocka_unit_test(input_past_the_limits_is_refused),
     };
     return cmocka_run_group_tests(tests, plim_test_enter_scratch, plim_test_leave_scratch);

@@ -2,4 +2,3 @@
 foreach(format jemalloc legacy pprof)
   plim_fuzz(${format} SOURCES dump_fuzz.c LINK plim_profiles CORPUS corpus/${format})
 endforeach()
-plim_fuzz(file-name SOURCES file_name_fuzz.c LINK plim_profiles CORPUS corpus/file-name)

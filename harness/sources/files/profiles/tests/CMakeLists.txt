@@ -1,3 +1,1 @@
 plim_test(dump_test SOURCES dump_test.c LINK plim_profiles plim_testing LABELS sanitize)
-plim_test(file_name_test SOURCES file_name_test.c LINK plim_profiles plim_testing LABELS sanitize)
-plim_test(analyze_test SOURCES analyze_test.c LINK plim_testing DEPENDS plimsoll)

@@ -1,6 +1,6 @@
 /* What the name of a profile's file says about its place in a series. */
-#ifndef PLIM_SOURCES_FILES_PROFILES_FILE_NAME_H
-#define PLIM_SOURCES_FILES_PROFILES_FILE_NAME_H
+#ifndef PLIM_SOURCES_FILES_FILE_NAME_H
+#define PLIM_SOURCES_FILES_FILE_NAME_H
 
 #include "harness/sources/files/profiles/dump.h"
 

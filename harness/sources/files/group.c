@@ -4,7 +4,7 @@
  * they are of one family (heap-1, heap-2), or none has a family (before, after; mon/heap,
  * tue/heap).
  */
-#include "harness/sources/files/profiles/evidence.h"
+#include "harness/sources/files/inputs.h"
 
 #include "harness/util/text.h"
 
@@ -22,57 +22,59 @@ enum order {
 };
 
 /* Numbers distinct keys in order of arrival, and counts how often each came. */
-struct census {
+struct key_counts {
     struct plim_intern keys;
     PLIM_VEC(size_t) counts;
 };
 
-static uint32_t census_add(struct census *census, const char *key)
+static uint32_t count_key(struct key_counts *counter, const char *key)
 {
-    const uint32_t number = plim_intern(&census->keys, key, strlen(key));
-    if (number == census->counts.count)
-        *PLIM_VEC_PUSH(&census->counts) = 0;
-    census->counts.items[number]++;
+    const uint32_t number = plim_intern(&counter->keys, key, strlen(key));
+    if (number == counter->counts.count)
+        *PLIM_VEC_PUSH(&counter->counts) = 0;
+    counter->counts.items[number]++;
     return number;
 }
 
-static void census_fini(struct census *census)
+static void key_counts_fini(struct key_counts *counter)
 {
-    plim_intern_fini(&census->keys);
-    free(census->counts.items);
+    plim_intern_fini(&counter->keys);
+    free(counter->counts.items);
 }
 
-static void gather(struct plim_evidence *evidence)
+static void gather(struct plim_inputs *inputs)
 {
-    struct census families = {0};
-    uint32_t *family_of = plim_calloc(evidence->files.count, sizeof *family_of);
-    for (size_t i = 0; i < evidence->files.count; i++) {
-        const struct plim_evidence_file *file = &evidence->files.items[i];
-        char *key = file->is_table ? plim_format("table %zu", i)
-                                   : plim_format("%s\n%s", file->origin, file->name.family);
-        family_of[i] = census_add(&families, key);
+    struct key_counts families = {0};
+    uint32_t *family_of = plim_calloc(inputs->files.count, sizeof *family_of);
+    for (size_t i = 0; i < inputs->files.count; i++) {
+        const struct plim_input *file = &inputs->files.items[i];
+        char *key = file->kind != PLIM_INPUT_DUMP
+                        ? plim_format("series %zu", i)
+                        : plim_format("%s\n%s", file->origin, file->name.family);
+        family_of[i] = count_key(&families, key);
         free(key);
     }
-    struct census runs = {0};
-    for (size_t i = 0; i < evidence->files.count; i++) {
-        struct plim_evidence_file *file = &evidence->files.items[i];
-        const bool alone = !file->is_table && families.counts.items[family_of[i]] == 1;
+    struct key_counts runs = {0};
+    for (size_t i = 0; i < inputs->files.count; i++) {
+        struct plim_input *file = &inputs->files.items[i];
+        const bool alone =
+            file->kind == PLIM_INPUT_DUMP && families.counts.items[family_of[i]] == 1;
         const uint32_t run =
-            census_add(&runs, alone ? file->origin : families.keys.keys.items[family_of[i]].bytes);
-        if (run == evidence->runs.count)
-            *PLIM_VEC_PUSH(&evidence->runs) = (struct plim_evidence_run){0};
-        *PLIM_VEC_PUSH(&evidence->runs.items[run].files) = file;
+            count_key(&runs, alone ? file->origin : families.keys.keys.items[family_of[i]].bytes);
+        if (run == inputs->runs.count)
+            *PLIM_VEC_PUSH(&inputs->runs) = (struct plim_input_run){0};
+        *PLIM_VEC_PUSH(&inputs->runs.items[run].files) = file;
     }
-    census_fini(&runs);
-    census_fini(&families);
+    key_counts_fini(&runs);
+    key_counts_fini(&families);
     free(family_of);
 }
 
-static enum order choose_order(const struct plim_evidence_run *run)
+static enum order choose_order(const struct plim_input_run *run)
 {
     bool possible[] = {true, true, true, true, true};
     for (size_t i = 0; i < run->files.count; i++) {
-        const struct plim_evidence_file *file = run->files.items[i];
+        const struct plim_input *file = run->files.items[i];
         possible[ORDER_BY_SEQUENCE] &= file->name.sequenced;
         possible[ORDER_BY_TIME] &= !isnan(file->time);
         possible[ORDER_BY_NAME] &=
@@ -92,8 +94,8 @@ static int compare_numbers(double a, double b)
 
 static int compare_files(const void *left, const void *right, void *context)
 {
-    const struct plim_evidence_file *a = *(const struct plim_evidence_file *const *)left;
-    const struct plim_evidence_file *b = *(const struct plim_evidence_file *const *)right;
+    const struct plim_input *a = *(const struct plim_input *const *)left;
+    const struct plim_input *b = *(const struct plim_input *const *)right;
     const enum order order = *(const enum order *)context;
     int answer = 0;
     if (order == ORDER_BY_SEQUENCE)
@@ -107,7 +109,7 @@ static int compare_files(const void *left, const void *right, void *context)
     return answer != 0 ? answer : (a > b) - (a < b);
 }
 
-static void put_in_order(struct plim_evidence_run *run)
+static void put_in_order(struct plim_input_run *run)
 {
     if (run->files.count < 2)
         return;
@@ -120,35 +122,35 @@ static void put_in_order(struct plim_evidence_run *run)
                          run->files.items[0]->path, run->files.items[run->files.count - 1]->path);
 
     /* By then a program has often freed what grew, and the drop would hide the trend. */
-    const struct plim_evidence_file *last = run->files.items[run->files.count - 1];
+    const struct plim_input *last = run->files.items[run->files.count - 1];
     if (last->name.at_exit && run->files.count > 2) {
         plim_strings_add(&run->notes, "Left out %s, which was written at exit.", last->path);
         run->files.count--;
     }
 }
 
-static void split_at_restarts(struct plim_evidence *evidence, size_t position)
+static void split_at_restarts(struct plim_inputs *inputs, size_t position)
 {
-    const struct plim_evidence_run whole = evidence->runs.items[position];
+    const struct plim_input_run whole = inputs->runs.items[position];
     size_t current = position;
-    evidence->runs.items[position].files.count = 1;
+    inputs->runs.items[position].files.count = 1;
     for (size_t i = 1; i < whole.files.count; i++) {
-        struct plim_evidence_file *file = whole.files.items[i];
+        struct plim_input *file = whole.files.items[i];
         if (file->allocated < whole.files.items[i - 1]->allocated) {
-            current = evidence->runs.count;
-            plim_strings_add(&PLIM_VEC_PUSH(&evidence->runs)->notes,
+            current = inputs->runs.count;
+            plim_strings_add(&PLIM_VEC_PUSH(&inputs->runs)->notes,
                              "%s counts fewer allocations than %s before it, so it is taken to be "
                              "of another process, or of a restart.",
                              file->path, whole.files.items[i - 1]->path);
         }
-        *PLIM_VEC_PUSH(&evidence->runs.items[current].files) = file;
+        *PLIM_VEC_PUSH(&inputs->runs.items[current].files) = file;
     }
 }
 
 /* A name that the next run of the same program gets too, as baselines and history go by it. */
-static char *plain_name(const struct plim_evidence_file *file)
+static char *plain_name(const struct plim_input *file)
 {
-    if (file->is_table)
+    if (file->kind == PLIM_INPUT_TABLE)
         return plim_strdup(plim_text_basename(file->path));
     const char *subject = file->subject == PLIM_DUMP_GOROUTINES ? "/" PLIM_GOROUTINES : "";
     if (file->program != NULL)
@@ -161,36 +163,37 @@ static char *plain_name(const struct plim_evidence_file *file)
 }
 
 /* Replaces each name that several runs have by one with more detail. */
-static void tell_apart(struct plim_evidence *evidence, bool by_pid)
+static void tell_apart(struct plim_inputs *inputs, bool by_pid)
 {
-    struct census names = {0};
-    uint32_t *name_of = plim_calloc(evidence->runs.count, sizeof *name_of);
-    for (size_t i = 0; i < evidence->runs.count; i++)
-        name_of[i] = census_add(&names, evidence->runs.items[i].name);
-    for (size_t i = 0; i < evidence->runs.count; i++) {
-        struct plim_evidence_run *run = &evidence->runs.items[i];
-        const struct plim_evidence_file *first = run->files.items[0];
+    struct key_counts names = {0};
+    uint32_t *name_of = plim_calloc(inputs->runs.count, sizeof *name_of);
+    for (size_t i = 0; i < inputs->runs.count; i++)
+        name_of[i] = count_key(&names, inputs->runs.items[i].name);
+    for (size_t i = 0; i < inputs->runs.count; i++) {
+        struct plim_input_run *run = &inputs->runs.items[i];
+        const struct plim_input *first = run->files.items[0];
         if (names.counts.items[name_of[i]] == 1 || (by_pid && first->name.pid == 0))
             continue;
         char *name = by_pid ? plim_format("%s (pid %" PRIu64 ")", run->name, first->name.pid)
-                     : first->is_table ? plim_strdup(first->path)
-                                       : plim_format("%s (from %s)", run->name, first->path);
+                     : first->kind == PLIM_INPUT_TABLE
+                         ? plim_strdup(first->path)
+                         : plim_format("%s (from %s)", run->name, first->path);
         free(run->name);
         run->name = name;
     }
-    census_fini(&names);
+    key_counts_fini(&names);
     free(name_of);
 }
 
-void plim_evidence_group(struct plim_evidence *evidence)
+void plim_inputs_group(struct plim_inputs *inputs)
 {
-    gather(evidence);
-    for (size_t i = 0, gathered = evidence->runs.count; i < gathered; i++) {
-        put_in_order(&evidence->runs.items[i]);
-        split_at_restarts(evidence, i);
+    gather(inputs);
+    for (size_t i = 0, gathered = inputs->runs.count; i < gathered; i++) {
+        put_in_order(&inputs->runs.items[i]);
+        split_at_restarts(inputs, i);
     }
-    PLIM_VEC_EACH(struct plim_evidence_run, run, &evidence->runs)
+    PLIM_VEC_EACH(struct plim_input_run, run, &inputs->runs)
         run->name = plain_name(run->files.items[0]);
-    tell_apart(evidence, true);
-    tell_apart(evidence, false);
+    tell_apart(inputs, true);
+    tell_apart(inputs, false);
 }

@@ -1,8 +1,9 @@
 /* The second reading: one run's files, in order, into a recording. */
-#include "harness/sources/files/profiles/evidence.h"
+#include "harness/sources/files/inputs.h"
 
 #include "harness/sources/files/csv/csv.h"
-#include "harness/util/infile.h"
+#include "harness/sources/files/massif/massif.h"
+#include "harness/sources/files/profiles/contents.h"
 #include "harness/util/interrupt.h"
 
 #include <errno.h>
@@ -22,8 +23,8 @@ enum timing {
 };
 
 struct timeline {
-    const struct plim_evidence *evidence;
-    const struct plim_evidence_run *run;
+    const struct plim_inputs *inputs;
+    const struct plim_input_run *run;
     struct plim_recording *recording;
     struct plim_symbols *symbols;
     struct plim_contents contents;
@@ -31,7 +32,7 @@ struct timeline {
     bool sequenced;
 };
 
-static double time_of(const struct plim_evidence_file *file, enum timing timing)
+static double time_of(const struct plim_input *file, enum timing timing)
 {
     if (timing == TIMING_NONE)
         return NAN;
@@ -39,7 +40,7 @@ static double time_of(const struct plim_evidence_file *file, enum timing timing)
 }
 
 /* Whether time never runs backwards, and most files follow the last by over `gap` seconds. */
-static bool keeps_time(const struct plim_evidence_run *run, enum timing timing, double gap)
+static bool keeps_time(const struct plim_input_run *run, enum timing timing, double gap)
 {
     size_t apart = 0;
     for (size_t i = 1; i < run->files.count; i++) {
@@ -54,13 +55,13 @@ static bool keeps_time(const struct plim_evidence_run *run, enum timing timing, 
 
 static void choose_axes(struct timeline *line)
 {
-    const struct plim_evidence_run *run = line->run;
+    const struct plim_input_run *run = line->run;
     if (keeps_time(run, TIMING_OWN, 0)) {
         line->timing = TIMING_OWN;
     } else if (keeps_time(run, TIMING_MODIFIED, LEAST_REAL_GAP_SECONDS)) {
         line->timing = TIMING_MODIFIED;
         plim_recording_note(line->recording, "Times are those at which the files were modified.");
-    } else if (run->files.count > 1 && line->evidence->ops_per_round == 0) {
+    } else if (run->files.count > 1 && line->inputs->ops_per_round == 0) {
         plim_recording_note(line->recording,
                             "The files tell no time; --ops-per-round would give rates of growth.");
     }
@@ -75,22 +76,19 @@ static void choose_axes(struct timeline *line)
 /* A dump that is missing from the allocator's own sequence still stands for a round. */
 static double ops_at(const struct timeline *line, size_t position)
 {
-    struct plim_evidence_file *const *files = line->run->files.items;
+    struct plim_input *const *files = line->run->files.items;
     const uint64_t round =
         line->sequenced ? files[position]->name.sequence - files[0]->name.sequence : position;
-    const double each = line->evidence->ops_per_round;
+    const double each = line->inputs->ops_per_round;
     return each > 0 ? ((double)round + 1) * each : NAN;
 }
 
-static int load(struct timeline *line, const struct plim_evidence_file *file,
-                const struct plim_contents **contents, struct plim_error *err)
+static int begin_reading(const struct timeline *line, const struct plim_input *file,
+                         struct plim_error *err)
 {
-    if (plim_interrupted() != 0)
-        return plim_error_set(err, -EINTR, "interrupted");
-    if (line->evidence->on_file != NULL)
-        line->evidence->on_file(file->path);
-    *contents = file->piped.bytes != NULL ? &file->piped : &line->contents;
-    return file->piped.bytes != NULL ? 0 : plim_contents_load(file->path, &line->contents, err);
+    if (line->inputs->on_file != NULL)
+        line->inputs->on_file(file->path);
+    return plim_interrupted() != 0 ? plim_error_set(err, -EINTR, "interrupted") : 0;
 }
 
 /* Go's text form lists no mappings, and once had no names either. */
@@ -108,21 +106,23 @@ static void assume_program(const struct plim_symbol_search *search, struct plim_
 static int read_dump(struct timeline *line, size_t position, struct plim_dump *dump,
                      struct plim_error *err)
 {
-    const struct plim_evidence_file *file = line->run->files.items[position];
-    const struct plim_contents *contents = NULL;
-    int rc = load(line, file, &contents, err);
+    const struct plim_input *file = line->run->files.items[position];
+    struct plim_contents *contents = &line->contents;
+    int rc = begin_reading(line, file, err);
+    if (rc == 0)
+        rc = plim_contents_load(file->readable, contents, err);
     if (rc == 0 && (rc = plim_dump_parse(contents->bytes, contents->size, dump, err)) < 0)
         plim_dump_fini(dump);
     if (rc != 0)
         return plim_error_wrap(err, plim_error_negative(rc), "%s", file->path);
-    assume_program(&line->evidence->search, dump);
+    assume_program(&line->inputs->search, dump);
     return 0;
 }
 
 static int record_dumps(struct timeline *line, struct plim_error *err)
 {
     struct plim_recording *recording = line->recording;
-    struct plim_evidence_file *const *files = line->run->files.items;
+    struct plim_input *const *files = line->run->files.items;
     const size_t count = line->run->files.count;
 
     /* The last dump tends to have the most addresses by which to test the binaries. */
@@ -153,7 +153,7 @@ static int record_profiles(struct timeline *line, struct plim_error *err)
     recording->threaded = true;
     choose_axes(line);
     line->symbols = plim_symbols_create(recording);
-    plim_symbols_search(line->symbols, &line->evidence->search);
+    plim_symbols_search(line->symbols, &line->inputs->search);
     const int rc = record_dumps(line, err);
     plim_symbols_destroy(line->symbols);
     if (rc == 0 && recording->stacks.stacks.count == 0)
@@ -163,36 +163,35 @@ static int record_profiles(struct timeline *line, struct plim_error *err)
     return rc;
 }
 
-static int record_table(struct timeline *line, struct plim_error *err)
+static int record_series(struct timeline *line, struct plim_error *err)
 {
-    const struct plim_evidence_file *file = line->run->files.items[0];
-    const struct plim_contents *contents = NULL;
-    struct plim_contents inflated = {0};
-    char *text = NULL;
-    int rc = load(line, file, &contents, err);
-    if (rc == 0 && plim_is_gzip(contents->bytes, contents->size)) {
-        rc = plim_contents_inflate(contents->bytes, contents->size, &inflated, err);
-        contents = &inflated;
-    }
-    if (rc == 0)
-        rc = plim_infile_decode(contents->bytes, contents->size, &text, err);
-    free(inflated.bytes);
+    const struct plim_input *file = line->run->files.items[0];
+    int rc = begin_reading(line, file, err);
     if (rc < 0)
-        return plim_error_wrap(err, rc, "%s", file->path);
-    rc = plim_csv_parse(file->path, text, line->evidence->ops_per_round, line->recording, err);
-    free(text);
+        return rc;
+    FILE *in = plim_contents_open(file->readable);
+    if (in == NULL)
+        return plim_error_errno(err, "cannot open %s", file->path);
+    struct plim_infile *text = plim_infile_create(in, PLIM_DUMP_SIZE_LIMIT);
+    if (file->kind == PLIM_INPUT_TABLE)
+        rc = plim_csv_read(file->path, text, line->inputs->ops_per_round, line->recording, err);
+    else if ((rc = plim_massif_read(text, line->recording, err)) < 0)
+        plim_error_prefix(err, "%s", file->path);
+    plim_infile_destroy(text);
+    if (rc == -EBADMSG)
+        plim_error_say(err, "%s: its gzip data is damaged or cut short", file->path);
     return rc;
 }
 
-void plim_evidence_record(const struct plim_evidence *evidence, const struct plim_evidence_run *run,
-                          struct plim_recording *recording)
+void plim_inputs_record(const struct plim_inputs *inputs, const struct plim_input_run *run,
+                        struct plim_recording *recording)
 {
     for (size_t i = 0; i < run->notes.count; i++)
         plim_recording_note(recording, "%s", run->notes.items[i]);
-    struct timeline line = {.evidence = evidence, .run = run, .recording = recording};
+    struct timeline line = {.inputs = inputs, .run = run, .recording = recording};
     struct plim_error err;
-    const int rc =
-        run->files.items[0]->is_table ? record_table(&line, &err) : record_profiles(&line, &err);
+    const int rc = run->files.items[0]->kind == PLIM_INPUT_DUMP ? record_profiles(&line, &err)
+                                                                : record_series(&line, &err);
     if (rc < 0)
         plim_recording_end(recording, PLIM_ENDING_FAILED, "%s.", err.message);
     free(line.contents.bytes);

@@ -1,4 +1,4 @@
-#include "harness/sources/files/profiles/file_name.h"
+#include "harness/sources/files/file_name.h"
 
 #include "harness/testing/testing.h"
 

@@ -1,5 +1,5 @@
 /* The input is two paths, one to a line. */
-#include "harness/sources/files/profiles/file_name.h"
+#include "harness/sources/files/file_name.h"
 #include "harness/testing/fuzz.h"
 
 #include <assert.h>

@@ -4,6 +4,7 @@
  *     analyze_bench jeprof     ten redis dumps, beside `jeprof --base` of two of them
  *     analyze_bench files      100 and 1,000 dumps of 1 MB (writes 1 GB in TMPDIR)
  *     analyze_bench stacks     ten dumps of 10,000 and of 100,000 stacks
+ *     analyze_bench rows       a CSV file of 100,000 and of 1,000,000 rows
  *
  * The two commands of a case take turns, so that a change in the machine's load meets both.
  */
@@ -84,6 +85,8 @@ static void race(struct contender first, struct contender second)
     }
     const double base = summarize(&first);
     printf("%-32s %8.1f x\n", "ratio of the times", summarize(&second) / base);
+    printf("%-32s %8.1f x\n", "ratio of the memory",
+           second.costs[PAIRS / 2].peak_mb / first.costs[PAIRS / 2].peak_mb);
 }
 
 /* The same stacks in every dump, with a little noise; the first of them leaks. */
@@ -153,6 +156,19 @@ static void more_stacks(void)
          (struct contender){.label = "100,000 stacks", .command = ANALYZE "many*", .status = 1});
 }
 
+static void more_rows(void)
+{
+    run("for n in 100000 1000000; do awk -v n=$n 'BEGIN { print "
+        "\"seconds,ops,heap_bytes,sessions\"; "
+        "for (i = 1; i <= n; i++) print i / 10 \",\" 20 * i \",\" 5000000 + 64 * i + int(99999 * "
+        "rand()) "
+        "\",\" int(50 * rand()) }' >$n.csv; done",
+        0);
+    race((struct contender){.label = "100,000 rows", .command = ANALYZE "100000.csv", .status = 1},
+         (struct contender){
+             .label = "1,000,000 rows", .command = ANALYZE "1000000.csv", .status = 1});
+}
+
 static char *scratch;
 
 static void remove_scratch(void)
@@ -169,12 +185,15 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*measure)(void);
-    } cases[] = {{"jeprof", beside_jeprof}, {"files", more_files}, {"stacks", more_stacks}};
+    } cases[] = {{"jeprof", beside_jeprof},
+                 {"files", more_files},
+                 {"stacks", more_stacks},
+                 {"rows", more_rows}};
     size_t chosen = 0;
     while (argc == 2 && chosen < PLIM_LEN(cases) && strcmp(argv[1], cases[chosen].name) != 0)
         chosen++;
     if (argc != 2 || chosen == PLIM_LEN(cases)) {
-        fputs("usage: analyze_bench jeprof|files|stacks\n", stderr);
+        fputs("usage: analyze_bench jeprof|files|stacks|rows\n", stderr);
         return 2;
     }
     const char *temporary = getenv("TMPDIR");

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TESTS PLIM_SOURCE_DIR "/harness/sources/files/profiles/tests"
+#define TESTS PLIM_SOURCE_DIR "/harness/sources/files/tests"
+#define KEPT PLIM_SOURCE_DIR "/harness/sources/files/profiles/tests/data"
 
 static const char *report; /* the JSON of the last analysis */
 
@@ -46,7 +47,7 @@ static void a_profile_is_not_taken_for_the_name_of_a_report(void **state)
     (void)state;
     expect_refusal("--pprof go-leaking/*", "--pprof would overwrite 'go-leaking/01.pb.gz'");
     expect_refusal("--html redis-growing/*", "--html would overwrite");
-    plim_test_expect(0, "diff -r go-leaking '" TESTS "/data/go-leaking'");
+    plim_test_expect(0, "diff -r go-leaking '" KEPT "/go-leaking'");
     analyze(0, "go-healthy --pprof out.pb.gz");
     analyze(0, "go-healthy --pprof out.pb.gz");
 }
@@ -120,6 +121,23 @@ static void mistakes_are_named(void **state)
     expect_refusal("go-healthy --binary nothing", "--binary nothing");
     plim_test_write("idle.heap", "heap_v2/524288\n  t*: 0: 0 [0: 0]\n\nMAPPED_LIBRARIES:\n");
     assert_contains(plim_test_string(analyze(2, "idle.heap"), "0/reason"), "not active");
+}
+
+static void other_profilers_files_are_named_truly(void **state)
+{
+    (void)state;
+    plim_test_expect(0,
+                     "printf 'v 10400 3\\nX ./app\\nI 1000 5e26b9\\n' | gzip >heaptrack.app.1.gz");
+    expect_refusal("heaptrack.app.1.gz", "a recording of heaptrack, which is not read");
+    plim_test_write("heaptrack.app.1.zst", "\x28\xb5\x2f\xfd");
+    expect_refusal("heaptrack.app.1.zst", "zstd; unpack it, or if heaptrack wrote it");
+    plim_test_write("heapz", "--- heapz 1 ---\nformat = java\nresolution = bytes\n");
+    expect_refusal("heapz", "a Java heap profile in text form, which is not read");
+    assert_contains(plim_test_expect(2,
+                                     "{ echo ops,v; seq -f %%g,1 9000; } | gzip | head -c 9000 | "
+                                     "plimsoll analyze --no-store -")
+                        .out,
+                    "gzip data is damaged or cut short");
 }
 
 static void other_text_is_read_as_csv(void **state)
@@ -207,6 +225,10 @@ static void fresh_go_profiles_agree_in_both_forms(void **state)
                         "/fixtures/service.go' && mkdir leak sound && "
                         "./service leak leak && ./service sound sound");
     assert_int_equal(json_array_size(analyze(0, "sound --ops-per-round 4000")), 4);
+    assert_contains(
+        plim_test_expect(3, "plimsoll analyze --no-store $(ls -t leak/goroutine*.gz | head -1)")
+            .out,
+        "main.wait (");
     static const char *const cases[][2] = {{"leak/heap*.gz", "main.remember"},
                                            {"leak/heap*.txt", "main.remember"},
                                            {"leak/goroutine*.gz", "main.wait"},
@@ -224,7 +246,7 @@ static void fresh_go_profiles_agree_in_both_forms(void **state)
 static int enter(void **state)
 {
     const int rc = plim_test_enter_scratch(state);
-    return rc != 0 ? rc : plim_test_sh("cp -R '" TESTS "'/data/*-* .").status;
+    return rc != 0 ? rc : plim_test_sh("cp -R '" KEPT "'/*-* .").status;
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter, plim_test_leave_scratch)
@@ -239,6 +261,7 @@ int main(void)
         TEST(processes_are_kept_apart),
         TEST(a_folder_may_hold_other_things_and_one_unfinished_dump),
         TEST(mistakes_are_named),
+        TEST(other_profilers_files_are_named_truly),
         TEST(other_text_is_read_as_csv),
         TEST(fresh_jemalloc_dumps_are_blamed_on_the_line),
         TEST(fresh_tcmalloc_profiles_are_exact),

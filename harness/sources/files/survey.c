@@ -2,8 +2,10 @@
  * The first reading. A file that is named must be usable. A folder also holds logs, binaries and
  * other profiles, and a process that died may have left one dump unfinished; those are noted.
  */
-#include "harness/sources/files/profiles/evidence.h"
+#include "harness/sources/files/inputs.h"
 
+#include "harness/sources/files/massif/massif.h"
+#include "harness/sources/files/profiles/contents.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/text.h"
 
@@ -13,14 +15,17 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
-    LEFT_OUT_NAMED = 5 /* for each folder; the others are counted */
+    START_BYTES = 8 << 10,
+    LEFT_OUT_NAMED = 5, /* for each folder; the others are counted */
 };
 
 struct survey {
-    struct plim_evidence *evidence;
+    struct plim_inputs *inputs;
     struct plim_contents contents;
     struct plim_intern seen; /* devices and inodes */
 };
@@ -55,7 +60,7 @@ static char *describe_origin(const struct plim_dump *dump, uint64_t pid)
     return plim_text_end(&text);
 }
 
-static void describe_profile(struct plim_evidence_file *file, const struct plim_dump *dump)
+static void describe_profile(struct plim_input *file, const struct plim_dump *dump)
 {
     const struct plim_mapping *program = plim_dump_program(dump);
     if (program != NULL && plim_text_basename(program->path)[0] != '\0')
@@ -67,20 +72,76 @@ static void describe_profile(struct plim_evidence_file *file, const struct plim_
     file->origin = describe_origin(dump, file->name.pid);
 }
 
-static void keep_file(struct survey *survey, const char *path, const struct stat *status,
-                      const struct plim_dump *dump)
+/* A pipe can be read only once. */
+static int copy_pipe(struct survey *survey, struct plim_input *file, struct plim_error *err)
 {
-    struct plim_evidence_file *file = PLIM_VEC_PUSH(&survey->evidence->files);
-    file->path = plim_strdup(path);
-    file->modified = (double)status->st_mtim.tv_sec + (double)status->st_mtim.tv_nsec / 1e9;
-    if (!S_ISREG(status->st_mode)) {
-        file->modified = NAN;
-        file->piped = survey->contents;
-        survey->contents = (struct plim_contents){0};
-    }
-    file->is_table = dump == NULL;
-    if (dump != NULL)
-        describe_profile(file, dump);
+    const int rc = plim_contents_load(file->path, &survey->contents, err);
+    if (rc < 0)
+        return rc;
+    const int copy = memfd_create("plimsoll-input", MFD_CLOEXEC);
+    if (copy >= 0)
+        *PLIM_VEC_PUSH(&survey->inputs->copies) = copy;
+    const size_t size = survey->contents.size;
+    if (copy < 0 || write(copy, survey->contents.bytes, size) != (ssize_t)size)
+        return plim_error_errno(err, "cannot keep a copy of it");
+    free(file->readable);
+    file->readable = plim_format("/proc/self/fd/%d", copy);
+    file->modified = NAN;
+    return 0;
+}
+
+/* Tells text that is no dump by its start, so that a long table is never in memory whole. */
+static int identify_text(struct plim_input *file, struct plim_error *err)
+{
+    char start[START_BYTES];
+    FILE *in = plim_contents_open(file->readable);
+    if (in == NULL)
+        return plim_error_errno(err, "cannot open it");
+    const size_t size = fread(start, 1, sizeof start, in);
+    fclose(in);
+    struct plim_dump dump;
+    const int rc = plim_dump_skim(start, size, &dump, err);
+    plim_dump_fini(&dump);
+    if (rc != -ENOMSG)
+        return 0;
+    struct plim_infile *text = plim_infile_from_memory(start, size);
+    struct plim_error later; /* the second reading reports it */
+    const char *decoded = NULL;
+    plim_infile_peek(text, size, &decoded, &later);
+    file->program = plim_massif_program(decoded);
+    file->kind = file->program != NULL ? PLIM_INPUT_MASSIF : PLIM_INPUT_TABLE;
+    plim_infile_destroy(text);
+    return 0;
+}
+
+static int identify(struct survey *survey, struct plim_input *file, const struct stat *status,
+                    struct plim_error *err)
+{
+    int rc = S_ISREG(status->st_mode) ? 0 : copy_pipe(survey, file, err);
+    /* A file past the limit goes on as a dump, to be refused unread. */
+    if (rc == 0 && status->st_size <= PLIM_DUMP_SIZE_LIMIT)
+        rc = identify_text(file, err);
+    if (rc < 0 || file->kind != PLIM_INPUT_DUMP)
+        return rc;
+    rc = plim_contents_load(file->readable, &survey->contents, err);
+    if (rc < 0)
+        return rc;
+    struct plim_dump dump;
+    rc = plim_dump_skim(survey->contents.bytes, survey->contents.size, &dump, err);
+    if (rc == 0)
+        describe_profile(file, &dump);
+    plim_dump_fini(&dump);
+    file->kind = rc == -ENOMSG ? PLIM_INPUT_TABLE : PLIM_INPUT_DUMP;
+    return rc == -ENOMSG ? 0 : rc;
+}
+
+static void input_fini(struct plim_input *file)
+{
+    free(file->path);
+    free(file->readable);
+    free(file->program);
+    free(file->origin);
+    free(file->name.family);
 }
 
 static int look_at(struct survey *survey, const char *path, const struct stat *status,
@@ -92,22 +153,25 @@ static int look_at(struct survey *survey, const char *path, const struct stat *s
     const size_t known = survey->seen.keys.count;
     if (plim_intern(&survey->seen, identity, sizeof identity) < known)
         return 0;
-    if (known == PLIM_EVIDENCE_FILE_LIMIT)
-        return plim_error_set(err, -E2BIG, "more files than the limit of %d",
-                              PLIM_EVIDENCE_FILE_LIMIT);
-    if (survey->evidence->on_file != NULL)
-        survey->evidence->on_file(path);
+    if (known == PLIM_INPUT_LIMIT)
+        return plim_error_set(err, -E2BIG, "more files than the limit of %d", PLIM_INPUT_LIMIT);
+    if (survey->inputs->on_file != NULL)
+        survey->inputs->on_file(path);
 
-    int rc = plim_contents_load(path, &survey->contents, err);
-    if (rc < 0)
+    struct plim_input file = {
+        .path = plim_strdup(path),
+        .readable = plim_strdup(path),
+        .modified = (double)status->st_mtim.tv_sec + (double)status->st_mtim.tv_nsec / 1e9,
+    };
+    int rc = identify(survey, &file, status, err);
+    if (rc == 0 && file.kind == PLIM_INPUT_TABLE && !may_be_table)
+        rc = plim_error_set(err, -ENOMSG, "it is text, but not a profile");
+    if (rc < 0) {
+        input_fini(&file);
         return plim_error_wrap(err, rc, "%s", path);
-    struct plim_dump dump;
-    rc = plim_dump_skim(survey->contents.bytes, survey->contents.size, &dump, err);
-    const bool usable = rc == 0 || (rc == -ENOMSG && may_be_table);
-    if (usable)
-        keep_file(survey, path, status, rc == 0 ? &dump : NULL);
-    plim_dump_fini(&dump);
-    return usable ? 0 : plim_error_wrap(err, rc, "%s", path);
+    }
+    *PLIM_VEC_PUSH(&survey->inputs->files) = file;
+    return 0;
 }
 
 static int look_in_folder(struct survey *survey, const char *path, struct folder_tally *tally,
@@ -124,7 +188,7 @@ static int look_in_folder(struct survey *survey, const char *path, struct folder
     }
     if (rc == -EINTR || rc == -E2BIG)
         return rc;
-    /* With several profiles missing, the rest could pass for want of evidence. */
+    /* With several profiles missing, the rest could pass for want of proof. */
     const bool is_damaged = rc != -ENOMSG && rc != -EMEDIUMTYPE && rc != -EFBIG &&
                             (status.st_size > 0 || plim_text_ends_with(path, ".heap"));
     if (is_damaged && ++tally->damaged > 1)
@@ -170,7 +234,7 @@ static int survey_folder(struct survey *survey, char *folder, struct plim_error 
         rc = plim_error_set(err, -ENOENT, "%s holds no heap profile and no .csv file%s%s", folder,
                             tally.reasons.count > 0 ? "; " : "",
                             tally.reasons.count > 0 ? tally.reasons.items[0] : "");
-    struct plim_strings *notes = &survey->evidence->notes;
+    struct plim_strings *notes = &survey->inputs->notes;
     for (size_t i = 0; i < tally.reasons.count; i++)
         plim_strings_add(notes, "Left out %s.", tally.reasons.items[i]);
     if (tally.left_out > tally.reasons.count)
@@ -180,10 +244,10 @@ static int survey_folder(struct survey *survey, char *folder, struct plim_error 
     return rc;
 }
 
-int plim_evidence_survey(struct plim_evidence *evidence, const struct plim_strings *paths,
-                         struct plim_error *err)
+int plim_inputs_survey(struct plim_inputs *inputs, const struct plim_strings *paths,
+                       struct plim_error *err)
 {
-    struct survey survey = {.evidence = evidence};
+    struct survey survey = {.inputs = inputs};
     int rc = 0;
     for (size_t i = 0; i < paths->count && rc == 0; i++) {
         const char *path = strcmp(paths->items[i], "-") == 0 ? "/dev/stdin" : paths->items[i];
@@ -200,24 +264,22 @@ int plim_evidence_survey(struct plim_evidence *evidence, const struct plim_strin
     return rc;
 }
 
-void plim_evidence_fini(struct plim_evidence *evidence)
+void plim_inputs_fini(struct plim_inputs *inputs)
 {
-    PLIM_VEC_EACH(struct plim_evidence_file, file, &evidence->files) {
-        free(file->path);
-        free(file->piped.bytes);
-        free(file->program);
-        free(file->origin);
-        free(file->name.family);
-    }
-    PLIM_VEC_EACH(struct plim_evidence_run, run, &evidence->runs) {
+    PLIM_VEC_EACH(struct plim_input, file, &inputs->files)
+        input_fini(file);
+    PLIM_VEC_EACH(const int, copy, &inputs->copies)
+        close(*copy);
+    free(inputs->copies.items);
+    PLIM_VEC_EACH(struct plim_input_run, run, &inputs->runs) {
         free(run->name);
         free(run->files.items);
         plim_strings_fini(&run->notes);
     }
-    free(evidence->files.items);
-    free(evidence->runs.items);
-    plim_strings_fini(&evidence->notes);
-    plim_strings_fini(&evidence->search.binaries);
-    plim_strings_fini(&evidence->search.debug_dirs);
-    *evidence = (struct plim_evidence){0};
+    free(inputs->files.items);
+    free(inputs->runs.items);
+    plim_strings_fini(&inputs->notes);
+    plim_strings_fini(&inputs->search.binaries);
+    plim_strings_fini(&inputs->search.debug_dirs);
+    *inputs = (struct plim_inputs){0};
 }

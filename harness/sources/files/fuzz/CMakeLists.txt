@@ -1,0 +1,1 @@
+plim_fuzz(file-name SOURCES file_name_fuzz.c LINK plim_files CORPUS corpus)

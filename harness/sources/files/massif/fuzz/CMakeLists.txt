@@ -1,0 +1,1 @@
+plim_fuzz(massif SOURCES massif_fuzz.c LINK plim_massif CORPUS corpus)
