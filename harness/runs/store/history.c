@@ -36,11 +36,11 @@ struct level {
     " revision || iif(dirty, '-dirty', '') FROM runs WHERE "
 
 /* The key of a track, as plim_summary_terms() spells it, with "several seeds" for "seed 7". */
-#define ANY_SEED(terms)                                                         \
-    " iif(" terms " GLOB '* operations, seed [0-9]*',"                          \
-    " substr(" terms ", 1, instr(" terms ", ', seed ')) || ' several seeds' ||" \
-    " ltrim(substr(" terms ", instr(" terms                                     \
-    ", ', seed ') + length(', seed ')), '0123456789'), " terms ") "
+#define ANY_SEED(terms)                                                                     \
+    " iif(" terms " GLOB 'seed [0-9]*' OR " terms " GLOB '[0-9]* operations, seed [0-9]*'," \
+    " substr(" terms ", 1, instr(" terms ", 'seed ') - 1) || 'several seeds' ||"            \
+    " ltrim(substr(" terms ", instr(" terms ", 'seed ') + length('seed ')), '0123456789')," \
+    " " terms ") "
 
 /* The levels of track ?1, or of those that differ from it in nothing but the seed. */
 #define OF_TRACK " FROM levels WHERE track = ?1 "

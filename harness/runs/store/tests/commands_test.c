@@ -190,6 +190,17 @@ static void creep_is_followed_through_thirty_nights_of_different_seeds(void **st
     plim_report_fini(&report);
 }
 
+static void real_soaks_of_different_seeds_make_one_history(void **state)
+{
+    (void)state;
+    for (int seed = 9; seed <= 10; seed++)
+        plim_test_expect(0, "plimsoll soak cache/churn --for 10m --virtual --ops 10000 --seed %d",
+                         seed);
+    json_t *json = plim_test_json(plim_test_expect(0, "plimsoll history --json -").out);
+    assert_contains(plim_test_string(json, "history/0/terms"), "several seeds, soak");
+    assert_int_equal(json_array_size(plim_test_find(json, "history/0/points")), 2);
+}
+
 static void history_names_the_commit_of_a_step_whatever_the_order_of_the_runs(void **state)
 {
     static const int bisection[] = {1, 8, 4, 6, 5, 2};
@@ -324,6 +335,7 @@ int main(void)
         IN_SCRATCH(creep_is_followed_through_thirty_nights_of_different_seeds),
         IN_SCRATCH(a_gap_in_a_merge_leaves_a_report_of_the_rest_and_no_pass),
         IN_SCRATCH(prune_needs_no_room),
+        IN_SCRATCH(real_soaks_of_different_seeds_make_one_history),
         IN_SCRATCH(merge_joins_whole_sets_only_and_can_be_repeated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
