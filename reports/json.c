@@ -178,6 +178,10 @@ static json_t *comparison_json(const struct plim_comparison *comparison)
     put_number(object, "baseline", comparison->baseline);
     put_number(object, "current", comparison->current);
     put_text(object, "change", changes[comparison->change]);
+    if (comparison->margin > 0) {
+        put_number(object, "tolerance", comparison->tolerance);
+        put_number(object, "margin", comparison->margin);
+    }
     return object;
 }
 
@@ -239,6 +243,8 @@ static void put_evidence(json_t *object, const struct plim_report *report,
         add_to(object, "sites", site_json(report, result, site));
     PLIM_VEC_EACH(const struct plim_comparison, comparison, &result->comparisons)
         add_to(object, "comparisons", comparison_json(comparison));
+    PLIM_VEC_EACH(const struct plim_blind_spot, spot, &recording->blind_spots)
+        add_to(object, "blind_spots", plim_json_text(spot->what));
     PLIM_VEC_EACH(const struct plim_lock_usage, lock, &recording->locks)
         add_to(object, "locks", lock_json(lock));
     PLIM_VEC_EACH(const struct plim_thread_state, thread, &recording->stalled_threads)

@@ -1,6 +1,6 @@
 /*
- * A summary for a pull request, in GitHub's Markdown: the failures in full, then the passes in a
- * folded table. It always fits in one comment.
+ * A summary for a pull request, in GitHub's Markdown: failures and passes with a blind spot in
+ * full, then the other passes in a folded table. It always fits in one comment.
  */
 #include "harness/util/text.h"
 #include "harness/util/units.h"
@@ -103,12 +103,19 @@ static void put_paragraph(FILE *out, const char *label, const char *text)
     fputs("\n\n", out);
 }
 
-static void put_notes(FILE *out, const struct plim_strings *notes)
+static void put_notes_left_out(FILE *out, size_t count)
 {
-    for (size_t i = 0; i < notes->count && i < MAX_NOTES; i++)
-        put_paragraph(out, "Note:", notes->items[i]);
-    if (notes->count > MAX_NOTES)
-        fprintf(out, "And %zu more notes.\n\n", notes->count - MAX_NOTES);
+    if (count > MAX_NOTES)
+        fprintf(out, "And %zu more notes.\n\n", count - MAX_NOTES);
+}
+
+static void write_notes(FILE *out, const struct plim_result *result)
+{
+    struct plim_notes notes = plim_notes_of(result);
+    for (size_t i = 0; i < notes.count && i < MAX_NOTES; i++)
+        put_paragraph(out, notes.items[i].label, notes.items[i].text);
+    put_notes_left_out(out, notes.count);
+    free(notes.items);
 }
 
 static void write_series(FILE *out, const struct plim_result *result)
@@ -182,7 +189,7 @@ static void write_site(FILE *out, const struct plim_report *report,
     free(description);
 }
 
-static void write_failure(FILE *out, const struct plim_report *report,
+static void write_in_full(FILE *out, const struct plim_report *report,
                           const struct plim_result *result)
 {
     const struct plim_recording *recording = &result->recording;
@@ -208,8 +215,7 @@ static void write_failure(FILE *out, const struct plim_report *report,
         free(description);
     }
     write_locks(out, recording);
-    put_notes(out, &recording->notes);
-    put_notes(out, &result->notes);
+    write_notes(out, result);
     put_paragraph(out, "Next:", plim_advice(result));
     put_command(out, "Reproduce:", recording->reproduce);
     put_command(out, "Accept:", result->accept);
@@ -223,11 +229,10 @@ static void write_pass(FILE *out, const struct plim_report *report,
     put_span(out, result->recording.name, true);
     fprintf(out, " | %s | ", plim_phrase_extent(&result->recording).text);
     put_text(out, plim_reason(result), true);
-    const struct plim_strings *notes[] = {&result->recording.notes, &result->notes};
-    for (size_t list = 0; list < PLIM_LEN(notes); list++) {
-        for (size_t i = 0; i < notes[list]->count && i < MAX_NOTES; i++)
-            put_text(out, plim_phrase(" %s", notes[list]->items[i]).text, true);
-    }
+    struct plim_notes notes = plim_notes_of(result);
+    for (size_t i = 0; i < notes.count && i < MAX_NOTES; i++)
+        put_text(out, plim_phrase(" %s", notes.items[i].text).text, true);
+    free(notes.items);
     fputs(" |\n", out);
 }
 
@@ -273,13 +278,15 @@ void plim_write_markdown(FILE *out, const struct plim_report *report)
     FILE *summary = plim_text_begin(&text);
     fprintf(summary, "## Plimsoll\n\n**%s:** %s.\n\n", plim_outcome(plim_report_status(report)),
             plim_phrase_tally(report).text);
-    put_notes(summary, &report->notes);
+    for (size_t i = 0; i < report->notes.count && i < MAX_NOTES; i++)
+        put_paragraph(summary, "Note:", report->notes.items[i]);
+    put_notes_left_out(summary, report->notes.count);
 
     struct plim_results results = plim_failures_first(report);
     size_t left_out = 0;
     size_t i = 0;
-    for (; i < results.count && results.items[i]->verdict != PLIM_STEADY; i++)
-        left_out += !add_part(summary, write_failure, report, results.items[i]);
+    for (; i < results.count && plim_needs_attention(results.items[i]); i++)
+        left_out += !add_part(summary, write_in_full, report, results.items[i]);
     if (i < results.count) {
         fprintf(summary,
                 "<details><summary>%zu steady</summary>\n\n"

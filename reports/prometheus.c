@@ -31,6 +31,11 @@ static double time_to_limit(const struct plim_result *result)
     return result->seconds_to_limit;
 }
 
+static double blind_spots(const struct plim_result *result)
+{
+    return (double)result->recording.blind_spots.count;
+}
+
 static double value(const struct plim_series *series, const struct plim_judgement *judgement)
 {
     (void)judgement;
@@ -54,6 +59,7 @@ static const struct metric metrics[] = {
     {"operations", "Operations done.", .of_result = operations},
     {"time_to_limit_seconds", "Time until the memory limit, on the workload's clock.",
      .of_result = time_to_limit},
+    {"blind_spots", "How many things the measurement could not see.", .of_result = blind_spots},
     {"series_value", "The latest value of a series under load.", .of_series = value},
     {"series_growth_per_operation", "The trend of a series.", .of_series = per_operation},
     {"series_growth_per_second", "The trend of a series, on the workload's clock.",

@@ -7,6 +7,7 @@
 #include "reports/json_values.h"
 #include "reports/reports.h"
 #include "reports/selection.h"
+#include "reports/stays.h"
 #include "reports/wording.h"
 
 #include <ctype.h>
@@ -16,6 +17,7 @@
 enum {
     MAX_RESULTS_EACH = 20,
     MAX_FLOW_FRAMES = 64,
+    MAX_FLOWS_EACH = 2, /* of paths, and of releases */
 };
 
 struct sarif {
@@ -61,12 +63,18 @@ static json_t *physical_location(const char *path, uint32_t line)
                      (json_int_t)(line > 0 ? line : 1));
 }
 
+static json_t *location(const struct plim_report *report, const char *path, uint32_t line,
+                        const char *text)
+{
+    const char *file = plim_report_relative(report, path);
+    return json_pack("{so* so}", "physicalLocation",
+                     file != NULL ? physical_location(file, line) : NULL, "message",
+                     message(plim_phrase("%s", text).text));
+}
+
 static json_t *frame_location(const struct plim_report *report, const struct plim_frame *frame)
 {
-    const char *file = plim_report_relative(report, frame->file);
-    return json_pack("{so* so}", "physicalLocation",
-                     file != NULL ? physical_location(file, frame->line) : NULL, "message",
-                     message(plim_phrase("%s", frame->function).text));
+    return location(report, frame->file, frame->line, frame->function);
 }
 
 /*
@@ -91,9 +99,20 @@ static json_t *alert_location(const struct plim_report *report,
     return json_pack("{so}", "physicalLocation", physical_location(name, 1));
 }
 
-/* From the outermost call inwards, through the frames that have a file; or NULL. */
-static json_t *code_flows(const struct plim_report *report, const struct plim_stacks *stacks,
-                          uint32_t stack)
+/* Takes `steps`. A thread flow must have at least one. */
+static void add_flow(json_t *flows, const char *title, json_t *steps)
+{
+    if (json_array_size(steps) == 0) {
+        json_decref(steps);
+        return;
+    }
+    plim_json_append(flows, json_pack("{so s[{so}]}", "message", message(title), "threadFlows",
+                                      "locations", steps));
+}
+
+/* From the outermost call inwards, through the frames that have a file. */
+static json_t *calls_of(const struct plim_report *report, const struct plim_stacks *stacks,
+                        uint32_t stack)
 {
     const uint32_t depth = plim_workload_depth(stacks, stack);
     json_t *steps = json_array();
@@ -102,10 +121,59 @@ static json_t *code_flows(const struct plim_report *report, const struct plim_st
         if (frame->file != NULL)
             plim_json_append(steps, json_pack("{so}", "location", frame_location(report, frame)));
     }
-    if (json_array_size(steps) > 0)
-        return json_pack("[{s[{so}]}]", "threadFlows", "locations", steps);
-    json_decref(steps);
-    return NULL;
+    return steps;
+}
+
+/* From where the root is declared, through the lines that allocated each block on the path. */
+static json_t *steps_of(const struct plim_report *report, const struct plim_result *result,
+                        const struct plim_path *path)
+{
+    json_t *steps = json_array();
+    for (size_t i = 0; i < path->steps.count && i < MAX_FLOW_FRAMES; i++) {
+        const struct plim_step *step = &path->steps.items[i];
+        const bool is_root = i == 0 && path->root < PLIM_ROOT_LOST;
+        struct plim_frame place = {.file = is_root ? path->file : NULL, .line = path->line};
+        if (step->stack != PLIM_NO_STACK)
+            place = *plim_stacks_blamed(&result->recording.stacks, step->stack);
+        if (place.file == NULL)
+            continue;
+        const struct plim_phrase text = plim_phrase(
+            "%s: %s", step->name != NULL ? step->name : "a block",
+            is_root ? plim_root_name(path->root) : plim_phrase_step(report, result, step).text);
+        plim_json_append(steps, json_pack("{so}", "location",
+                                          location(report, place.file, place.line, text.text)));
+    }
+    return steps;
+}
+
+static void add_clause(FILE *out, struct plim_phrase clause)
+{
+    if (clause.text[0] != '\0')
+        fprintf(out, "; %s", clause.text);
+}
+
+/* Adds a clause to `out`, and a flow to `flows`, for each reason that the growth stays. */
+static void add_why(FILE *out, json_t *flows, const struct plim_report *report,
+                    const struct plim_result *result, const struct plim_site *site)
+{
+    add_clause(out, plim_phrase_folded(report, result, site));
+    add_clause(out, plim_phrase_lost(result, site));
+    if (plim_shares_to_show(&site->cycles, 1) > 0)
+        add_flow(flows, plim_phrase_lost(result, site).text,
+                 steps_of(report, result, plim_path_of(result, site->cycles.items)));
+    for (size_t i = 0; i < plim_shares_to_show(&site->paths, MAX_FLOWS_EACH); i++) {
+        const struct plim_share *path = &site->paths.items[i];
+        const struct plim_phrase held = plim_phrase_held(report, result, path);
+        add_clause(out, held);
+        add_flow(flows, held.text, steps_of(report, result, plim_path_of(result, path)));
+    }
+    add_clause(out, plim_phrase_never_freed(site));
+    for (size_t i = 0; i < plim_shares_to_show(&site->freed_by, MAX_FLOWS_EACH); i++) {
+        const struct plim_share *release = &site->freed_by.items[i];
+        const struct plim_phrase freed = plim_phrase_freed(report, result, release);
+        add_clause(out, freed);
+        add_flow(flows, freed.text, calls_of(report, &result->recording.stacks, release->number));
+    }
 }
 
 /* The rule that a result broke, which is described the first time. */
@@ -126,24 +194,32 @@ static const char *rule_of(const struct sarif *sarif, const struct plim_result *
     return id;
 }
 
+/* `detail` and `site` may be NULL. */
 static void add_result(const struct sarif *sarif, const struct plim_result *result, uint32_t stack,
-                       const char *detail)
+                       const char *detail, const struct plim_site *site)
 {
     const struct plim_recording *recording = &result->recording;
     struct plim_text text;
     FILE *out = plim_text_begin(&text);
     const char *reason = plim_reason(result);
     fprintf(out, "%s: %s%s", recording->name, reason, plim_text_ends_with(reason, ".") ? "" : ".");
-    if (detail != NULL)
-        fprintf(out, " Here: %s.", detail);
+    json_t *flows = json_array();
+    add_flow(flows, "the calls that lead here", calls_of(sarif->report, &recording->stacks, stack));
+    if (detail != NULL) {
+        fprintf(out, " Here: %s", detail);
+        if (site != NULL)
+            add_why(out, flows, sarif->report, result, plim_site_with_why(result, site));
+        fputc('.', out);
+    }
     if (recording->reproduce != NULL)
         fprintf(out, " Reproduce: %s", recording->reproduce);
     char *said = plim_text_end(&text);
     plim_json_append(sarif->results,
-                     json_pack("{ss ss so s[o] so*}", "ruleId", rule_of(sarif, result), "level",
+                     json_pack("{ss ss so s[o] sO*}", "ruleId", rule_of(sarif, result), "level",
                                "error", "message", message(said), "locations",
                                alert_location(sarif->report, recording, stack), "codeFlows",
-                               code_flows(sarif->report, &recording->stacks, stack)));
+                               json_array_size(flows) > 0 ? flows : NULL));
+    json_decref(flows);
     free(said);
 }
 
@@ -156,22 +232,23 @@ static void add_finding(const struct sarif *sarif, const struct plim_result *res
             add_result(sarif, result, thread->stack,
                        plim_phrase("%s %s", plim_phrase_thread(thread).text,
                                    plim_phrase_blockage(recording, thread).text)
-                           .text);
+                           .text,
+                       NULL);
     }
     PLIM_VEC_EACH(const struct plim_memory_error, error, &recording->memory_errors) {
         if (added++ < MAX_RESULTS_EACH)
-            add_result(sarif, result, error->stack, error->what);
+            add_result(sarif, result, error->stack, error->what, NULL);
     }
     PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
         if (site->allowed == NULL && (added == 0 || plim_site_matters(result, site)) &&
             added++ < MAX_RESULTS_EACH)
-            add_result(sarif, result, site->stack, plim_phrase_site(result, site).text);
+            add_result(sarif, result, site->stack, plim_phrase_site(result, site).text, site);
     }
     if (added > 0)
         return;
     const bool stuck = recording->stalled_threads.count > 0;
     add_result(sarif, result, stuck ? recording->stalled_threads.items[0].stack : PLIM_NO_STACK,
-               NULL);
+               NULL, NULL);
 }
 
 static void notify(const struct sarif *sarif, const char *level, const char *text)
@@ -190,6 +267,12 @@ void plim_write_sarif(FILE *out, const struct plim_report *report)
         else if (result->verdict != PLIM_STEADY)
             notify(&sarif, passes ? "warning" : "error",
                    plim_phrase("%s: %s", result->recording.name, plim_reason(result)).text);
+        for (size_t i = 0; plim_is_partial_pass(result) && i < result->recording.blind_spots.count;
+             i++)
+            notify(&sarif, "warning",
+                   plim_phrase("%s is steady, with a blind spot: %s", result->recording.name,
+                               result->recording.blind_spots.items[i].what)
+                       .text);
     }
     for (size_t i = 0; i < report->notes.count; i++)
         notify(&sarif, "note", report->notes.items[i]);

@@ -6,18 +6,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool plim_is_partial_pass(const struct plim_result *result)
+{
+    return result->verdict == PLIM_STEADY && result->recording.blind_spots.count > 0;
+}
+
 struct plim_results plim_failures_first(const struct plim_report *report)
 {
-    static const enum plim_status order[] = {PLIM_STATUS_FINDING, PLIM_STATUS_ERROR,
-                                             PLIM_STATUS_INCONCLUSIVE, PLIM_STATUS_STEADY};
+    static const struct {
+        enum plim_status status;
+        bool partial;
+    } order[] = {{PLIM_STATUS_FINDING, false},
+                 {PLIM_STATUS_ERROR, false},
+                 {PLIM_STATUS_INCONCLUSIVE, false},
+                 {PLIM_STATUS_STEADY, true},
+                 {PLIM_STATUS_STEADY, false}};
     struct plim_results results = {0};
     for (size_t i = 0; i < PLIM_LEN(order); i++) {
         PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
-            if (plim_verdict_status(result->verdict) == order[i])
+            if (plim_verdict_status(result->verdict) == order[i].status &&
+                plim_is_partial_pass(result) == order[i].partial)
                 *PLIM_VEC_PUSH(&results) = result;
         }
     }
     return results;
+}
+
+bool plim_needs_attention(const struct plim_result *result)
+{
+    return result->verdict != PLIM_STEADY || plim_is_partial_pass(result);
 }
 
 bool plim_waits_for(const struct plim_thread_state *thread, const struct plim_lock_usage *lock)

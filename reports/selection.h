@@ -10,8 +10,12 @@ struct plim_results {
     size_t capacity;
 };
 
-/* Findings, errors, inconclusive results, passes; each in their order. The caller frees `items`. */
+/* Whether it is steady, though something was not seen. */
+bool plim_is_partial_pass(const struct plim_result *result);
+/* Findings, errors, inconclusive results, partial passes, passes. The caller frees `items`. */
 struct plim_results plim_failures_first(const struct plim_report *report);
+/* Whether it is any but the last of those. */
+bool plim_needs_attention(const struct plim_result *result);
 
 struct plim_locks {
     const struct plim_lock_usage **items;

@@ -6,6 +6,8 @@
 
 /* From here up a share is said as the whole: a conservative scan misplaces a few blocks. */
 static const double nearly_all = 0.95;
+/* Under this, a share may be a stale pointer that the scan happened on. */
+static const double stale_share = 0.05;
 
 static const struct plim_phrase nothing = {""};
 
@@ -13,6 +15,30 @@ const struct plim_path *plim_path_of(const struct plim_result *result,
                                      const struct plim_share *share)
 {
     return &result->recording.reachability.paths.items[share->number];
+}
+
+bool plim_says_why(const struct plim_site *site)
+{
+    return site->lost > 0 || site->paths.count > 0 || !isnan(site->never_freed) ||
+           site->folded.count > 0;
+}
+
+const struct plim_site *plim_site_with_why(const struct plim_result *result,
+                                           const struct plim_site *site)
+{
+    PLIM_VEC_EACH(const struct plim_site, other, &result->sites) {
+        if (plim_says_why(other) && plim_same_line(result, site, other))
+            return other;
+    }
+    return site;
+}
+
+size_t plim_shares_to_show(const struct plim_shares *shares, size_t limit)
+{
+    size_t count = 0;
+    while (count < shares->count && count < limit && shares->items[count].share >= stale_share)
+        count++;
+    return count;
 }
 
 struct plim_phrase plim_phrase_root(const struct plim_report *report, const struct plim_path *path)

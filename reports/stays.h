@@ -8,6 +8,14 @@
 const struct plim_path *plim_path_of(const struct plim_result *result,
                                      const struct plim_share *share);
 
+/* Whether anything is known of why it stays. */
+bool plim_says_why(const struct plim_site *site);
+/* The site at the same line that says why, if another series' does; or else `site`. */
+const struct plim_site *plim_site_with_why(const struct plim_result *result,
+                                           const struct plim_site *site);
+/* How many of the largest shares, up to `limit`, are worth showing. */
+size_t plim_shares_to_show(const struct plim_shares *shares, size_t limit);
+
 /* "global, audit.c:8" */
 struct plim_phrase plim_phrase_root(const struct plim_report *report, const struct plim_path *path);
 /* "a list or tree of 1,200" */

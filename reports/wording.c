@@ -224,13 +224,22 @@ struct plim_phrase plim_phrase_explained(const struct plim_result *result,
                        said.text, plim_phrase_percent(by_rate).text);
 }
 
+static struct plim_phrase appraisal(const struct plim_comparison *comparison)
+{
+    if (comparison->change != PLIM_CHANGE_NONE)
+        return plim_phrase(comparison->change == PLIM_CHANGE_WORSE ? "worse" : "better");
+    if (!(comparison->margin > 0))
+        return plim_phrase("within tolerance");
+    if (fabs(comparison->current - comparison->baseline) <=
+        comparison->tolerance * fabs(comparison->baseline))
+        return plim_phrase("within the tolerance of %s",
+                           plim_phrase_percent(comparison->tolerance).text);
+    return plim_phrase("within the margin of %s for rounding and noise",
+                       plim_phrase_amount(comparison->unit, comparison->margin).text);
+}
+
 struct plim_phrase plim_phrase_difference(const struct plim_comparison *comparison)
 {
-    static const char *const words[] = {
-        [PLIM_CHANGE_NONE] = "within tolerance",
-        [PLIM_CHANGE_BETTER] = "better",
-        [PLIM_CHANGE_WORSE] = "worse",
-    };
     const double change = comparison->current - comparison->baseline;
     if (change == 0)
         return plim_phrase("unchanged");
@@ -238,7 +247,7 @@ struct plim_phrase plim_phrase_difference(const struct plim_comparison *comparis
                                         ? plim_phrase_percent(fabs(change) / comparison->baseline)
                                         : plim_phrase_amount(comparison->unit, fabs(change));
     return plim_phrase("%s %s, %s", change > 0 ? "up" : "down", size.text,
-                       words[comparison->change]);
+                       appraisal(comparison).text);
 }
 
 struct plim_phrase plim_phrase_thread(const struct plim_thread_state *thread)
@@ -269,8 +278,11 @@ struct plim_phrase plim_phrase_blockage(const struct plim_recording *recording,
 struct plim_phrase plim_phrase_tally(const struct plim_report *report)
 {
     size_t counts[PLIM_ERROR + 1] = {0};
-    PLIM_VEC_EACH(const struct plim_result, result, &report->results)
+    size_t partial = 0;
+    PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
         counts[result->verdict]++;
+        partial += plim_is_partial_pass(result);
+    }
     struct plim_phrase tally = nothing;
     for (size_t verdict = PLIM_LEN(counts); verdict-- > 0;) {
         if (counts[verdict] == 0)
@@ -281,6 +293,8 @@ struct plim_phrase plim_phrase_tally(const struct plim_report *report)
         tally = joined(&tally, ", ",
                        plim_phrase("%zu %s%s", counts[verdict], name, plural ? "s" : "").text);
     }
+    if (partial > 0) /* the passes come last */
+        tally = plim_phrase("%s (%zu with a blind spot)", tally.text, partial);
     if (plim_report_is_blind(report))
         return plim_phrase("nothing was measured");
     return report->results.count > 0 ? tally : plim_phrase("the other shards have all the work");
@@ -314,6 +328,27 @@ struct plim_strings plim_distinct_names(const struct plim_report *report)
     plim_intern_fini(&shared);
     plim_intern_fini(&taken);
     return names;
+}
+
+struct plim_notes plim_notes_of(const struct plim_result *result)
+{
+    const struct plim_strings *lists[] = {&result->recording.notes, &result->notes};
+    struct plim_notes notes = {0};
+    PLIM_VEC_EACH(const struct plim_blind_spot, spot, &result->recording.blind_spots) {
+        if (!plim_text_equal(spot->what, result->reason))
+            *PLIM_VEC_PUSH(&notes) = (struct plim_note){"Blind spot:", spot->what};
+    }
+    const size_t spots = notes.count;
+    for (size_t list = 0; list < PLIM_LEN(lists); list++) {
+        for (size_t i = 0; i < lists[list]->count; i++) {
+            bool said = false;
+            for (size_t spot = 0; spot < spots; spot++)
+                said |= plim_text_equal(notes.items[spot].text, lists[list]->items[i]);
+            if (!said)
+                *PLIM_VEC_PUSH(&notes) = (struct plim_note){"Note:", lists[list]->items[i]};
+        }
+    }
+    return notes;
 }
 
 const char *plim_outcome(enum plim_status status)

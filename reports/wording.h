@@ -64,6 +64,20 @@ struct plim_phrase plim_phrase_tally(const struct plim_report *report);
  */
 struct plim_strings plim_distinct_names(const struct plim_report *report);
 
+struct plim_note {
+    const char *label; /* "Blind spot:" or "Note:" */
+    const char *text;
+};
+
+struct plim_notes {
+    struct plim_note *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* What was not seen, then the other notes of the source and the judge. The caller frees `items`. */
+struct plim_notes plim_notes_of(const struct plim_result *result);
+
 const char *plim_outcome(enum plim_status status); /* "Passed" */
 const char *plim_reason(const struct plim_result *result);
 /* What to do about a result, or NULL. */

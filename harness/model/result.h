@@ -98,6 +98,8 @@ struct plim_comparison {
     double baseline;
     double current;
     enum plim_change change;
+    double tolerance; /* the share of the baseline by which it may change */
+    double margin;    /* that, widened for rounding and noise, in its unit; 0 or NAN if unknown */
 };
 
 /* One figure of one earlier run, or of this one. */

@@ -73,6 +73,8 @@ static void write_overview_row(FILE *out, const struct plim_report *report,
         plim_markup(out, "<span class=\"place\">%s</span>", plim_reason(result));
     else
         plim_markup(out, "%s", plim_reason(result));
+    if (plim_is_partial_pass(result))
+        plim_html_note(out, "Blind spot:", result->recording.blind_spots.items[0].what);
     if (result->verdict != PLIM_STEADY && site != NULL) {
         const struct plim_frame *frame = plim_stacks_blamed(&result->recording.stacks, site->stack);
         if (strstr(plim_reason(result), frame->function) == NULL)
@@ -101,7 +103,7 @@ static void write_overview(FILE *out, const struct plim_report *report,
                            const struct plim_results *results, size_t sections)
 {
     size_t shown = 0;
-    while (shown < results->count && results->items[shown]->verdict != PLIM_STEADY)
+    while (shown < results->count && plim_needs_attention(results->items[shown]))
         shown++;
     shown = shown > 0 ? shown : results->count;
     fputs("<nav class=\"card\" id=\"results\" aria-label=\"Results\">", out);
@@ -124,7 +126,7 @@ static void write_section(const struct plim_section *section)
 {
     const struct plim_result *result = section->result;
     const bool open = section->report->results.count == 1 ||
-                      (result->verdict != PLIM_STEADY && section->number <= MAX_OPEN_SECTIONS);
+                      (plim_needs_attention(result) && section->number <= MAX_OPEN_SECTIONS);
     plim_markup(section->out, "<details class=\"card result\" id=\"result-%zu\"%s><summary>",
                 section->number, open ? " open" : "");
     plim_html_badge(section->out, result->verdict, result->kind);
@@ -161,7 +163,8 @@ void plim_write_html(FILE *out, const struct plim_report *report)
     fputs("<body>\n", out);
     write_header(out, report);
     fputs("<main>\n", out);
-    plim_html_notes(out, &report->notes);
+    for (size_t i = 0; i < report->notes.count; i++)
+        plim_html_note(out, "Note:", report->notes.items[i]);
     if (results.count > 1)
         write_overview(out, report, &results, section_count);
     fputs(sections, out);

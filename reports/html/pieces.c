@@ -43,10 +43,9 @@ void plim_html_badge(FILE *out, enum plim_verdict verdict, enum plim_kind kind)
                 kind_name != NULL ? ": " : "", kind_name);
 }
 
-void plim_html_notes(FILE *out, const struct plim_strings *notes)
+void plim_html_note(FILE *out, const char *label, const char *text)
 {
-    for (size_t i = 0; i < notes->count; i++)
-        plim_markup(out, "<p class=\"note\"><b>Note:</b> %s</p>\n", notes->items[i]);
+    plim_markup(out, "<p class=\"note\"><b>%s</b> %s</p>\n", label, text);
 }
 
 void plim_html_not_shown(FILE *out, size_t count, size_t shown, const char *noun)

@@ -3,6 +3,7 @@
 #include "reports/html/section.h"
 #include "reports/markup.h"
 #include "reports/selection.h"
+#include "reports/stays.h"
 #include "reports/wording.h"
 
 #include <math.h>
@@ -157,6 +158,20 @@ static void write_charts(const struct plim_section *section, const struct charts
     }
 }
 
+static void write_finding(const struct plim_section *section, const struct plim_site *site,
+                          const struct charts *charts)
+{
+    fputs("<div class=\"hero\">\n", section->out);
+    write_blame(section, site);
+    if (charts->count > 0)
+        plim_html_series_chart(section, charts->items[0]);
+    fputs("</div>\n", section->out);
+    site = plim_site_with_why(section->result, site);
+    if (plim_says_why(site))
+        plim_html_heading(section, "why", "Why it stays");
+    plim_html_why(section, site);
+}
+
 static void write_circumstances(FILE *out, const struct plim_recording *recording)
 {
     const char *settings = recording->settings;
@@ -176,15 +191,12 @@ void plim_html_result(const struct plim_section *section)
                 plim_phrase_limit(result).text);
     write_tiles(section);
     plim_html_cycle(section);
-    if (site != NULL) {
-        fputs("<div class=\"hero\">\n", out);
-        write_blame(section, site);
-        if (charts.count > 0)
-            plim_html_series_chart(section, charts.items[0]);
-        fputs("</div>\n", out);
-    }
-    plim_html_notes(out, &result->recording.notes);
-    plim_html_notes(out, &result->notes);
+    if (site != NULL)
+        write_finding(section, site, &charts);
+    struct plim_notes notes = plim_notes_of(result);
+    PLIM_VEC_EACH(const struct plim_note, note, &notes)
+        plim_html_note(out, note->label, note->text);
+    free(notes.items);
     write_next_steps(out, result);
 
     plim_html_threads(section);

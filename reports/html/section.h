@@ -29,7 +29,7 @@ void plim_html_result(const struct plim_section *section);
 /* A heading that can be linked to, with a link back to the top of its result. */
 void plim_html_heading(const struct plim_section *section, const char *part, const char *title);
 void plim_html_badge(FILE *out, enum plim_verdict verdict, enum plim_kind kind);
-void plim_html_notes(FILE *out, const struct plim_strings *notes);
+void plim_html_note(FILE *out, const char *label, const char *text);
 /* Says how many of `count` things were left out, if any. */
 void plim_html_not_shown(FILE *out, size_t count, size_t shown, const char *noun);
 void plim_html_frame(const struct plim_section *section, const struct plim_frame *frame);
@@ -64,6 +64,9 @@ void plim_html_flames(const struct plim_section *section);
 /* sites.c */
 void plim_html_sites(const struct plim_section *section);
 void plim_html_holders(const struct plim_section *section);
+
+/* stays.c */
+void plim_html_why(const struct plim_section *section, const struct plim_site *site);
 
 /* comparisons.c */
 void plim_html_comparisons(const struct plim_section *section);

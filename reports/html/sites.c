@@ -4,6 +4,7 @@
 #include "reports/html/table.h"
 #include "reports/markup.h"
 #include "reports/selection.h"
+#include "reports/stays.h"
 #include "reports/wording.h"
 
 #include <math.h>
@@ -25,10 +26,15 @@ static void write_site_cell(const struct plim_section *section, const char *part
     plim_html_frame(section, plim_stacks_blamed(&section->result->recording.stacks, stack));
     if (site != NULL && site->holder != NULL)
         plim_markup(out, " <small>held by %s</small>", site->holder);
+    if (site != NULL && site->folded.count > 0)
+        plim_markup(out, " <small>%s</small>",
+                    plim_phrase_folded(section->report, section->result, site).text);
     if (site != NULL && site->allowed != NULL)
         plim_markup(out, " <small>allowed: %s</small>", site->allowed);
     fputs("</summary>\n", out);
     plim_html_code(section, stack);
+    if (site != NULL)
+        plim_html_why(section, site);
     plim_markup(out,
                 "<p class=\"aside\"><a href=\"#%s\">Link to this site</a> · "
                 "<a href=\"#result-%zu\">↑ top</a></p></details></td>",

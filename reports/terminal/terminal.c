@@ -34,11 +34,14 @@ static void say_sentence(const struct plim_terminal *term, const char *sentence)
         plim_say(term, PLIM_PLAIN, "  %s\n", sentence);
 }
 
-static void say_notes(const struct plim_terminal *term, const char *label,
-                      const struct plim_strings *notes)
+static void say_notes(const struct plim_terminal *term, const struct plim_result *result)
 {
-    for (size_t i = 0; i < notes->count; i++)
-        say_labelled(term, label, notes->items[i]);
+    struct plim_notes notes = plim_notes_of(result);
+    PLIM_VEC_EACH(const struct plim_note, note, &notes) {
+        fputs("  ", term->out);
+        say_labelled(term, note->label, note->text);
+    }
+    free(notes.items);
 }
 
 static enum plim_style style_of(enum plim_status status)
@@ -117,8 +120,7 @@ static void say_pass(const struct plim_terminal *term, const struct plim_result 
     say_heading(term, result);
     say_sentence(term, plim_reason(result));
     say_comparisons(term, result);
-    say_notes(term, "  Note:", &result->recording.notes);
-    say_notes(term, "  Note:", &result->notes);
+    say_notes(term, result);
     say_labelled(term, "  Accept:", result->accept);
     if (term->report->results.count == 1)
         plim_say_locks(term, &result->recording);
@@ -145,8 +147,7 @@ static void say_failure(const struct plim_terminal *term, const struct plim_resu
     if (site != NULL)
         say_sentence(
             term, plim_phrase_explained(result, plim_result_judgement(result, site->series)).text);
-    say_notes(term, "  Note:", &recording->notes);
-    say_notes(term, "  Note:", &result->notes);
+    say_notes(term, result);
     say_labelled(term, "  Next:", plim_advice(result));
     say_labelled(term, "  Reproduce:", recording->reproduce);
     say_labelled(term, "  Accept:", result->accept);
@@ -207,7 +208,8 @@ void plim_write_terminal(FILE *out, const struct plim_report *report)
     }
     if (shown > 0)
         fputc('\n', out);
-    say_notes(&term, "Note:", &report->notes);
+    for (size_t i = 0; i < report->notes.count; i++)
+        say_labelled(&term, "Note:", report->notes.items[i]);
     const enum plim_status status = plim_report_status(report);
     plim_say(&term, style_of(status), "%s:", plim_outcome(status));
     plim_say(&term, PLIM_PLAIN, " %s", plim_phrase_tally(report).text);

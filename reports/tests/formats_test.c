@@ -99,6 +99,58 @@ static void a_report_of_nothing_never_reads_as_a_pass(void **state)
     assert_contains(rendered(nothing, plim_write_prometheus), "plimsoll_status 2");
 }
 
+static void a_partial_pass(struct plim_report *report)
+{
+    one_leak(report);
+    sample_steady(report, "idle");
+    struct plim_result *result = sample_steady(report, "forks");
+    plim_recording_blind_spot(&result->recording, PLIM_BLIND_PROCESSES,
+                              "Two workers were not judged.");
+    plim_strings_add(&result->notes, "Two workers were not judged.");
+}
+
+static void a_pass_shows_its_blind_spots_in_every_format(void **state)
+{
+    static const struct {
+        writer *write;
+        const char *shown;
+    } cases[] = {
+        {plim_write_terminal, "seen.\n  Blind spot: Two workers were not judged.\n\n"},
+        {plim_write_terminal, "2 steady (1 with a blind spot)"},
+        {plim_write_junit, "Blind spot: Two workers"},
+        {plim_write_markdown, "**Blind spot:** Two workers were not judged.\n\n**Reproduce"},
+        {plim_write_markdown, "<summary>1 steady</summary>"},
+        {plim_write_html, "<b>Blind spot:</b> Two workers were not judged.</p>\n</td>"},
+        {plim_write_html, "<summary>1 steady</summary>"},
+        {plim_write_sarif, "forks is steady, with a blind spot: Two workers"},
+        {plim_write_json, "\"blind_spots\""},
+        {plim_write_prometheus, "plimsoll_blind_spots{workload=\"forks\"} 1"},
+    };
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(cases); i++)
+        assert_contains(rendered(a_partial_pass, cases[i].write), cases[i].shown);
+}
+
+static void every_report_for_people_says_why_it_stays(void **state)
+{
+    (void)state;
+    writer *const writers[] = {plim_write_terminal, plim_write_markdown, plim_write_junit,
+                               plim_write_sarif, plim_write_html};
+    for (size_t i = 0; i < PLIM_LEN(writers); i++) {
+        const char *text = rendered(one_leak, writers[i]);
+        assert_contains(text, "resync (global, src/server.c:8), a list or tree of 30,000");
+        assert_contains(text, "25% lost, in a cycle: Peer.other");
+        assert_contains(text, "the others are freed by task_release (src/task.c:41)");
+        assert_contains(text, "retains 1.83 MiB");
+    }
+    json_t *steps = plim_test_find(plim_test_json(rendered(one_leak, plim_write_sarif)),
+                                   "runs/0/results/0/codeFlows/2/threadFlows/0/locations");
+    assert_int_equal(json_array_size(steps), 3);
+    assert_near(plim_test_number(steps, "0/location/physicalLocation/region/startLine"), 8, 0);
+    assert_string_equal(plim_test_string(steps, "1/location/message/text"),
+                        "->log: struct log, 64 B from server_open (src/server.c:41)");
+}
+
 static const char *on_a_terminal(void)
 {
     static char shown[256];
@@ -416,6 +468,8 @@ int main(void)
         cmocka_unit_test(every_format_matches_its_golden_file),
         cmocka_unit_test(no_format_lets_a_control_or_a_stray_byte_through),
         cmocka_unit_test(a_report_of_nothing_never_reads_as_a_pass),
+        cmocka_unit_test(a_pass_shows_its_blind_spots_in_every_format),
+        cmocka_unit_test(every_report_for_people_says_why_it_stays),
         cmocka_unit_test(colour_is_for_terminals_that_want_it),
         cmocka_unit_test(json_tells_unknown_from_zero),
         cmocka_unit_test(junit_is_xml_with_distinct_names),

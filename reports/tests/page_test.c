@@ -168,6 +168,17 @@ static void links_lead_to_sites_and_back(void **state)
     assert_quiet_console();
 }
 
+static void the_path_is_drawn_from_its_root(void **state)
+{
+    (void)state;
+    open_report(one_leak);
+    assert_string_equal(
+        browser_ask("$$('#result-1-why + .why .path code').map((step) => step.innerText)"),
+        "server,->log,->resync");
+    assert_contains(browser_ask("$('.path').innerText"), "server global, src/server.c:8");
+    assert_contains(browser_ask("$('.why .cycle').innerText"), "Peer.other 48 B from resync");
+}
+
 static void a_wait_that_never_ended_is_in_the_table_of_locks(void **state)
 {
     (void)state;
@@ -300,6 +311,7 @@ int main(void)
         cmocka_unit_test(a_search_reaches_matches_outside_the_zoom),
         cmocka_unit_test(libraries_are_not_coloured_as_the_user_s_own),
         cmocka_unit_test(links_lead_to_sites_and_back),
+        cmocka_unit_test(the_path_is_drawn_from_its_root),
         cmocka_unit_test(a_wait_that_never_ended_is_in_the_table_of_locks),
         cmocka_unit_test(nothing_is_cut_off_or_squeezed_on_a_narrow_screen),
         cmocka_unit_test(a_narrow_screen_still_zooms_and_sorts),

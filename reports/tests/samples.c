@@ -125,6 +125,44 @@ struct plim_result *sample_steady(struct plim_report *report, const char *name)
     return result;
 }
 
+/* Held by a global's list, and in part lost in a cycle. */
+static void add_why(struct plim_result *result, const char *text)
+{
+    struct plim_site *site = result->sites.items;
+    struct plim_reachability *seen = &result->recording.reachability;
+    const uint32_t opened = add_stack(result, "server_open", "server.c");
+    struct plim_path *path = PLIM_VEC_PUSH(&seen->paths);
+    *path = (struct plim_path){.root = PLIM_ROOT_GLOBAL,
+                               .expression = plim_format("server->log->%s", text),
+                               .file = plim_strdup("/repo/src/server.c"),
+                               .line = 8};
+    *PLIM_VEC_PUSH(&path->steps) =
+        (struct plim_step){.name = plim_strdup("server"), .stack = PLIM_NO_STACK, .bytes = NAN};
+    *PLIM_VEC_PUSH(&path->steps) = (struct plim_step){.name = plim_strdup("->log"),
+                                                      .type = plim_strdup("struct log"),
+                                                      .stack = opened,
+                                                      .bytes = 64};
+    *PLIM_VEC_PUSH(&path->steps) = (struct plim_step){.name = plim_format("->%s", text),
+                                                      .type = plim_strdup(text),
+                                                      .stack = site->stack,
+                                                      .bytes = 48,
+                                                      .shape = PLIM_STEP_LINKED,
+                                                      .count = 30000};
+    path = PLIM_VEC_PUSH(&seen->paths);
+    *path = (struct plim_path){.root = PLIM_ROOT_CYCLE,
+                               .expression = plim_strdup("Peer.other -> Peer")};
+    *PLIM_VEC_PUSH(&path->steps) =
+        (struct plim_step){.name = plim_strdup("Peer.other"), .stack = site->stack, .bytes = 48};
+    site->lost = 0.25;
+    site->never_freed = 0.02;
+    *PLIM_VEC_PUSH(&site->paths) = (struct plim_share){0, 0.75};
+    *PLIM_VEC_PUSH(&site->cycles) = (struct plim_share){1, 0.25};
+    *PLIM_VEC_PUSH(&site->freed_by) =
+        (struct plim_share){add_stack(result, "task_release", "task.c"), 1};
+    *PLIM_VEC_PUSH(&site->folded) =
+        (struct plim_share){add_stack(result, "name_copy", "task.c"), 0.2};
+}
+
 struct plim_result *sample_leak(struct plim_report *report, const char *text)
 {
     struct plim_result *result = add_result(report, text);
@@ -137,6 +175,7 @@ struct plim_result *sample_leak(struct plim_report *report, const char *text)
     add_heap_profile(result, stack, 48);
     add_site(result, PLIM_HEAP_BYTES, stack, 48)->holder = plim_format("the table of %s", text);
     add_site(result, PLIM_TIMERS, stack, 0.5);
+    add_why(result, text);
     result->kind = PLIM_KIND_LEAK;
     result->recording.memory_limit = 1 << 30;
     result->seconds_to_limit = 223000;
@@ -172,11 +211,24 @@ static void add_regression(struct plim_report *report)
     site->amount = 65536;
     site->baseline = 49152;
     site->share = 1;
+    *PLIM_VEC_PUSH(&result->comparisons) = (struct plim_comparison){plim_strdup("steady heap"),
+                                                                    plim_strdup(PLIM_HEAP_BYTES),
+                                                                    PLIM_UNIT_BYTES,
+                                                                    65536,
+                                                                    81920,
+                                                                    PLIM_CHANGE_WORSE,
+                                                                    0.05,
+                                                                    3400};
     *PLIM_VEC_PUSH(&result->comparisons) = (struct plim_comparison){
-        plim_strdup("steady heap"), plim_strdup(PLIM_HEAP_BYTES), PLIM_UNIT_BYTES, 65536, 81920,
-        PLIM_CHANGE_WORSE};
-    *PLIM_VEC_PUSH(&result->comparisons) = (struct plim_comparison){
-        plim_strdup("pending timers"), NULL, PLIM_UNIT_COUNT, 0, 0, PLIM_CHANGE_NONE};
+        plim_strdup("pending timers"), NULL, PLIM_UNIT_COUNT, 1, 1.7, PLIM_CHANGE_NONE, 0.05, 1};
+    *PLIM_VEC_PUSH(&result->comparisons) = (struct plim_comparison){plim_strdup("peak heap"),
+                                                                    NULL,
+                                                                    PLIM_UNIT_BYTES,
+                                                                    80000,
+                                                                    81920,
+                                                                    PLIM_CHANGE_NONE,
+                                                                    0.05,
+                                                                    4100};
     result->accept = plim_strdup("plimsoll baseline cache -o baseline.json");
     result->history.figure = plim_strdup("steady heap");
     result->history.unit = PLIM_UNIT_BYTES;

@@ -108,10 +108,21 @@ static void callers_end_where_plimsoll_begins(void **state)
     assert_lacks(plim_test_read("out.sarif"), "harness/inprocess/host");
 }
 
+static void an_export_without_stacks_says_so(void **state)
+{
+    (void)state;
+    plim_test_expect(0, "(echo ops,heap_bytes; seq -f %%g,4096 100) > flat.csv");
+    const char *said =
+        plim_test_expect(0, "plimsoll analyze flat.csv --no-store --folded a --pprof b").err;
+    assert_contains(said, "--folded: 'a' holds no stacks");
+    assert_contains(said, "--pprof: 'b' holds no stacks");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_command_has_help_that_fits_a_terminal),
+        cmocka_unit_test(an_export_without_stacks_says_so),
         cmocka_unit_test(the_program_names_its_version_and_refuses_what_it_does_not_know),
         cmocka_unit_test(list_shows_faults_and_parameters),
         cmocka_unit_test(an_inconclusive_result_counts_as_it_is_told_to),

@@ -293,7 +293,9 @@ TABLE(comparisons, 3,
       WORD(unit, units, unit),
       FIELD(baseline, REAL, baseline),
       FIELD(current, REAL, current),
-      WORD(change, changes, change));
+      WORD(change, changes, change),
+      FIELD(tolerance, REAL, tolerance),
+      FIELD(margin, REAL, margin));
 #undef RECORD
 
 #define RECORD struct plim_excerpt

@@ -238,6 +238,8 @@ static void same_comparison(const struct plim_comparison *a, const struct plim_c
     SAME_NUMBER(baseline);
     SAME_NUMBER(current);
     SAME_INT(change);
+    SAME_NUMBER(tolerance);
+    SAME_NUMBER(margin);
 }
 
 static void same_excerpt(const struct plim_excerpt *a, const struct plim_excerpt *b)

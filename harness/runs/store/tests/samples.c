@@ -133,9 +133,14 @@ static void add_conclusions(struct plim_result *result, uint32_t stack)
                                                         .allowed = plim_strdup("known"),
                                                         .lost = NAN,
                                                         .never_freed = NAN};
-    *PLIM_VEC_PUSH(&result->comparisons) = (struct plim_comparison){
-        plim_strdup("steady heap"), plim_strdup(PLIM_HEAP_BYTES), PLIM_UNIT_BYTES, 81920, 314720,
-        PLIM_CHANGE_WORSE};
+    *PLIM_VEC_PUSH(&result->comparisons) = (struct plim_comparison){plim_strdup("steady heap"),
+                                                                    plim_strdup(PLIM_HEAP_BYTES),
+                                                                    PLIM_UNIT_BYTES,
+                                                                    81920,
+                                                                    314720,
+                                                                    PLIM_CHANGE_WORSE,
+                                                                    0.05,
+                                                                    4200};
     struct plim_excerpt *excerpt = PLIM_VEC_PUSH(&result->excerpts);
     excerpt->frame = result->recording.stacks.stacks.items[stack].frames[1];
     excerpt->first_line = 40;

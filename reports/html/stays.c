@@ -1,0 +1,115 @@
+/* Why a site's growth stays: the paths that hold it, drawn from their roots, and who frees the
+ * rest. */
+#include "reports/stays.h"
+#include "reports/html/section.h"
+#include "reports/markup.h"
+
+#include <math.h>
+
+enum {
+    MAX_PATHS = 3,
+    MAX_STEPS = 24,
+    MAX_RELEASES = 4,
+    MAX_FOLDED = 8,
+};
+
+static void write_step(const struct plim_section *section, const struct plim_path *path,
+                       const struct plim_step *step)
+{
+    FILE *out = section->out;
+    const bool is_root = step == path->steps.items && path->root < PLIM_ROOT_LOST;
+    plim_markup(out, "<li><code><b>%s</b></code> <span class=\"place\">%s</span>",
+                plim_phrase("%s", step->name != NULL ? step->name : "").text,
+                is_root ? plim_phrase_root(section->report, path).text
+                        : plim_phrase_step(section->report, section->result, step).text);
+    if (step->shape != PLIM_STEP_SINGLE)
+        plim_markup(out, " <b class=\"badge unsure\">%s</b>", plim_phrase_shape(step).text);
+    fputs("</li>\n", out);
+}
+
+/* A long path keeps its root and the steps nearest to the blocks. */
+static void write_path(const struct plim_section *section, const struct plim_path *path)
+{
+    const size_t count = path->steps.count;
+    if (count == 0)
+        return;
+    plim_markup(section->out, "<ol class=\"chain %s\" aria-label=\"Each holds the next\">\n",
+                path->root == PLIM_ROOT_CYCLE ? "cycle" : "path");
+    write_step(section, path, path->steps.items);
+    const size_t skipped = count > MAX_STEPS ? count - MAX_STEPS : 0;
+    if (skipped > 0)
+        plim_markup(section->out, "<li>%s</li>\n",
+                    plim_phrase_count((double)skipped, "more step").text);
+    for (size_t i = 1 + skipped; i < count; i++)
+        write_step(section, path, &path->steps.items[i]);
+    fputs("</ol>\n", section->out);
+}
+
+static void write_holders(const struct plim_section *section, const struct plim_site *site)
+{
+    const struct plim_result *result = section->result;
+    const struct plim_phrase lost = plim_phrase_lost(result, site);
+    if (lost.text[0] != '\0')
+        plim_markup(section->out, "<p><b>%s</b></p>\n", lost.text);
+    for (size_t i = 0; i < plim_shares_to_show(&site->cycles, MAX_PATHS); i++)
+        write_path(section, plim_path_of(result, &site->cycles.items[i]));
+    for (size_t i = 0; i < plim_shares_to_show(&site->paths, MAX_PATHS); i++) {
+        const struct plim_share *path = &site->paths.items[i];
+        plim_markup(section->out, "<p><b>%s</b></p>\n",
+                    plim_phrase_held(section->report, result, path).text);
+        write_path(section, plim_path_of(result, path));
+    }
+}
+
+static void write_stack_panel(const struct plim_section *section, const char *summary,
+                              uint32_t stack)
+{
+    plim_markup(section->out, "<details class=\"panel\"><summary>%s</summary>\n", summary);
+    plim_html_code(section, stack);
+    fputs("</details>\n", section->out);
+}
+
+static void write_releases(const struct plim_section *section, const struct plim_site *site)
+{
+    if (!isnan(site->never_freed))
+        plim_markup(section->out, "<p><b>%s</b></p>\n", plim_phrase_never_freed(site).text);
+    for (size_t i = 0; i < plim_shares_to_show(&site->freed_by, MAX_RELEASES); i++) {
+        const struct plim_share *release = &site->freed_by.items[i];
+        write_stack_panel(section,
+                          plim_phrase_freed(section->report, section->result, release).text,
+                          release->number);
+    }
+}
+
+/* The flame graphs and the table of holders go line by line, and so show these apart. */
+static void write_folded(const struct plim_section *section, const struct plim_site *site)
+{
+    const struct plim_stacks *stacks = &section->result->recording.stacks;
+    if (site->folded.count == 0)
+        return;
+    plim_markup(section->out, "<p><b>%s</b></p>\n",
+                plim_phrase_folded(section->report, section->result, site).text);
+    for (size_t i = 0; i < site->folded.count && i < MAX_FOLDED; i++) {
+        const struct plim_share *part = &site->folded.items[i];
+        const struct plim_phrase line =
+            plim_phrase_frame(section->report, plim_stacks_blamed(stacks, part->number));
+        write_stack_panel(section,
+                          plim_phrase("%s of the growth is from %s",
+                                      plim_phrase_percent(part->share).text, line.text)
+                              .text,
+                          part->number);
+    }
+    plim_html_not_shown(section->out, site->folded.count, MAX_FOLDED, "smaller line");
+}
+
+void plim_html_why(const struct plim_section *section, const struct plim_site *site)
+{
+    if (!plim_says_why(site))
+        return;
+    fputs("<div class=\"code why\"><div>", section->out);
+    write_holders(section, site);
+    fputs("</div><div>", section->out);
+    write_releases(section, site);
+    write_folded(section, site);
+    fputs("</div></div>\n", section->out);
+}
