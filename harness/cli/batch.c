@@ -3,6 +3,7 @@
 #include "harness/cli/records.h"
 #include "harness/cli/status_line.h"
 #include "harness/judge/judge.h"
+#include "harness/measure/measure.h"
 #include "harness/util/child.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/text.h"
@@ -39,12 +40,11 @@ static void show_progress(const char *name, const char *doing, uint64_t ops, uin
 static void measure_for_gate(const struct plim_batch *batch, const struct plim_job *job,
                              struct plim_result *result)
 {
-    struct plim_measure_options options = batch->options;
-    plim_scenario_measure(job, &options, result);
-    /* The sites of a regression are found by comparing whole profiles. */
-    if (options.profiling != PLIM_PROFILE_EXACT && plim_interrupted() == 0 &&
-        plim_records_regressed(batch->cli, result))
-        plim_scenario_profile(job, &options, (struct plim_track_set){0}, job->ops, result);
+    struct plim_plan plan = batch->plan;
+    plim_scenario_plan(job, &plan);
+    struct plim_scenario_source scenario;
+    plim_scenario_source_init(&scenario, job, PLIM_LOAD_STEADY, &batch->session);
+    plim_measure_only(&scenario.source, &plan, result);
 }
 
 struct plim_batch plim_batch_for(struct plim_cli *cli)
@@ -53,31 +53,25 @@ struct plim_batch plim_batch_for(struct plim_cli *cli)
     enum plim_profiling profiling = kept ? PLIM_PROFILE_CHEAP : PLIM_PROFILE_NONE;
     if (plim_outputs_want_profile(&cli->outputs))
         profiling = PLIM_PROFILE_EXACT;
+    const double timeout = cli->timeout > 0 ? cli->timeout : DEFAULT_TIMEOUT_SECONDS;
+    const double max_memory = cli->max_memory > 0 ? cli->max_memory : DEFAULT_MAX_MEMORY;
     return (struct plim_batch){
         .cli = cli,
-        .options =
+        .plan =
             {
-                .config = &cli->config,
-                .timeout = cli->timeout > 0 ? cli->timeout : DEFAULT_TIMEOUT_SECONDS,
-                .max_memory = cli->max_memory > 0 ? cli->max_memory : DEFAULT_MAX_MEMORY,
-                .stdout_fd = plim_cli_workload_stdout(cli),
+                .timeout = timeout,
+                .max_memory = max_memory,
                 .profiling = profiling,
+                .config = &cli->config,
+                .baseline = plim_records_baseline(cli),
+                .tolerance = plim_records_tolerance(cli),
                 .progress = show_progress,
             },
+        .session = {.timeout = timeout,
+                    .max_memory = max_memory,
+                    .stdout_fd = plim_cli_workload_stdout(cli)},
         .measure = measure_for_gate,
     };
-}
-
-static void append_option(char **command, const char *name, const char *value)
-{
-    if (*command == NULL || value == NULL)
-        return;
-    struct plim_text text;
-    FILE *out = plim_text_begin(&text);
-    fprintf(out, "%s --%s ", *command, name);
-    plim_text_shell_word(out, value);
-    free(*command);
-    *command = plim_text_end(&text);
 }
 
 /* The job knows its own settings; these are the command's that bear on the verdict. */
@@ -85,14 +79,13 @@ static void complete_reproduce(const struct plim_cli *cli, struct plim_recording
 {
     char cap[32];
     snprintf(cap, sizeof cap, "%.0f", cli->max_memory);
-    append_option(&recording->reproduce, "max-memory", cli->max_memory > 0 ? cap : NULL);
+    plim_cli_append_option(&recording->reproduce, "max-memory", cli->max_memory > 0 ? cap : NULL);
+    plim_cli_append_option(&recording->selection, "max-memory", cli->max_memory > 0 ? cap : NULL);
     char timeout[32];
     snprintf(timeout, sizeof timeout, "%.10gs", cli->timeout);
-    const bool failed = cli->timeout > 0 && recording->ending == PLIM_ENDING_FAILED;
-    append_option(&recording->reproduce, "timeout", failed ? timeout : NULL);
-    append_option(&recording->reproduce, "config", cli->config_path);
-    append_option(&recording->reproduce, "baseline", cli->baseline_path);
-    append_option(&recording->reproduce, "tolerance", cli->tolerance);
+    const bool failed = cli->timeout > 0 && recording->ending != PLIM_ENDING_COMPLETE;
+    plim_cli_append_option(&recording->reproduce, "timeout", failed ? timeout : NULL);
+    plim_cli_complete_reproduce(cli, &recording->reproduce);
 }
 
 static void *work(void *argument)
@@ -108,7 +101,7 @@ static void *work(void *argument)
             plim_job_describe(job, &result->recording);
             plim_recording_end(&result->recording, PLIM_ENDING_FAILED, "%s",
                                job->scenario->load_error);
-            plim_judge(result, batch->options.config);
+            plim_judge(result, batch->plan.config);
         }
         complete_reproduce(batch->cli, &result->recording);
     }
@@ -142,7 +135,7 @@ static char *identify_build(const struct plim_catalog *catalog)
     return plim_format("%016" PRIx64, digest);
 }
 
-bool plim_batch_run(const struct plim_batch *batch, const struct plim_selection *selection)
+bool plim_batch_run(struct plim_batch *batch, const struct plim_selection *selection)
 {
     struct plim_report *report = &batch->cli->report;
     if (report->build == NULL)

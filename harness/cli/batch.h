@@ -3,13 +3,14 @@
 #define PLIM_CLI_BATCH_H
 
 #include "harness/cli/selection.h"
-#include "harness/sources/scenario/measure.h"
+#include "harness/sources/scenario/source.h"
 
 struct plim_batch {
     struct plim_cli *cli;
-    struct plim_measure_options options;
+    struct plim_plan plan; /* what all the jobs have in common */
+    struct plim_session_options session;
     /* Called once the results are added, before any is measured; may be NULL. False ends it. */
-    bool (*begin)(const struct plim_batch *batch);
+    bool (*begin)(struct plim_batch *batch);
     /* Fills in and judges one result. It is called on up to cli->jobs threads at once. */
     void (*measure)(const struct plim_batch *batch, const struct plim_job *job,
                     struct plim_result *result);
@@ -19,6 +20,6 @@ struct plim_batch {
 struct plim_batch plim_batch_for(struct plim_cli *cli);
 
 /* Adds a result for each job, in their order. False after a signal, with cli->status set. */
-bool plim_batch_run(const struct plim_batch *batch, const struct plim_selection *selection);
+bool plim_batch_run(struct plim_batch *batch, const struct plim_selection *selection);
 
 #endif

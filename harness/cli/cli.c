@@ -61,6 +61,25 @@ static char *quoted_command(const struct plim_cli *cli)
     return plim_text_end(&text);
 }
 
+void plim_cli_append_option(char **command, const char *name, const char *value)
+{
+    if (*command == NULL || value == NULL)
+        return;
+    struct plim_text text;
+    FILE *out = plim_text_begin(&text);
+    fprintf(out, "%s --%s ", *command, name);
+    plim_text_shell_word(out, value);
+    free(*command);
+    *command = plim_text_end(&text);
+}
+
+void plim_cli_complete_reproduce(const struct plim_cli *cli, char **command)
+{
+    plim_cli_append_option(command, "config", cli->config_path);
+    plim_cli_append_option(command, "baseline", cli->baseline_path);
+    plim_cli_append_option(command, "tolerance", cli->tolerance);
+}
+
 static int read_inconclusive(struct plim_cli *cli, struct plim_error *err)
 {
     if (plim_text_equal(cli->inconclusive, "pass"))

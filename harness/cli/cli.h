@@ -3,9 +3,7 @@
  *
  *     if (!plim_cli_parse(cli, options) || !plim_cli_begin(cli))
  *         return cli->status;
- *     struct plim_result *result = plim_report_add(&cli->report, name);
- *     ... record into result->recording ...
- *     plim_judge(result, &cli->config);
+ *     plim_measure(source, &plan, &cli->report);
  *     return plim_cli_finish(cli);
  */
 #ifndef PLIM_CLI_CLI_H
@@ -79,6 +77,11 @@ bool plim_cli_begin(struct plim_cli *cli);
 
 /* Where a workload's standard output goes, as a plim_launch takes it. */
 int plim_cli_workload_stdout(const struct plim_cli *cli);
+
+/* Adds " --NAME VALUE" to a command that it may replace, unless either of the two is NULL. */
+void plim_cli_append_option(char **command, const char *name, const char *value);
+/* Adds the shared options that bear on a verdict. */
+void plim_cli_complete_reproduce(const struct plim_cli *cli, char **command);
 
 /* Compares, keeps and writes a freshly judged cli->report. Returns the exit status. */
 int plim_cli_finish(struct plim_cli *cli);

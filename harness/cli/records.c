@@ -1,8 +1,8 @@
 #include "harness/cli/records.h"
 
 #include "harness/cli/status_line.h"
+#include "harness/judge/judge.h"
 #include "harness/measure/journal.h"
-#include "harness/measure/so_far.h"
 #include "harness/runs/baseline/compare.h"
 #include "harness/runs/store/history.h"
 #include "harness/symbols/symbols.h"
@@ -71,6 +71,16 @@ static void show_progress(const char *line)
     log_due = plim_now() + LOG_INTERVAL_SECONDS;
 }
 
+static void show_finding(const struct plim_result *so_far)
+{
+    char *line = plim_format("%s, so far: %s", so_far->recording.name, so_far->reason);
+    char *printable = plim_text_printable(line);
+    plim_status_line_clear();
+    fprintf(stderr, "plimsoll: %s The run goes on, in case that is warm-up.\n", printable);
+    free(printable);
+    free(line);
+}
+
 int plim_records_journal(struct plim_cli *cli, const char *metrics_path,
                          struct plim_journal **journal, struct plim_error *err)
 {
@@ -80,6 +90,7 @@ int plim_records_journal(struct plim_cli *cli, const char *metrics_path,
         .config = &cli->config,
         .metrics_path = metrics_path,
         .show_progress = show_progress,
+        .show_finding = show_finding,
     };
     const int rc =
         plim_journal_create(&options, &cli->report, &records->origin, &records->journal, err);
@@ -118,7 +129,7 @@ int plim_records_recall(const struct plim_cli *cli, const char *name, struct pli
     plim_store_close(&store);
 
     for (size_t i = 0; rc == 0 && !origin.finished && i < stored.results.count; i++) {
-        plim_judge_so_far(&stored.results.items[i], &cli->config);
+        plim_judge(&stored.results.items[i], &cli->config);
         plim_excerpts_attach(&stored.results.items[i]);
     }
     stored.is_shard = origin.finished && origin.shard > 0;
@@ -145,28 +156,9 @@ void plim_records_adopt(struct plim_cli *cli, struct plim_report *report,
     *origin = (struct plim_origin){0};
 }
 
-bool plim_records_regressed(const struct plim_cli *cli, const struct plim_result *result)
+const struct plim_baseline *plim_records_baseline(const struct plim_cli *cli)
 {
-    return cli->baseline_path != NULL &&
-           plim_compare_regressed(&cli->records->baseline, result, plim_records_tolerance(cli));
-}
-
-/* The selection that runs a scenario again; NULL if the result came from anything else. */
-static const char *selection_of(const struct plim_result *result)
-{
-    static const char prefix[] = "plimsoll run ";
-    const char *command = result->recording.reproduce;
-    return command != NULL && plim_text_starts_with(command, prefix) ? command + strlen(prefix)
-                                                                     : NULL;
-}
-
-/* Such a command ends with the options of the comparison, which `baseline` does not take. */
-static size_t length_before_baseline(const char *selection)
-{
-    size_t length = strlen(selection);
-    for (const char *at = selection; (at = strstr(at, " --baseline ")) != NULL; at++)
-        length = (size_t)(at - selection);
-    return length;
+    return cli->baseline_path != NULL ? &cli->records->baseline : NULL;
 }
 
 static void put_option(FILE *out, const char *option, const char *value)
@@ -183,11 +175,10 @@ static char *accept_command(const struct plim_cli *cli, const struct plim_result
     FILE *out = plim_text_begin(&text);
     fputs("plimsoll baseline", out);
     put_option(out, "-o", cli->baseline_path);
-    const char *selection = selection_of(result);
-    if (selection != NULL) {
-        fprintf(out, " %.*s", (int)length_before_baseline(selection), selection);
+    put_option(out, "--config", cli->config_path);
+    if (result->recording.selection != NULL) {
+        fprintf(out, " %s", result->recording.selection);
     } else {
-        put_option(out, "--config", cli->config_path);
         put_option(out, "--store", cli->store_path);
         fprintf(out, " --from %lld", (long long)cli->report.run);
         put_option(out, "--", result->recording.name);
@@ -207,7 +198,7 @@ void plim_records_compare(struct plim_cli *cli)
             plim_compare(&records->baseline, "the baseline", result, plim_records_tolerance(cli));
         if (!acceptable || outcome == PLIM_OUTCOME_SAME || outcome == PLIM_OUTCOME_UNMEASURED)
             continue;
-        if (selection_of(result) != NULL)
+        if (result->recording.selection != NULL)
             result->accept = accept_command(cli, result);
         else
             *PLIM_VEC_PUSH(&records->to_accept) = i;

@@ -4,6 +4,7 @@
 
 #include "harness/cli/cli.h"
 
+struct plim_baseline;
 struct plim_journal;
 struct plim_origin;
 
@@ -40,8 +41,8 @@ void plim_records_adopt(struct plim_cli *cli, struct plim_report *report,
 /* The share by which a figure may pass the baseline's. */
 double plim_records_tolerance(const struct plim_cli *cli);
 
-/* Whether a judged result is above the baseline. It changes nothing, and any thread may call it. */
-bool plim_records_regressed(const struct plim_cli *cli, const struct plim_result *result);
+/* NULL if none was named. */
+const struct plim_baseline *plim_records_baseline(const struct plim_cli *cli);
 
 /* Compares each result of the report with the baseline, if there is one. */
 void plim_records_compare(struct plim_cli *cli);

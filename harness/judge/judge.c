@@ -118,9 +118,20 @@ void plim_judge(struct plim_result *result, const struct plim_config *config)
     plim_sites_find(&context);
     plim_kinds_tell(&context);
     plim_rules_apply(&context);
+    plim_stays_explain(&context);
     plim_verdict_reach(&context);
     publish_judgements(&context);
     free(context.findings.items);
+}
+
+bool plim_judge_saw_growth(const struct plim_result *result)
+{
+    PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements) {
+        if (judgement->verdict == PLIM_GROWING &&
+            counts(&result->recording.series.items[judgement->series]))
+            return true;
+    }
+    return plim_verdict_status(result->verdict) == PLIM_STATUS_FINDING;
 }
 
 static bool may_change(const struct plim_result *result, const struct plim_judgement *judgement)

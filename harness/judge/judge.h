@@ -5,6 +5,12 @@
 #include "harness/config/config.h"
 #include "harness/model/result.h"
 
+enum {
+    /* A process fills its buffers in its first rounds. Twice the fewest for a trend outlast that.
+     */
+    PLIM_LEAST_SHORT_LIVED_POINTS = 12
+};
+
 /*
  * Judges result->recording and fills in the rest of the result, replacing an earlier judgement.
  * It marks the blamed frame of every stack, and changes the recording in no other way. It is
@@ -16,6 +22,9 @@ void plim_judge(struct plim_result *result, const struct plim_config *config);
 void plim_judge_rules(struct plim_report *report, const struct plim_config *config);
 
 /* What a source that can still measure should do next. Each takes a judged result. */
+
+/* Whether a series that counts has grown, even if the way the run ended decided the verdict. */
+bool plim_judge_saw_growth(const struct plim_result *result);
 
 /* Whether a longer run might change the verdict: it is unclear, or may yet level off. */
 bool plim_judge_wants_longer(const struct plim_result *result);

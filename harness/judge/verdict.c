@@ -2,6 +2,7 @@
  * From the findings on each series, the way the run ended and what it did not see, to one verdict.
  * A finding needs only its own evidence. A pass also needs a run that could have shown one.
  */
+#include "harness/judge/judge.h"
 #include "harness/judge/reason.h"
 #include "harness/judge/words.h"
 #include "harness/util/text.h"
@@ -9,12 +10,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    /* A process fills its buffers in its first rounds. Twice the fewest for a trend outlast that.
-     */
-    LEAST_SHORT_LIVED_POINTS = 2 * PLIM_TREND_LEAST_POINTS
-};
 
 /* A series that came too late for a trend does not hold up the verdict on those that have one. */
 static const struct plim_finding *first_in_doubt(const struct plim_context *context)
@@ -94,6 +89,10 @@ static void allow_for_warm_up(const struct plim_context *context)
     struct plim_result *result = context->result;
     const struct plim_recording *recording = context->recording;
     const struct plim_finding *finding = plim_context_first(context, PLIM_GROWING);
+    if (recording->ops == 0 && recording->warm_up_ops > 0 &&
+        recording->ending == PLIM_ENDING_CUT_SHORT)
+        plim_result_conclude(result, PLIM_INCONCLUSIVE,
+                             "It was stopped before its first operation.");
     if (result->verdict != PLIM_GROWING || finding->stopped_by_limit)
         return;
     const size_t points = finding->series->points.count;
@@ -103,7 +102,7 @@ static void allow_for_warm_up(const struct plim_context *context)
                              "operations that it takes to tell.",
                              plim_show_number(recording->ops).text,
                              plim_show_number(recording->warm_up_ops).text);
-    else if (recording->ending == PLIM_ENDING_SHORT_LIVED && points < LEAST_SHORT_LIVED_POINTS)
+    else if (recording->ending == PLIM_ENDING_SHORT_LIVED && points < PLIM_LEAST_SHORT_LIVED_POINTS)
         plim_result_conclude(result, PLIM_INCONCLUSIVE,
                              "%s rose by %s for as long as this process lived, but %zu samples "
                              "cannot tell that from warm-up; use shorter rounds.",
@@ -179,7 +178,7 @@ static bool ending_overrules(const struct plim_context *context)
     case PLIM_ENDING_MEMORY_CAP:
         return growing == NULL || growing->burst != NULL;
     case PLIM_ENDING_EXTENSION_FAILED:
-        return !is_finding(context->result);
+        return !is_finding(context->result) && context->result->verdict != PLIM_ERROR;
     default:
         return false;
     }
@@ -201,8 +200,12 @@ static void weigh_ending(const struct plim_context *context)
     if (ending == PLIM_ENDING_FAILED && is_finding(result))
         plim_strings_add(&result->notes, "Up to then it was %s: %s",
                          plim_verdict_name(result->verdict), result->reason);
-    plim_result_conclude(result, ending == PLIM_ENDING_STALLED ? PLIM_STALLED : PLIM_ERROR, "%s",
-                         cause);
+    if (ending == PLIM_ENDING_EXTENSION_FAILED)
+        plim_result_conclude(result, PLIM_INCONCLUSIVE,
+                             "The run was made longer to be sure, and failed there: %s", cause);
+    else
+        plim_result_conclude(result, ending == PLIM_ENDING_STALLED ? PLIM_STALLED : PLIM_ERROR,
+                             "%s", cause);
 }
 
 /* What fills the limit is the resident size, where that is known; what drives it is the growth. */
@@ -239,8 +242,7 @@ static void sort_out_sites(const struct plim_context *context)
         if (result->verdict != PLIM_STEADY && !plim_context_find(context, all[i].series)->excused) {
             *PLIM_VEC_PUSH(&result->sites) = all[i];
         } else {
-            free(all[i].series);
-            free(all[i].holder);
+            plim_site_fini(&all[i]);
         }
     }
     for (size_t i = 0; i < count; i++) {

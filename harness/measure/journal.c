@@ -1,7 +1,7 @@
 #include "harness/measure/journal.h"
 
+#include "harness/judge/judge.h"
 #include "harness/measure/progress.h"
-#include "harness/measure/so_far.h"
 #include "harness/runs/store/draft.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/outfile.h"
@@ -20,6 +20,7 @@ struct slot {
     struct plim_draft draft;
     double commit_due;
     double judgement_due;
+    bool announced; /* its finding was shown */
 };
 
 struct plim_journal {
@@ -73,20 +74,8 @@ static void judge_if_due(struct slot *slot, struct plim_result *result,
     const double began = plim_now();
     if (began < slot->judgement_due && !last)
         return;
-    plim_judge_so_far(result, config);
+    plim_judge(result, config);
     slot->judgement_due = plim_now() + rest_factor * (plim_now() - began);
-}
-
-/* A crash makes the verdict an error, but what was recorded before it still tells something. */
-static void note_verdict_before_failure(struct plim_result *result,
-                                        const struct plim_config *config)
-{
-    result->recording.ending = PLIM_ENDING_CUT_SHORT;
-    plim_judge_so_far(result, config);
-    result->recording.ending = PLIM_ENDING_FAILED;
-    if (result->verdict != PLIM_ERROR)
-        plim_recording_note(&result->recording, "Up to then it was %s: %s",
-                            plim_verdict_name(result->verdict), result->reason);
 }
 
 static void commit(struct plim_journal *journal, struct slot *slot,
@@ -120,6 +109,18 @@ static void announce(struct plim_journal *journal, bool last)
     }
 }
 
+/* The run goes on in case the growth levels off, but nobody should have to wait to hear of it. */
+static void announce_finding(const struct plim_journal *journal, struct slot *slot,
+                             const struct plim_result *result)
+{
+    if (slot->announced || result->verdict != PLIM_GROWING ||
+        journal->options.show_finding == NULL ||
+        (result->sites.count == 0 && result->recording.profiles.count > 0))
+        return;
+    slot->announced = true;
+    journal->options.show_finding(result);
+}
+
 int plim_journal_record(struct plim_journal *journal, size_t position, struct plim_result *result,
                         double seconds_left, struct plim_error *err)
 {
@@ -128,8 +129,6 @@ int plim_journal_record(struct plim_journal *journal, size_t position, struct pl
     struct slot *slot = slot_at(journal, position);
     const bool last = seconds_left == 0;
     const bool due = last || plim_now() >= slot->commit_due;
-    if (last && result->recording.ending == PLIM_ENDING_FAILED)
-        note_verdict_before_failure(result, journal->options.config);
     if (due)
         judge_if_due(slot, result, journal->options.config, last);
 
@@ -139,6 +138,8 @@ int plim_journal_record(struct plim_journal *journal, size_t position, struct pl
     if (due && journal->failure == 0) {
         plim_progress_update(&journal->progress, position, result, seconds_left);
         announce(journal, last);
+        if (!last)
+            announce_finding(journal, slot, result);
     }
     const int rc = journal->failure;
     if (rc < 0)

@@ -21,6 +21,7 @@ struct plim_journal_options {
     const struct plim_config *config;
     const char *metrics_path;                /* a Prometheus textfile to keep current, or NULL */
     void (*show_progress)(const char *line); /* or NULL; one call at a time */
+    void (*show_finding)(const struct plim_result *so_far); /* likewise; once for each result */
 };
 
 /* Enters the report in the store as an unfinished run, with the results that it has so far. */

@@ -1,5 +1,7 @@
 #include "harness/model/recording.h"
 
+#include "harness/util/units.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,6 +113,16 @@ struct plim_blind_spot *plim_recording_blind_spot(struct plim_recording *recordi
     return spot;
 }
 
+void plim_recording_unjudged_processes(struct plim_recording *recording, uint64_t count)
+{
+    if (count > 0)
+        plim_recording_blind_spot(
+            recording, PLIM_BLIND_PROCESSES, "%s more %s not judged: a leak in %s would not show.",
+            plim_show_number((double)count).text,
+            count == 1 ? "process was started, and" : "processes were started, and",
+            count == 1 ? "it" : "them");
+}
+
 const struct plim_series *plim_recording_find(const struct plim_recording *recording,
                                               const char *name)
 {
@@ -134,6 +146,22 @@ struct plim_series *plim_recording_series(struct plim_recording *recording, cons
                                    .limit = NAN,
                                    .before = NAN,
                                    .at_rest = NAN};
+    return series;
+}
+
+struct plim_series *plim_recording_put(struct plim_recording *recording, const char *name,
+                                       enum plim_unit unit, enum plim_phase phase,
+                                       struct plim_point point)
+{
+    if (isnan(point.value))
+        return NULL;
+    struct plim_series *series = plim_recording_series(recording, name, unit);
+    if (phase == PLIM_PHASE_BEFORE)
+        series->before = point.value;
+    else if (phase == PLIM_PHASE_REST)
+        series->at_rest = point.value;
+    else
+        *PLIM_VEC_PUSH(&series->points) = point;
     return series;
 }
 

@@ -124,12 +124,19 @@ struct plim_blind_spot *plim_recording_blind_spot(struct plim_recording *recordi
                                                   enum plim_blindness kind, const char *format,
                                                   ...);
 
+/* The blind spot of so many processes that it started and that were not judged, unless 0. */
+void plim_recording_unjudged_processes(struct plim_recording *recording, uint64_t count);
+
 /*
  * The series of that name. A new one is exact and judged. The pointer, like that of a profile,
  * is valid until the next one is added.
  */
 struct plim_series *plim_recording_series(struct plim_recording *recording, const char *name,
                                           enum plim_unit unit);
+/* Adds a value, taken in `phase`, to that series. NAN adds nothing, and gives NULL. */
+struct plim_series *plim_recording_put(struct plim_recording *recording, const char *name,
+                                       enum plim_unit unit, enum plim_phase phase,
+                                       struct plim_point point);
 /* A new, exact profile that covers all of a series. */
 struct plim_profile *plim_recording_add_profile(struct plim_recording *recording,
                                                 const char *series);

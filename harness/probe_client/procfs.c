@@ -110,6 +110,94 @@ struct plim_mapping_counts plim_procfs_mappings(pid_t pid, uint64_t ignored_star
     return counts.count > 0 ? counts : (struct plim_mapping_counts){NAN, NAN};
 }
 
+/* The value of a line "Name:   12 kB", or 0 if it has another name. */
+static double bytes_of_field(const char *line, const char *name)
+{
+    return plim_text_starts_with(line, name) ? strtod(line + strlen(name), NULL) * 1024 : 0;
+}
+
+/* Shared memory has a file that nobody can open. */
+static bool is_shared_memory(const char *heading)
+{
+    const char *permissions = strchr(heading, ' ');
+    return permissions != NULL && plim_text_starts_with(permissions, " rw-s") &&
+           (plim_text_ends_with(heading, "(deleted)\n") || strstr(heading, " /dev/shm/") != NULL);
+}
+
+struct plim_memory_map plim_procfs_memory_map(pid_t pid, uint64_t ignored_start,
+                                              uint64_t ignored_end)
+{
+    struct plim_memory_map map = {0};
+    FILE *in = fopen(path_of(pid, "smaps").text, "re");
+    char *line = NULL;
+    const char *resident_field = NULL; /* of the present mapping; NULL if it is ignored */
+    for (size_t room = 0; in != NULL && getline(&line, &room, in) > 0;) {
+        if (line[0] < 'A' || line[0] > 'Z') {
+            char *dash = NULL;
+            const uint64_t start = strtoull(line, &dash, 16);
+            map.count++;
+            map.bytes += (double)(strtoull(dash + 1, NULL, 16) - start);
+            resident_field = is_shared_memory(line) ? "Rss:" : "Anonymous:";
+            if (start >= ignored_start && start < ignored_end)
+                resident_field = NULL;
+        } else if (resident_field != NULL) {
+            map.touched_bytes +=
+                bytes_of_field(line, resident_field) + bytes_of_field(line, "Swap:");
+        }
+    }
+    free(line);
+    if (in != NULL)
+        fclose(in);
+    return map.count > 0 ? map : (struct plim_memory_map){NAN, NAN, NAN};
+}
+
+/* The soft limit on a line of /proc/PID/limits, which anyone may read. */
+static double limit_named(const char *limits, const char *name)
+{
+    const char *line = strstr(limits, name);
+    const double limit = line != NULL ? strtod(line + strlen(name), NULL) : 0;
+    return limit > 0 ? limit : NAN;
+}
+
+struct plim_process_limits plim_procfs_limits(pid_t pid)
+{
+    char limits[4096];
+    char mappings[32];
+    plim_procfs_read(pid, limits, sizeof limits, "limits");
+    plim_procfs_read(pid, mappings, sizeof mappings, "../sys/vm/max_map_count");
+    return (struct plim_process_limits){limit_named(limits, "Max open files"),
+                                        limit_named(mappings, ""),
+                                        limit_named(limits, "Max address space")};
+}
+
+static void add_children(struct plim_thread_ids *processes, pid_t parent)
+{
+    struct plim_thread_ids threads = plim_procfs_thread_ids(parent);
+    char *word = NULL;
+    size_t room = 0;
+    PLIM_VEC_EACH(const uint32_t, thread, &threads) {
+        char name[32];
+        snprintf(name, sizeof name, "task/%u/children", (unsigned)*thread);
+        FILE *in = fopen(path_of(parent, name).text, "re");
+        while (in != NULL && getdelim(&word, &room, ' ', in) > 0)
+            *PLIM_VEC_PUSH(processes) = (uint32_t)strtoul(word, NULL, 10);
+        if (in != NULL)
+            fclose(in);
+    }
+    free(word);
+    free(threads.items);
+}
+
+double plim_procfs_descendants(pid_t pid)
+{
+    struct plim_thread_ids processes = {0};
+    add_children(&processes, pid);
+    for (size_t i = 0; i < processes.count; i++)
+        add_children(&processes, (pid_t)processes.items[i]);
+    free(processes.items);
+    return (double)processes.count;
+}
+
 double plim_procfs_threads(pid_t pid)
 {
     /* The folder has a link from each thread's, besides its name and its ".". */

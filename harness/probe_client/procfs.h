@@ -21,6 +21,19 @@ struct plim_mapping_counts {
     double bytes;
 };
 
+struct plim_memory_map {
+    double count; /* these two of all mappings */
+    double bytes;
+    double touched_bytes; /* that no file backs, resident or swapped, outside the ignored ones */
+};
+
+/* NAN where there is none. */
+struct plim_process_limits {
+    double fds;
+    double mappings;
+    double address_space_bytes;
+};
+
 struct plim_thread_ids {
     uint32_t *items; /* the caller frees them */
     size_t count;
@@ -35,6 +48,12 @@ struct plim_fd_counts plim_procfs_fds(pid_t pid, const int32_t ignored[PLIM_OWN_
 /* Leaves out the main stack, and all that starts between the two addresses. */
 struct plim_mapping_counts plim_procfs_mappings(pid_t pid, uint64_t ignored_start,
                                                 uint64_t ignored_end);
+/* The same addresses are ignored. It takes time in proportion to all that is resident. */
+struct plim_memory_map plim_procfs_memory_map(pid_t pid, uint64_t ignored_start,
+                                              uint64_t ignored_end);
+struct plim_process_limits plim_procfs_limits(pid_t pid);
+/* Children, their children and so on, zombies too. */
+double plim_procfs_descendants(pid_t pid);
 double plim_procfs_threads(pid_t pid);
 struct plim_thread_ids plim_procfs_thread_ids(pid_t pid);
 double plim_procfs_rss(pid_t pid);

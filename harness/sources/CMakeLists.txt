@@ -1,1 +1,3 @@
+plim_module(plim_driver SOURCES driver.c LINK plim_measure)
+
 plim_add_folders(files scenario valgrind scrape watch assertion)

@@ -9,6 +9,7 @@
 #include <time.h>
 
 static atomic_int noted_signal;
+static atomic_int noted_count;
 static int wake_fd = -1;
 static struct sigaction inherited_interrupt;
 static struct sigaction inherited_termination;
@@ -18,6 +19,7 @@ static void note(int signal_number)
 {
     const int saved = errno;
     noted_signal = signal_number;
+    noted_count++;
     eventfd_write(wake_fd, 1);
     errno = saved;
 }
@@ -50,6 +52,11 @@ int plim_interrupted(void)
     return noted_signal;
 }
 
+int plim_interrupt_count(void)
+{
+    return noted_count;
+}
+
 int plim_interrupt_fd(void)
 {
     return wake_fd;
@@ -59,6 +66,7 @@ void plim_interrupt_clear(void)
 {
     eventfd_t count = 0;
     noted_signal = 0;
+    noted_count = 0;
     eventfd_read(wake_fd, &count);
 }
 

@@ -10,6 +10,8 @@ int plim_interrupt_catch(struct plim_error *err);
 void plim_interrupt_restore(void);
 /* The signal that came, or 0. */
 int plim_interrupted(void);
+/* How many have come: a second one means that the user will not wait. */
+int plim_interrupt_count(void);
 /* Readable while plim_interrupted() is not 0, for poll(); -1 before plim_interrupt_catch(). */
 int plim_interrupt_fd(void);
 /* Forgets the signal, so that a command that answers it with a verdict can wait again. */

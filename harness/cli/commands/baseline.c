@@ -2,7 +2,7 @@
 #include "harness/cli/batch.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
-#include "harness/measure/so_far.h"
+#include "harness/judge/judge.h"
 #include "harness/runs/store/history.h"
 #include "harness/util/outfile.h"
 #include "harness/util/text.h"
@@ -109,7 +109,7 @@ static int from_scenarios(struct plim_cli *cli, struct request *request)
     if (!plim_select(cli, &request->selection))
         return cli->status;
     struct plim_batch batch = plim_batch_for(cli);
-    batch.options.profiling = PLIM_PROFILE_EXACT;
+    batch.plan.profiling = PLIM_PROFILE_EXACT;
     if (!plim_batch_run(&batch, &request->selection))
         return cli->status;
     const bool steady = first_unfit(&cli->report) == NULL;
@@ -129,7 +129,7 @@ static int from_store(struct plim_cli *cli, struct request *request)
             plim_result_fini(result);
             continue;
         }
-        plim_judge_so_far(result, &cli->config); /* that it regressed is what is being accepted */
+        plim_judge(result, &cli->config); /* that it regressed is what is being accepted */
         report->results.items[kept++] = *result;
     }
     report->results.count = kept;

@@ -1,7 +1,7 @@
 #include "harness/runs/baseline/compare.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
-#include "harness/measure/so_far.h"
+#include "harness/judge/judge.h"
 #include "harness/runs/baseline/locks.h"
 #include "harness/symbols/symbols.h"
 
@@ -14,7 +14,7 @@ static void judge_afresh(struct plim_result *result, const struct plim_config *c
 {
     const struct plim_history history = result->history;
     result->history = (struct plim_history){0};
-    plim_judge_so_far(result, config);
+    plim_judge(result, config);
     result->history = history;
 }
 

@@ -1,13 +1,13 @@
 #include "harness/runs/store/merge.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
-#include "harness/measure/so_far.h"
+#include "harness/judge/judge.h"
 
 static int conclude(struct plim_cli *cli)
 {
     PLIM_VEC_EACH(struct plim_result, result, &cli->report.results) {
         if (result->reason == NULL)
-            plim_judge_so_far(result, &cli->config);
+            plim_judge(result, &cli->config);
     }
     struct plim_error err;
     const int kept = plim_records_keep(cli, &err);

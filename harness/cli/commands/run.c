@@ -5,7 +5,9 @@
 static void measure_under_valgrind(const struct plim_batch *batch, const struct plim_job *job,
                                    struct plim_result *result)
 {
-    plim_valgrind_measure(job, &batch->options, result);
+    struct plim_plan plan = batch->plan;
+    plim_scenario_plan(job, &plan);
+    plim_valgrind_measure(job, plan, batch->session, result);
 }
 
 static int run_selection(struct plim_cli *cli, struct plim_selection *selection)

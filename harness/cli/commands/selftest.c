@@ -141,7 +141,7 @@ static int test_selection(struct plim_cli *cli, struct plim_selection *selection
                                    entry->path);
     }
     add_fault_jobs(selection);
-    const struct plim_batch batch = plim_batch_for(cli);
+    struct plim_batch batch = plim_batch_for(cli);
     if (!plim_batch_run(&batch, selection) || !publish_if_asked(cli))
         return cli->status;
     return check_report(cli, selection);

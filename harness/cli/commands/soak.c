@@ -1,16 +1,18 @@
-#include "harness/sources/scenario/soak.h"
 #include "harness/cli/batch.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
+#include "harness/judge/judge.h"
+#include "harness/measure/measure.h"
 #include "harness/util/interrupt.h"
 
-#include <stdlib.h>
-
 enum {
-    DEFAULT_JOBS = 64,
-    /* For all replays after a signal: whoever sent SIGTERM may soon send SIGKILL. */
-    LAST_LOOK_SECONDS = 10,
+    DEFAULT_JOBS = 64
 };
+/* After a signal, for the step or drain in hand, and for a replay: SIGKILL often follows at 30. */
+static const double drain_grace_seconds = 5;
+static const double replay_grace_seconds = 10;
+/* A soak that is shorter than the gate goes on a little where the gate would. */
+static const double extension_seconds = 10;
 
 struct campaign {
     struct plim_batch batch; /* first, so that the batch's callbacks lead back here */
@@ -18,72 +20,62 @@ struct campaign {
     double seconds;
     bool is_virtual;
     const char *metrics_path;
-    struct plim_soak *soaks; /* by job */
 };
 
 /* In wall time, jobs that cannot all run at once take turns, and the turns share --for. */
-static void plan(struct campaign *campaign)
+static struct plim_plan plan_of(const struct campaign *campaign, size_t position)
 {
-    const size_t count = campaign->selection.jobs.count;
     const size_t at_once = campaign->batch.cli->jobs;
-    const size_t turns = campaign->is_virtual || count == 0 ? 1 : 1 + (count - 1) / at_once;
-    const double seconds = campaign->seconds / (double)turns;
-    campaign->soaks = plim_calloc(count, sizeof *campaign->soaks);
-    for (size_t i = 0; i < count; i++) {
-        const size_t later_turns = campaign->is_virtual ? 0 : turns - 1 - i / at_once;
-        campaign->soaks[i] = (struct plim_soak){
-            .job = &campaign->selection.jobs.items[i],
-            .options = &campaign->batch.options,
-            .seconds = seconds,
-            .clock = campaign->is_virtual ? PLIM_CLOCK_VIRTUAL : PLIM_CLOCK_WALL,
-            .seconds_after = seconds * (double)later_turns,
-            .position = i,
-        };
-    }
+    const size_t turns =
+        campaign->is_virtual ? 1 : 1 + (campaign->selection.jobs.count - 1) / at_once;
+    const size_t later_turns = campaign->is_virtual ? 0 : turns - 1 - position / at_once;
+    struct plim_plan plan = {
+        .length = {.seconds = campaign->seconds / (double)turns},
+        .clock = campaign->is_virtual ? PLIM_CLOCK_VIRTUAL : PLIM_CLOCK_WALL,
+        .extension_seconds = extension_seconds,
+        .grace_seconds = replay_grace_seconds,
+        .max_memory = campaign->batch.plan.max_memory,
+        .profiling = campaign->batch.plan.profiling,
+        .config = campaign->batch.plan.config,
+        .journal = campaign->batch.plan.journal,
+        .journal_position = position,
+        .seconds_after = campaign->seconds / (double)turns * (double)later_turns,
+    };
+    plim_scenario_plan(&campaign->selection.jobs.items[position], &plan);
+    return plan;
 }
 
-static bool begin(const struct plim_batch *batch)
+/* Each result stands as that of a soak whose turn never came, until it does. */
+static bool begin(struct plim_batch *batch)
 {
     const struct campaign *campaign = (const struct campaign *)batch;
     struct plim_cli *cli = batch->cli;
     for (size_t i = 0; i < cli->report.results.count; i++) {
+        const struct plim_job *job = &campaign->selection.jobs.items[i];
         struct plim_result *result = &cli->report.results.items[i];
-        if (campaign->soaks[i].job->scenario->load_error == NULL)
-            plim_soak_describe(&campaign->soaks[i], &result->recording);
-        plim_result_conclude(result, PLIM_INCONCLUSIVE, "The soak ended before its turn came.");
+        const struct plim_plan plan = plan_of(campaign, i);
+        if (job->scenario->load_error != NULL)
+            continue;
+        plim_scenario_describe(job, &plan, &result->recording);
+        result->recording.ops = 0;
+        plim_recording_end(&result->recording, PLIM_ENDING_CUT_SHORT,
+                           "The soak ended before its turn came.");
+        plim_judge(result, plan.config);
     }
     struct plim_error err;
-    struct plim_journal *journal = NULL;
-    if (plim_records_journal(cli, campaign->metrics_path, &journal, &err) < 0) {
+    if (plim_records_journal(cli, campaign->metrics_path, &batch->plan.journal, &err) < 0)
         plim_cli_fail(cli, "%s", err.message);
-        return false;
-    }
-    for (size_t i = 0; i < cli->report.results.count; i++)
-        campaign->soaks[i].journal = journal;
-    return true;
+    return batch->plan.journal != NULL;
 }
 
 static void measure(const struct plim_batch *batch, const struct plim_job *job,
                     struct plim_result *result)
 {
     const struct campaign *campaign = (const struct campaign *)batch;
-    struct plim_soak *soak = &campaign->soaks[job - campaign->selection.jobs.items];
-    plim_soak_run(soak, result);
-    if (plim_interrupted() == 0)
-        plim_soak_blame(soak, result);
-}
-
-/* The signal ended the load. Another one ends this too, and there is still a verdict. */
-static void take_a_last_look(struct campaign *campaign)
-{
-    struct plim_report *report = &campaign->batch.cli->report;
-    const double deadline = plim_now() + LAST_LOOK_SECONDS;
-    plim_interrupt_clear();
-    for (size_t i = 0; i < report->results.count && plim_interrupted() == 0; i++) {
-        campaign->batch.options.timeout = deadline - plim_now();
-        if (campaign->batch.options.timeout > 0 && report->results.items[i].verdict == PLIM_GROWING)
-            plim_soak_blame(&campaign->soaks[i], &report->results.items[i]);
-    }
+    const struct plim_plan plan = plan_of(campaign, (size_t)(job - campaign->selection.jobs.items));
+    struct plim_scenario_source scenario;
+    plim_scenario_source_init(&scenario, job, PLIM_LOAD_PHASES, &batch->session);
+    plim_measure_only(&scenario.source, &plan, result);
 }
 
 static bool parse(struct plim_cli *cli, struct campaign *campaign)
@@ -119,12 +111,10 @@ static int run_campaign(struct plim_cli *cli, struct campaign *campaign)
     campaign->batch = plim_batch_for(cli);
     campaign->batch.begin = begin;
     campaign->batch.measure = measure;
-    plan(campaign);
-    if (!plim_batch_run(&campaign->batch, &campaign->selection)) {
-        if (cli->status == PLIM_STATUS_ERROR)
-            return cli->status;
-        take_a_last_look(campaign);
-    }
+    campaign->batch.session.grace = drain_grace_seconds;
+    if (!plim_batch_run(&campaign->batch, &campaign->selection) && cli->status == PLIM_STATUS_ERROR)
+        return cli->status;
+    plim_interrupt_clear();
     return plim_cli_finish(cli);
 }
 
@@ -133,7 +123,6 @@ static int soak(struct plim_cli *cli)
     struct campaign campaign = {0};
     const int status = run_campaign(cli, &campaign);
     plim_selection_fini(&campaign.selection);
-    free(campaign.soaks);
     return status;
 }
 

@@ -1,5 +1,5 @@
 add_library(plim_probe MODULE
-  caches.c departed.c descriptors.c gauges.c heap.c ledger.c locks.c mappings.c
+  caches.c children.c departed.c descriptors.c gauges.c heap.c ledger.c locks.c mappings.c
   modules.c own.c pages.c probe.c signal_stack.c sites.c threads.c timers.c unwind.c wire.c
   agent/agent.c agent/alone.c agent/crashes.c agent/line.c agent/thread.c
   timers/glib.c timers/kernel.c timers/libevent.c timers/library.c timers/libuv.c

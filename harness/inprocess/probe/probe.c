@@ -3,6 +3,7 @@
 
 #include "harness/inprocess/probe/allocator.h"
 #include "harness/inprocess/probe/caches.h"
+#include "harness/inprocess/probe/children.h"
 #include "harness/inprocess/probe/departed.h"
 #include "harness/inprocess/probe/descriptors.h"
 #include "harness/inprocess/probe/gauges.h"
@@ -37,6 +38,7 @@ void plim_probe_start(void)
     plim_sites_start();
     plim_pending_start();
     plim_departed_start();
+    plim_children_start();
     start_failure = plim_unwind_start();
     if (start_failure == NULL)
         start_failure = plim_allocator_start();
@@ -104,6 +106,8 @@ static const char *send_sample(struct plim_wire *wire, bool purge, bool running)
                               plim_sites_resident_bytes(),
         .timers = plim_timers_pending() + plim_pending_count(),
         .timers_known = plim_timers_declared(),
+        .children_started = plim_children_started(),
+        .threads_at_refusal = plim_threads_at_refusal(),
         .own_threads = plim_own_threads,
         .blocks_exact = heap.blocks_exact,
         .threaded = plim_threads_used(),

@@ -80,6 +80,8 @@ struct plim_totals_record {
     uint64_t untracked_bytes; /* freed, in the tracked classes, of blocks from before tracking */
     int64_t timers;
     uint64_t own_resident_bytes; /* what profiling adds to RSS */
+    uint64_t children_started;
+    uint32_t threads_at_refusal; /* how many there were when one could last not be started, or 0 */
     uint32_t own_threads;
     int32_t own_fds[PLIM_OWN_FD_LIMIT]; /* -1 where unused */
     bool blocks_exact;

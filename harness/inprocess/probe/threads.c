@@ -7,6 +7,7 @@
 #include "harness/inprocess/probe/sites.h"
 #include "harness/inprocess/probe/unwind.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
@@ -25,6 +26,8 @@ struct handover {
 
 static struct handover handovers[HANDOVERS];
 static atomic_uintptr_t last_serial;
+static atomic_uint living; /* besides the main one */
+static atomic_uint at_refusal;
 static atomic_bool started;
 static pthread_key_t exit_key;
 
@@ -41,6 +44,7 @@ static struct handover *take_handover(uintptr_t serial)
 static void leave(void *serial)
 {
     plim_ledger_remove(PLIM_RESOURCE_THREADS, (uintptr_t)serial);
+    living--;
     plim_locks_leave_thread();
     plim_allocator_leave_thread();
 }
@@ -85,8 +89,12 @@ PLIM_EXPORT int pthread_create(pthread_t *restrict thread,
     handover->serial = serial;
     if (plim_sites_tracking(PLIM_RESOURCE_THREADS))
         plim_ledger_add(PLIM_RESOURCE_THREADS, serial, 1);
+    living++;
     const int rc = PLIM_NEXT(pthread_create)(thread, attributes, enter, handover);
     if (rc != 0) {
+        const unsigned with_main = living--;
+        if (rc == EAGAIN)
+            at_refusal = with_main;
         handover->taken = false;
         plim_ledger_remove(PLIM_RESOURCE_THREADS, serial);
     } else if (plim_sites_tracking(PLIM_RESOURCE_MAPPED)) {
@@ -114,6 +122,7 @@ static void forget_others(void)
         if (handovers[i].taken)
             handovers[i].taken = false;
     }
+    living = at_refusal = 0;
     plim_ledger_prune(PLIM_RESOURCE_THREADS, NULL);
 }
 
@@ -126,4 +135,9 @@ void plim_threads_start(void)
 bool plim_threads_used(void)
 {
     return last_serial > 0;
+}
+
+unsigned plim_threads_at_refusal(void)
+{
+    return at_refusal;
 }

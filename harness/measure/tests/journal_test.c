@@ -1,6 +1,6 @@
 /* Runs far longer than a test can wait for, with made-up samples. */
+#include "harness/judge/judge.h"
 #include "harness/measure/journal.h"
-#include "harness/measure/so_far.h"
 #include "harness/testing/testing.h"
 #include "harness/util/random.h"
 
@@ -95,7 +95,7 @@ static void a_long_run_stays_small_and_keeps_its_outline_and_its_verdict(void **
         const struct plim_points *points = &result->recording.series.items[0].points;
         assert_true(points->items[0].ops == 1 && points->items[points->count - 1].ops == SAMPLES);
         assert_near(plim_points_max(points), 9e6, 0);
-        plim_judge_so_far(result, NULL);
+        plim_judge(result, NULL);
         assert_int_equal(result->verdict, cases[i].leak > 0 ? PLIM_GROWING : PLIM_STEADY);
         plim_report_fini(&report);
         plim_origin_fini(&origin);

@@ -6,11 +6,8 @@
 
 #include "harness/inprocess/assertion/guest.h"
 #include "harness/inprocess/assertion/protocol.h"
-#include "harness/judge/judge.h"
-#include "harness/sources/scenario/measure.h"
-#include "harness/sources/scenario/rounds.h"
+#include "harness/measure/measure.h"
 #include "harness/util/interrupt.h"
-#include "harness/util/units.h"
 
 #include <errno.h>
 #include <math.h>
@@ -18,23 +15,17 @@
 
 enum {
     FEWEST_CALLS = 32,
-    FIRST_ROUNDS = 96,
-    DOUBLING_ROUNDS = 48,
-    DOUBLINGS = 3,
+    SAMPLES = 96, /* fewer than of a scenario, as each has a snapshot of every site */
 };
 
 /* What has leaked stays with the test program, which has other tests to run. */
-#define MOST_GROWTH_BYTES (512.0 * 1024 * 1024)
+static const double most_growth_bytes = 512.0 * 1024 * 1024;
 
-struct trial {
+struct monitor {
+    struct plim_source source;
+    struct plim_target target;
     struct plim_client client;
-    const struct plim_config *config;
-    struct plim_result *result;
-    struct plim_random random;
-    double started;
-    double most_fds;
-    uint64_t calls; /* made so far */
-    bool stopped;
+    int failure;
     struct plim_error err;
 };
 
@@ -45,97 +36,59 @@ static int wait_for_test(struct plim_channel *channel, struct plim_error *err)
     return rc < 0 ? plim_error_set(err, rc, "cannot wait for the test") : 0;
 }
 
-static int look(struct trial *trial, enum plim_phase phase)
+/* `rc` is of the step that led to this sample. */
+static void observe(struct monitor *monitor, struct plim_loop *loop, enum plim_phase phase, int rc)
 {
-    struct plim_client *client = &trial->client;
-    const struct plim_moment moment = {phase, (double)trial->calls, plim_now() - trial->started};
-    client->recording->ops = moment.ops;
-    client->recording->seconds = client->recording->wall_seconds = moment.seconds;
-    const int rc = plim_client_sample(client, moment, &trial->err);
+    loop->at.seconds = plim_now() - loop->started;
+    const struct plim_moment moment = {phase, loop->at.ops, loop->at.seconds};
+    monitor->failure =
+        rc < 0 ? rc : plim_loop_observe(loop, &monitor->target, moment, &monitor->err);
     /* Nothing brings the test's other threads to rest. */
-    client->runs_freely = client->totals.threaded;
-    return rc < 0 ? rc : plim_client_snapshot(client, moment, &trial->err);
+    monitor->client.runs_freely = monitor->client.totals.threaded;
+    if (monitor->failure < 0)
+        plim_loop_end(loop, PLIM_ENDING_FAILED, "%s", monitor->err.message);
 }
 
-/* At its limit a leak of descriptors would level off, and so pass. */
-static bool is_short_of_fds(struct trial *trial)
+static void start(struct plim_source *source, struct plim_loop *loop)
 {
-    struct plim_recording *recording = &trial->result->recording;
-    const struct plim_series *fds = plim_recording_find(recording, PLIM_FDS);
-    if (!(plim_points_max(&fds->points) >= trial->most_fds))
-        return false;
-    plim_judge(trial->result, trial->config);
-    if (trial->result->verdict != PLIM_GROWING)
-        plim_recording_end(recording, PLIM_ENDING_FAILED,
-                           "the calls used up the process's descriptors; ask for fewer calls to "
-                           "see the line");
-    return true;
-}
-
-static bool must_stop(struct trial *trial)
-{
-    struct plim_recording *recording = &trial->result->recording;
-    const double before = plim_recording_find(recording, PLIM_HEAP_BYTES)->before;
-    if ((double)trial->client.totals.heap_bytes - before <= MOST_GROWTH_BYTES)
-        return is_short_of_fds(trial) || plim_scenario_past_ceiling(trial->result, trial->config);
-    plim_recording_end(recording, PLIM_ENDING_MEMORY_CAP,
-                       "The calls added more than %s to the heap.",
-                       plim_show_bytes(MOST_GROWTH_BYTES).text);
-    return true;
-}
-
-static int run_stretch(struct trial *trial, uint64_t to, unsigned rounds)
-{
-    const uint64_t from = trial->calls;
-    for (unsigned round = 1; round <= rounds && !trial->stopped; round++) {
-        const uint64_t end = plim_round_end(&trial->random, from, to, round, rounds);
-        if (end <= trial->calls)
-            continue;
-        const struct plim_request request = {PLIM_ASK_CALLS, .a = end - trial->calls};
-        int rc = plim_client_call(&trial->client, request, &trial->err);
-        trial->calls = end;
-        if (rc == 0)
-            rc = look(trial, PLIM_PHASE_LOAD);
-        if (rc < 0)
-            return rc;
-        trial->stopped = must_stop(trial);
-    }
-    return 0;
-}
-
-static int run_calls(struct trial *trial, uint64_t calls)
-{
-    if (calls < FEWEST_CALLS || calls > INT64_MAX >> DOUBLINGS)
-        return plim_error_set(&trial->err, -EINVAL, "a verdict takes %d calls or more",
-                              FEWEST_CALLS);
-    const struct plim_track_set all = {PLIM_GUEST_RESOURCES, PLIM_ALL_CLASSES};
-    int rc = plim_client_hello(&trial->client, &trial->err);
+    struct monitor *monitor = (struct monitor *)source;
+    const double calls = loop->plan->nominal_ops;
+    int rc = calls < FEWEST_CALLS || calls * PLIM_LONGEST_EXTENSION > (double)INT64_MAX
+                 ? plim_error_set(&monitor->err, -EINVAL, "a verdict takes %d calls or more",
+                                  FEWEST_CALLS)
+                 : plim_client_hello(&monitor->client, &monitor->err);
     if (rc == 0)
-        rc = plim_client_track(&trial->client, all, &trial->err);
-    if (rc == 0)
-        rc = look(trial, PLIM_PHASE_BEFORE);
-    if (rc == 0 && plim_recording_find(trial->client.recording, PLIM_FDS) == NULL)
-        rc = plim_error_set(&trial->err, -EACCES, "the test's descriptors cannot be read in /proc");
-    if (rc == 0)
-        rc = run_stretch(trial, calls, FIRST_ROUNDS);
-    for (unsigned doubling = 0; rc == 0 && doubling < DOUBLINGS && !trial->stopped; doubling++) {
-        plim_judge(trial->result, trial->config);
-        if (!plim_judge_wants_longer(trial->result))
-            break;
-        rc = run_stretch(trial, trial->calls * 2, DOUBLING_ROUNDS);
-    }
-    return rc;
+        rc = plim_loop_attach(loop, &monitor->target, &monitor->err);
+    observe(monitor, loop, PLIM_PHASE_BEFORE, rc);
+}
+
+static void run_round(struct plim_source *source, struct plim_loop *loop, uint64_t ops)
+{
+    struct monitor *monitor = (struct monitor *)source;
+    const int rc = plim_client_call(&monitor->client,
+                                    (struct plim_request){PLIM_ASK_CALLS, .a = ops}, &monitor->err);
+    loop->at.ops += (double)ops;
+    observe(monitor, loop, PLIM_PHASE_LOAD, rc);
+}
+
+/* The test goes on once it has its verdict. */
+static void stop(struct plim_source *source, struct plim_loop *loop)
+{
+    (void)source;
+    (void)loop;
 }
 
 bool plim_monitor_measure(int fd, pid_t pid, uint64_t calls, const struct plim_config *config,
                           struct plim_result *result)
 {
-    struct plim_recording *recording = &result->recording;
-    recording->clock = PLIM_CLOCK_WALL;
-    recording->nominal_ops = (double)calls;
-    struct trial trial = {
-        .config = config, .result = result, .random = plim_round_random(1), .started = plim_now()};
-    plim_client_init(&trial.client, fd, pid, wait_for_test, recording);
+    struct monitor monitor = {.source = {start, run_round, NULL, stop, .only = &monitor.target}};
+    struct plim_target *target = &monitor.target;
+    plim_target_init(target, result->recording.name);
+    target->result.recording.nominal_ops = (double)calls;
+    target->client = &monitor.client;
+    target->always_tracked = PLIM_GUEST_RESOURCES;
+    target->lasting = true;
+    plim_client_init(&monitor.client, fd, pid, wait_for_test, &target->result.recording);
 
     /* A leak of descriptors should be seen as one before it turns into a failing call. */
     struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
@@ -143,17 +96,24 @@ bool plim_monitor_measure(int fd, pid_t pid, uint64_t calls, const struct plim_c
     const struct rlimit most = {files.rlim_max, files.rlim_max};
     setrlimit(RLIMIT_NOFILE, &most);
     const bool raised = prlimit(pid, RLIMIT_NOFILE, &most, NULL) == 0;
-    trial.most_fds = 0.9 * (double)(raised ? files.rlim_max : files.rlim_cur);
-    const int rc = run_calls(&trial, calls);
-    if (rc < 0)
-        plim_recording_end(recording, PLIM_ENDING_FAILED, "%s", trial.err.message);
+
+    const struct plim_plan plan = {
+        .length = {.ops = (double)calls},
+        .longest = {.ops = PLIM_LONGEST_EXTENSION * (double)calls},
+        .nominal_ops = (double)calls,
+        .samples = SAMPLES,
+        .seed = 1,
+        .max_growth = most_growth_bytes,
+        .tracking = PLIM_TRACK_ALWAYS,
+        .config = config,
+    };
+    plim_measure_only(&monitor.source, &plan, result);
+
     if (raised)
         prlimit(pid, RLIMIT_NOFILE, &files, NULL);
-
-    plim_judge(result, config);
     if (result->verdict == PLIM_STEADY)
-        plim_channel_ask(&trial.client.channel, (struct plim_request){.type = PLIM_ASK_PASS},
-                         &trial.err);
-    plim_client_fini(&trial.client);
-    return rc != -EPIPE;
+        plim_channel_ask(&monitor.client.channel, (struct plim_request){.type = PLIM_ASK_PASS},
+                         &monitor.err);
+    plim_client_fini(&monitor.client);
+    return monitor.failure != -EPIPE;
 }

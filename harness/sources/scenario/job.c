@@ -47,17 +47,13 @@ void plim_job_set(struct plim_job *job, const char *name, double value)
     replace(job, plim_format("%s=%s", name, text), strlen(name) + 1);
 }
 
-static char *reproducing_command(const struct plim_job *job)
+static char *selecting_words(const struct plim_job *job)
 {
     const struct plim_entry *scenario = job->scenario;
     struct plim_text text;
     FILE *out = plim_text_begin(&text);
-    fputs("plimsoll run", out);
-    if (!scenario->bundled) {
-        fputc(' ', out);
-        plim_text_shell_word(out, scenario->path);
-    }
-    if (scenario->bundled || scenario->shares_file) {
+    plim_text_shell_word(out, scenario->bundled ? scenario->name : scenario->path);
+    if (!scenario->bundled && scenario->shares_file) {
         fputc(' ', out);
         plim_text_shell_word(out, scenario->name);
     }
@@ -102,5 +98,6 @@ void plim_job_describe(const struct plim_job *job, struct plim_recording *record
     recording->clock = PLIM_CLOCK_VIRTUAL;
     recording->nominal_ops = (double)job->ops;
     recording->settings = listed_settings(job);
-    recording->reproduce = reproducing_command(job);
+    recording->selection = selecting_words(job);
+    recording->reproduce = plim_format("plimsoll run %s", recording->selection);
 }

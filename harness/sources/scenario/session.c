@@ -4,7 +4,6 @@
 #include "harness/inprocess/probe/agent/protocol.h"
 #include "harness/probe_client/preload.h"
 #include "harness/probe_client/procfs.h"
-#include "harness/sources/scenario/locks.h"
 #include "harness/sources/scenario/supervise.h"
 #include "harness/util/interrupt.h"
 
@@ -15,7 +14,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static int checked(struct plim_session *session, int rc)
+int plim_session_check(struct plim_session *session, int rc)
 {
     return rc < 0 ? plim_supervise_failure(session, rc) : rc;
 }
@@ -98,22 +97,30 @@ static int start(struct plim_session *session, const char *path, const struct pl
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
         rc = plim_error_errno(&session->cause, "cannot connect to the scenario");
     } else {
-        rc = launch_host(session, sockets[1], path, job);
+        rc = session->start_failure = launch_host(session, sockets[1], path, job);
         close(sockets[1]);
     }
     plim_client_init(&session->client, sockets[0], session->process.pid, plim_supervise_wait,
                      recording);
-    return checked(session, rc);
+    return plim_session_check(session, rc);
+}
+
+/* And nothing else. */
+static int track_lock_waits(struct plim_session *session)
+{
+    const struct plim_track_set waits = {.resources = PLIM_RESOURCE_BIT(PLIM_RESOURCE_LOCK_WAITS)};
+    return plim_session_check(session, plim_client_track(&session->client, waits, &session->cause));
 }
 
 static int ask(struct plim_session *session, struct plim_request request)
 {
-    return checked(session, plim_channel_ask(&session->client.channel, request, &session->cause));
+    return plim_session_check(session,
+                              plim_channel_ask(&session->client.channel, request, &session->cause));
 }
 
 int plim_session_read(struct plim_session *session, struct plim_record *record)
 {
-    return checked(session, plim_client_read(&session->client, record, &session->cause));
+    return plim_session_check(session, plim_client_read(&session->client, record, &session->cause));
 }
 
 static int command(struct plim_session *session, const char *doing, struct plim_request request)
@@ -145,9 +152,9 @@ int plim_session_open(struct plim_session *session, const struct plim_job *job,
 {
     int rc = start(session, job->scenario->path, job, options, recording);
     if (rc == 0 && options->wrapper == NULL) {
-        rc = checked(session, plim_client_hello(&session->client, &session->cause));
+        rc = plim_session_check(session, plim_client_hello(&session->client, &session->cause));
         if (rc == 0)
-            rc = plim_session_track(session, (struct plim_track_set){0});
+            rc = track_lock_waits(session);
     }
     return rc < 0 ? rc
                   : command(session, session->doing, (struct plim_request){.type = PLIM_ASK_LOAD});
@@ -184,60 +191,13 @@ int plim_session_drain(struct plim_session *session)
 
 int plim_session_teardown(struct plim_session *session)
 {
-    int rc = 0;
-    if (session->options.wrapper == NULL && session->client.totals.threaded) {
-        /* Nothing else is tracked in a run that is sampled, so this only reads the lock waits. */
-        rc = plim_session_snapshot(session, PLIM_PHASE_REST);
+    int rc = session->options.wrapper == NULL ? track_lock_waits(session) : 0;
+    if (rc == 0 && session->client.totals.threaded) {
+        const struct plim_moment now = {PLIM_PHASE_REST, (double)session->ops, session->seconds};
+        rc = plim_session_check(session,
+                                plim_client_snapshot(&session->client, now, &session->cause));
     }
     if (rc == 0)
         rc = command(session, "in its teardown", (struct plim_request){.type = PLIM_ASK_TEARDOWN});
     return rc < 0 ? rc : plim_supervise_exit(session);
-}
-
-static struct plim_moment moment(const struct plim_session *session, enum plim_phase phase)
-{
-    return (struct plim_moment){phase, (double)session->ops, session->seconds};
-}
-
-int plim_session_sample(struct plim_session *session, enum plim_phase phase)
-{
-    return checked(session,
-                   plim_client_sample(&session->client, moment(session, phase), &session->cause));
-}
-
-int plim_session_dump(struct plim_session *session, enum plim_phase phase)
-{
-    return checked(session,
-                   plim_client_dump(&session->client, moment(session, phase), &session->cause));
-}
-
-int plim_session_track(struct plim_session *session, struct plim_track_set suspects)
-{
-    suspects.resources |= PLIM_RESOURCE_BIT(PLIM_RESOURCE_LOCK_WAITS);
-    return checked(session, plim_client_track(&session->client, suspects, &session->cause));
-}
-
-int plim_session_snapshot(struct plim_session *session, enum plim_phase phase)
-{
-    return checked(session,
-                   plim_client_snapshot(&session->client, moment(session, phase), &session->cause));
-}
-
-bool plim_session_over_cap(struct plim_session *session)
-{
-    const double held =
-        fmax((double)session->client.totals.heap_bytes, plim_procfs_rss(session->process.pid));
-    if (session->options.max_memory == 0 || held <= session->options.max_memory)
-        return false;
-    plim_supervise_cap(session);
-    return true;
-}
-
-void plim_session_conclude(struct plim_session *session)
-{
-    struct plim_recording *recording = session->client.recording;
-    if (session->ending != PLIM_ENDING_COMPLETE)
-        plim_recording_end(recording, session->ending, "%s", session->cause.message);
-    if (session->board != NULL)
-        plim_locks_record(session->board, &session->client);
 }

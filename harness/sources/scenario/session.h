@@ -37,6 +37,7 @@ struct plim_session {
     uint64_t ops;   /* completed */
     double seconds; /* on its virtual clock */
 
+    int start_failure; /* why the process could not be started, or 0 */
     enum plim_ending ending;
     struct plim_error cause;
 };
@@ -57,19 +58,11 @@ int plim_session_setup(struct plim_session *session);
 int plim_session_run(struct plim_session *session, uint64_t ops, double pace);
 int plim_session_idle(struct plim_session *session, double seconds);
 int plim_session_drain(struct plim_session *session);
-/* Also waits for the process to exit, which it must do with status 0. */
+/* Reads the waits for locks first. Also waits for the process to exit, which it must do with status
+ * 0. */
 int plim_session_teardown(struct plim_session *session);
 
-/* As in link.h, at the session's present moment. They need the probe. */
-int plim_session_sample(struct plim_session *session, enum plim_phase phase);
-int plim_session_dump(struct plim_session *session, enum plim_phase phase);
-int plim_session_track(struct plim_session *session, struct plim_track_set suspects);
-int plim_session_snapshot(struct plim_session *session, enum plim_phase phase);
-
-/* Whether the latest sample's heap or RSS is over max_memory. If so, it sets the ending. */
-bool plim_session_over_cap(struct plim_session *session);
-
-/* Copies the ending, if there was one, and the use of named locks into the recording. */
-void plim_session_conclude(struct plim_session *session);
+/* For what a call on the session's client gave: if it failed, sets `ending` and `cause`. */
+int plim_session_check(struct plim_session *session, int rc);
 
 #endif

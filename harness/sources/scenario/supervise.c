@@ -27,7 +27,7 @@ static int check_limits(struct plim_session *session, double *interrupted_at)
     const double now = plim_now();
     if (plim_interrupted() != 0) {
         *interrupted_at = fmin(*interrupted_at, now);
-        if (now - *interrupted_at >= session->options.grace)
+        if (now - *interrupted_at >= session->options.grace || plim_interrupt_count() > 1)
             return -EINTR;
     }
     if (now >= session->deadline)
@@ -157,7 +157,7 @@ static void record_stall(struct plim_session *session)
     explain(session, "stopped making progress, with its threads blocked,", PLIM_NO_STACK);
 }
 
-void plim_supervise_cap(struct plim_session *session)
+static void explain_cap(struct plim_session *session)
 {
     char *what = plim_format("reached the memory cap of %s (--max-memory)",
                              plim_show_bytes(session->options.max_memory).text);
@@ -180,7 +180,7 @@ int plim_supervise_failure(struct plim_session *session, int rc)
     } else if (rc == -EDEADLK) {
         record_stall(session);
     } else if (rc == -ENOMEM) {
-        plim_supervise_cap(session);
+        explain_cap(session);
     } else if (rc == -EINTR) {
         session->ending = PLIM_ENDING_CUT_SHORT;
         explain(session, "was interrupted", PLIM_NO_STACK);

@@ -11,9 +11,6 @@ int plim_supervise_wait(struct plim_channel *channel, struct plim_error *err);
 /* Looks into a request's failure, and sets the ending and its cause. Returns `rc`. */
 int plim_supervise_failure(struct plim_session *session, int rc);
 
-/* Sets the ending of a session that has reached its memory cap. */
-void plim_supervise_cap(struct plim_session *session);
-
 /* Waits for the process to exit by itself, with status 0. */
 int plim_supervise_exit(struct plim_session *session);
 

@@ -109,7 +109,7 @@ static char *labelled_name(const struct scribe *scribe, const struct plim_metric
 {
     char *name = plim_text_printable(metric->series);
     if (plim_recording_find(scribe->recording, name) != NULL ||
-        scribe->gauges->labelled++ < PLIM_GAUGE_LIMIT)
+        scribe->gauges->labelled++ < PLIM_LABELLED_GAUGE_LIMIT)
         return name;
     free(name);
     char *plain = plim_text_printable(metric->name);
@@ -158,10 +158,10 @@ void plim_gauges_conclude(const struct plim_gauges *gauges, struct plim_recordin
     }
     if (brief > 0)
         plim_recording_note(recording, "Series that were there too briefly to judge: %zu.", brief);
-    if (gauges->labelled > PLIM_GAUGE_LIMIT)
+    if (gauges->labelled > PLIM_LABELLED_GAUGE_LIMIT)
         plim_recording_note(recording,
                             "Past %d series with labels, the rest of each metric are summed.",
-                            PLIM_GAUGE_LIMIT);
+                            PLIM_LABELLED_GAUGE_LIMIT);
     if (2 * gauges->heaps_skipped > gauges->pages)
         plim_recording_note(
             recording,

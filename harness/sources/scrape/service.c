@@ -1,6 +1,5 @@
 #include "harness/sources/scrape/service.h"
 
-#include "harness/judge/judge.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/units.h"
 
@@ -14,15 +13,17 @@
 #define PATIENCE_SECONDS 60.0 /* with an endpoint that has never answered */
 
 enum {
-    FEWEST_FAILURES = 3 /* in a row, before an endpoint counts as gone */
+    FEWEST_FAILURES = 3, /* in a row, before an endpoint counts as gone ... */
+    SILENT_PART = 20,    /* ... which must also be this part of its requests, or it is a hiccup */
 };
 
 static void begin_life(struct plim_service *service, struct plim_point at)
 {
     struct plim_scraper *scraper = service->scraper;
     struct plim_recording *recording = &service->life.result.recording;
-    service->life = (struct plim_life){.position = scraper->lives++, .origin = at};
-    plim_result_init(&service->life.result, service->name);
+    plim_target_init(&service->life, service->name);
+    service->life.lasting = true;
+    service->origin = at;
     recording->reproduce = plim_strdup(scraper->reproduce);
     recording->memory_limit = scraper->memory_limit;
     recording->threaded = true;
@@ -30,27 +31,19 @@ static void begin_life(struct plim_service *service, struct plim_point at)
     service->gauges = (struct plim_gauges){.wanted = &scraper->patterns};
 }
 
-/* Judges the present life, and keeps it if it tells more than the best so far. */
-static void end_life(struct plim_service *service)
+/* Gives the recording of the most telling life so far. */
+static struct plim_recording *end_life(struct plim_service *service, bool restarted)
 {
-    struct plim_life *life = &service->life;
+    struct plim_recording *recording = &service->life.result.recording;
     plim_symbols_destroy(service->symbols);
-    service->symbols = NULL;
     plim_witness_fini(&service->witness);
-    plim_gauges_conclude(&service->gauges, &life->result.recording);
-    plim_judge(&life->result, service->scraper->config);
-
-    const bool found = plim_verdict_status(life->result.verdict) == PLIM_STATUS_FINDING;
-    const bool found_before =
-        plim_verdict_status(service->best.result.verdict) == PLIM_STATUS_FINDING;
-    if (service->restarts == 0 ||
-        (found != found_before ? found : life->samples >= service->best.samples)) {
-        const struct plim_life beaten = service->best;
-        service->best = *life;
-        *life = beaten;
-    }
-    plim_result_fini(&life->result);
-    *life = (struct plim_life){0};
+    plim_gauges_conclude(&service->gauges, recording);
+    if (restarted || service->restarts > 0)
+        plim_recording_note(
+            recording, "This is the process that was seen from %s to %s.",
+            plim_show_duration(service->origin.seconds).text,
+            plim_show_duration(service->origin.seconds + fmax(recording->seconds, 0)).text);
+    return plim_loop_finish(service->scraper->loop, &service->life, service->name);
 }
 
 void plim_service_init(struct plim_service *service, struct plim_scraper *scraper,
@@ -65,17 +58,6 @@ void plim_service_init(struct plim_service *service, struct plim_scraper *scrape
         }
     }
     begin_life(service, (struct plim_point){0});
-}
-
-void plim_service_fini(struct plim_service *service)
-{
-    PLIM_VEC_EACH(struct plim_endpoint, endpoint, &service->endpoints)
-        plim_endpoint_release(endpoint);
-    free(service->endpoints.items);
-    plim_symbols_destroy(service->symbols);
-    plim_witness_fini(&service->witness);
-    plim_result_fini(&service->life.result);
-    plim_result_fini(&service->best.result);
 }
 
 static void give_up(struct plim_service *service, const struct plim_endpoint *endpoint)
@@ -183,10 +165,9 @@ static void record_page(struct plim_service *service, const struct plim_page *pa
 
 static void record_answers(struct plim_service *service, struct plim_point at)
 {
-    struct plim_life *life = &service->life;
-    struct plim_recording *recording = &life->result.recording;
-    at.ops -= life->origin.ops;
-    at.seconds -= life->origin.seconds;
+    struct plim_recording *recording = &service->life.result.recording;
+    at.ops -= service->origin.ops;
+    at.seconds -= service->origin.seconds;
     bool answered = false;
     PLIM_VEC_EACH(const struct plim_endpoint, endpoint, &service->endpoints) {
         if (endpoint->fresh && endpoint->content == PLIM_CONTENT_METRICS)
@@ -195,18 +176,17 @@ static void record_answers(struct plim_service *service, struct plim_point at)
             plim_dump_record(&endpoint->dump, service->symbols, recording, at.ops, at.seconds);
         answered = answered || endpoint->fresh;
     }
-    if (answered) {
-        life->samples++;
-        recording->ops = at.ops;
-        recording->seconds = recording->wall_seconds = at.seconds;
-    }
+    struct plim_error unused; /* only a probe can fail */
+    if (answered)
+        plim_loop_observe(service->scraper->loop, &service->life,
+                          (struct plim_moment){PLIM_PHASE_LOAD, at.ops, at.seconds}, &unused);
 }
 
-static void take_sample(struct plim_service *service, struct plim_point at, double deadline)
+void plim_service_sample(struct plim_service *service, struct plim_point at, double deadline)
 {
     /* The answers of the round in which it happens may come from either process. */
     if (poll_endpoints(service, at.seconds, deadline) && !service->given_up) {
-        end_life(service);
+        end_life(service, true);
         service->restarts++;
         service->last_restart = at.seconds;
         begin_life(service, at);
@@ -215,16 +195,6 @@ static void take_sample(struct plim_service *service, struct plim_point at, doub
     }
     PLIM_VEC_EACH(struct plim_endpoint, endpoint, &service->endpoints)
         plim_endpoint_release(endpoint);
-}
-
-void plim_service_greet(struct plim_service *service, struct plim_point at, double deadline)
-{
-    take_sample(service, at, deadline);
-}
-
-void plim_service_sample(struct plim_service *service, struct plim_point at)
-{
-    take_sample(service, at, 0);
 }
 
 static void note_endpoints(const struct plim_service *service, struct plim_recording *recording)
@@ -249,50 +219,38 @@ static void note_restarts(const struct plim_service *service, struct plim_record
     char *how_often = service->restarts == 1 ? plim_strdup("once,")
                                              : plim_format("%zu times, last", service->restarts);
     plim_recording_note(recording,
-                        "The service restarted %s at %s; this is the process that was seen from %s "
-                        "to %s.",
-                        how_often, plim_show_duration(service->last_restart).text,
-                        plim_show_duration(service->best.origin.seconds).text,
-                        plim_show_duration(service->best.origin.seconds + recording->seconds).text);
+                        "The service restarted %s at %s, and each of its lives was judged alone.",
+                        how_often, plim_show_duration(service->last_restart).text);
     free(how_often);
 }
 
-/* What went unseen cannot pass. Growth that was seen before a service died is still a finding. */
-static void check_blindness(const struct plim_service *service, struct plim_result *result)
+static void note_silences(const struct plim_service *service, struct plim_recording *recording)
 {
-    const bool found = plim_verdict_status(result->verdict) == PLIM_STATUS_FINDING;
     PLIM_VEC_EACH(const struct plim_endpoint, endpoint, &service->endpoints) {
-        const bool never = endpoint->content == PLIM_CONTENT_NONE && endpoint->requests > 0;
-        const bool gone = endpoint->failures_in_a_row >= FEWEST_FAILURES &&
-                          endpoint->failures_in_a_row * 20 >= endpoint->requests;
-        if (endpoint->absent || result->recording.ending == PLIM_ENDING_FAILED || !(never || gone))
+        if (endpoint->absent)
             continue;
-        plim_recording_end(
-            &result->recording, found && !never ? PLIM_ENDING_CUT_SHORT : PLIM_ENDING_FAILED,
-            "%s %s: %s.", endpoint->address->shown, never ? "never answered" : "stopped answering",
-            endpoint->failure.message);
+        if (endpoint->content == PLIM_CONTENT_NONE && endpoint->requests > 0)
+            plim_recording_end(recording, PLIM_ENDING_FAILED, "%s never answered: %s.",
+                               endpoint->address->shown, endpoint->failure.message);
+        else if (endpoint->failures_in_a_row >= FEWEST_FAILURES &&
+                 endpoint->failures_in_a_row * SILENT_PART >= endpoint->requests)
+            plim_recording_blind_spot(recording, PLIM_BLIND_WORKLOAD, "%s stopped answering: %s.",
+                                      endpoint->address->shown, endpoint->failure.message);
     }
 }
 
-void plim_service_conclude(struct plim_service *service, enum plim_ending ending, const char *cause,
-                           struct plim_result *result)
+void plim_service_finish(struct plim_service *service)
 {
-    char *own_cause = plim_strdup(service->life.result.recording.ending_cause);
-    end_life(service);
-    plim_result_fini(result);
-    *result = service->best.result;
-    service->best.result = (struct plim_result){0};
-
-    struct plim_recording *recording = &result->recording;
-    if (own_cause != NULL)
-        plim_recording_end(recording, PLIM_ENDING_FAILED, "%s", own_cause);
-    else if (cause != NULL)
-        plim_recording_end(recording, ending, "%s", cause);
-    free(own_cause);
+    char *cause = plim_strdup(service->life.result.recording.ending_cause);
+    struct plim_recording *recording = end_life(service, false);
     if (service->restarts > 0)
         note_restarts(service, recording);
-    if (!service->given_up)
+    if (cause != NULL) {
+        plim_recording_end(recording, PLIM_ENDING_FAILED, "%s", cause);
+    } else {
         note_endpoints(service, recording);
-    check_blindness(service, result);
-    plim_judge(result, service->scraper->config);
+        note_silences(service, recording);
+    }
+    free(cause);
+    free(service->endpoints.items);
 }

@@ -1,69 +1,181 @@
-/* Whether any load reached the program. An idle one is steady, which proves nothing. */
+/* Whether the load reached the program. An idle one is steady, which proves nothing. */
 #include "harness/sources/watch/parts.h"
 #include "harness/util/interrupt.h"
+#include "harness/util/units.h"
 
-static const double idle_seconds = 0.5;
-static const double working_share = 0.2; /* of one core */
+#include <math.h>
+#include <stdlib.h>
+
+static const double idle_seconds = 0.5;  /* five ticks of a server's usual timer */
+static const double working_share = 0.2; /* of one core: no idle program uses so much */
+/* By how much an idle program may differ between two spells: a ratio, and what one tick can take.
+ */
+static const double wakeup_margin = 1.25;
+static const double cpu_margin = 2;
 static const double least_cpu_seconds = 0.005;
+static const double stray_wakeups = 2;
+/* With no spell of idleness to go by, rounds are idle if the busy ones did this many times more. */
+static const double busy_factor = 16;
+static const double busy_quantile = 0.9;
 
-static struct plim_usage_record read_usage(struct plim_watch *watch)
+enum {
+    /* Fewer idle rounds than both of these are too short a rest to end a trend. */
+    LEAST_IDLE_ROUNDS = 3,
+    LEAST_IDLE_PART = 16,
+    USAGE_POINT_LIMIT = 4096,
+};
+
+/* What an idle program may use in a second, and how many more wakeups in each round. */
+struct idleness {
+    double wakeups;
+    double cpu_seconds;
+    double wakeups_per_round;
+};
+
+static struct plim_usage_point latest_usage(const struct plim_watch *watch)
 {
-    struct plim_usage_record sum = {0};
+    struct plim_usage_point sum = {.seconds = plim_now()};
+    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
+        sum.usage.cpu_seconds += subject->usage.cpu_seconds;
+        sum.usage.wakeups += subject->usage.wakeups;
+        sum.usage.connections += subject->usage.connections;
+    }
+    sum.round = watch->processes.round;
+    return sum;
+}
+
+static struct plim_usage_point read_usage(struct plim_watch *watch)
+{
     PLIM_SUBJECTS_EACH(subject, &watch->processes) {
         if (subject->state == PLIM_SUBJECT_LINKED && plim_subject_greet(subject))
             plim_subject_read_usage(subject);
-        sum.cpu_seconds += subject->usage.cpu_seconds;
-        sum.wakeups += subject->usage.wakeups;
-        sum.connections += subject->usage.connections;
     }
-    return sum;
+    return latest_usage(watch);
 }
 
 void plim_load_begin(struct plim_watch *watch)
 {
-    watch->usage_before = read_usage(watch);
-    watch->load_started = plim_now();
+    watch->usage.count = 0;
+    *PLIM_VEC_PUSH(&watch->usage) = read_usage(watch);
 }
 
-/* Servers have timers that wake them anyway, so the rounds are compared with a spell of none. */
-static bool is_as_if_idle(struct plim_watch *watch, const struct plim_usage_record *after,
-                          double seconds)
+void plim_load_note_round(struct plim_watch *watch)
 {
-    const double began = plim_now();
-    plim_wait_readable(-1, began + idle_seconds);
-    const struct plim_usage_record idle = read_usage(watch);
-    const double scale = seconds / (plim_now() - began);
-    const struct plim_usage_record *before = &watch->usage_before;
-    return (double)(after->wakeups - before->wakeups) <=
-               1.25 * scale * (double)(idle.wakeups - after->wakeups) +
-                   (double)watch->processes.round / 2 &&
-           after->cpu_seconds - before->cpu_seconds <=
-               2 * scale * (idle.cpu_seconds - after->cpu_seconds) + least_cpu_seconds;
-}
-
-const char *plim_load_missing(struct plim_watch *watch)
-{
-    if (watch->options.source == PLIM_ROUNDS_MARKED) {
-        PLIM_SUBJECTS_EACH(subject, &watch->processes) {
-            if (subject->marked.ops > 0)
-                return NULL;
-        }
-        return "No load ran: every round was marked with 0 operations.";
+    if (watch->usage.count == USAGE_POINT_LIMIT) {
+        watch->usage.count /= 2;
+        for (size_t i = 0; i < watch->usage.count; i++)
+            watch->usage.items[i] = watch->usage.items[2 * i];
     }
-    const double seconds = plim_now() - watch->load_started;
-    const struct plim_usage_record *before = &watch->usage_before;
-    const struct plim_usage_record after = read_usage(watch);
-    const double cpu_seconds = after.cpu_seconds - before->cpu_seconds;
-    /* The sums fall when a process has ended, which is itself a sign of life. */
-    if (after.connections != before->connections || after.wakeups < before->wakeups ||
-        cpu_seconds > working_share * seconds)
-        return NULL;
-    if (watch->options.source == PLIM_ROUNDS_TIMED)
-        return after.wakeups - before->wakeups <= 2 && cpu_seconds < least_cpu_seconds
-                   ? "No load ran: the program slept throughout. Give it work, as with --drive."
-                   : NULL;
-    return !watch->over && is_as_if_idle(watch, &after, seconds)
-               ? "No load reached the program: it accepted no connection, and was no busier in the "
-                 "rounds than without them. Check that --drive addresses this program."
-               : NULL;
+    *PLIM_VEC_PUSH(&watch->usage) = latest_usage(watch);
+}
+
+/* The sums fall when a process has ended, which is itself a sign of life. */
+static bool is_plainly_working(const struct plim_usage_point *from,
+                               const struct plim_usage_point *to)
+{
+    return to->usage.connections != from->usage.connections ||
+           to->usage.wakeups < from->usage.wakeups ||
+           to->usage.cpu_seconds - from->usage.cpu_seconds >
+               working_share * (to->seconds - from->seconds);
+}
+
+static bool is_idle(const struct plim_usage_point *from, const struct plim_usage_point *to,
+                    struct idleness idle)
+{
+    const double seconds = to->seconds - from->seconds;
+    const double spare = idle.wakeups_per_round > 0
+                             ? idle.wakeups_per_round * (double)(to->round - from->round)
+                             : stray_wakeups;
+    return !is_plainly_working(from, to) &&
+           (double)(to->usage.wakeups - from->usage.wakeups) <= idle.wakeups * seconds + spare &&
+           to->usage.cpu_seconds - from->usage.cpu_seconds <=
+               idle.cpu_seconds * seconds + least_cpu_seconds;
+}
+
+/* Servers have timers that wake them anyway. A round that reaches one wakes it once more. */
+static struct idleness measure_idleness(struct plim_watch *watch)
+{
+    const struct plim_usage_point from = read_usage(watch);
+    plim_wait_readable(-1, from.seconds + idle_seconds);
+    const struct plim_usage_point to = read_usage(watch);
+    const double seconds = to.seconds - from.seconds;
+    return (struct idleness){
+        wakeup_margin * fmax((double)to.usage.wakeups - (double)from.usage.wakeups, 0) / seconds,
+        cpu_margin * fmax(to.usage.cpu_seconds - from.usage.cpu_seconds, 0) / seconds, 0.5};
+}
+
+static int by_value(const void *left, const void *right)
+{
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* A server's timers wake it often and cost it little, so only its time tells. */
+static struct idleness guess_idleness(const struct plim_watch *watch)
+{
+    const size_t count = watch->usage.count - 1;
+    double *shares = plim_calloc(count, sizeof *shares);
+    for (size_t i = 0; i < count; i++) {
+        const struct plim_usage_point *at = &watch->usage.items[i];
+        shares[i] =
+            (at[1].usage.cpu_seconds - at[0].usage.cpu_seconds) / (at[1].seconds - at[0].seconds);
+    }
+    qsort(shares, count, sizeof *shares, by_value);
+    const double cpu_seconds = shares[(size_t)(busy_quantile * (double)count)] / busy_factor;
+    free(shares);
+    const struct plim_usage_point *first = watch->usage.items;
+    const bool telling = cpu_seconds * (first[count].seconds - first->seconds) > least_cpu_seconds;
+    return telling ? (struct idleness){INFINITY, cpu_seconds, 0} : (struct idleness){0};
+}
+
+static struct plim_blind_spot without_load(const char *what)
+{
+    return (struct plim_blind_spot){PLIM_BLIND_WORKLOAD, plim_strdup(what), NAN};
+}
+
+static const char *no_marked_load(const struct plim_watch *watch)
+{
+    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
+        if (subject->marked.ops > 0)
+            return NULL;
+    }
+    return "No load ran: every round was marked with 0 operations.";
+}
+
+struct plim_blind_spot plim_load_missing(struct plim_watch *watch)
+{
+    if (plim_watch_follows_marks(&watch->options))
+        return without_load(no_marked_load(watch));
+    if (watch->usage.count <= LEAST_IDLE_ROUNDS)
+        return without_load(NULL);
+    const size_t rounds = watch->usage.count - 1;
+    const size_t least =
+        rounds / LEAST_IDLE_PART > LEAST_IDLE_ROUNDS ? rounds / LEAST_IDLE_PART : LEAST_IDLE_ROUNDS;
+    const struct plim_usage_point *first = watch->usage.items;
+    const struct plim_usage_point *last = first + rounds;
+    if (is_plainly_working(last - least, last))
+        return without_load(NULL);
+
+    const bool driven = watch->options.driver.command != NULL && !watch->loop->over;
+    const struct idleness idle = driven ? measure_idleness(watch) : (struct idleness){0};
+    if (is_idle(first, last, idle))
+        return without_load(
+            driven ? "No load reached the program: it accepted no connection, and was no "
+                     "busier in the rounds than without them. Check that --drive addresses this "
+                     "program."
+                   : "No load ran: the program slept throughout. Give it work, as with --drive.");
+    const struct idleness late = driven ? idle : guess_idleness(watch);
+    const struct plim_usage_point *since = last - least + 1;
+    while (since > first + 1 && is_idle(since - 1, last, late))
+        since--;
+    if (since > last - least)
+        return without_load(NULL);
+    return (struct plim_blind_spot){
+        PLIM_BLIND_ROUNDS,
+        plim_format(
+            "The load stopped arriving: the program was idle in the last %s of the %s rounds.",
+            plim_show_number((double)(last->round - since->round)).text,
+            plim_show_number((double)last->round).text),
+        since->seconds - watch->loop->schedule.began};
 }

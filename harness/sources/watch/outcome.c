@@ -1,5 +1,4 @@
 /* From the subjects to the results. Whatever was not really seen is an error, and never a pass. */
-#include "harness/judge/judge.h"
 #include "harness/judge/trend/trend.h"
 #include "harness/sources/watch/parts.h"
 #include "harness/util/child.h"
@@ -9,11 +8,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-
-/* Memory is plainly not in malloc if this much is outside it, and so many times the heap. */
-static const double least_outside_bytes = 16 << 20;
-static const double outside_factor = 4;
-static const double notable_outside_bytes = 2 << 20;
 
 static int by_birth(const void *left, const void *right)
 {
@@ -28,145 +22,124 @@ static int by_birth(const void *left, const void *right)
 
 static void end_unmeasured(struct plim_subject *subject)
 {
-    plim_recording_end(&subject->result.recording, PLIM_ENDING_FAILED, "%s %s.", subject->name,
+    plim_recording_end(&subject->target.result.recording, PLIM_ENDING_FAILED, "%s %s.",
+                       subject->name,
                        subject->cause != NULL ? subject->cause : "never connected to plimsoll");
 }
 
 static void set_ending(const struct plim_watch *watch, struct plim_subject *subject)
 {
-    struct plim_recording *recording = &subject->result.recording;
-    const bool interrupted = plim_interrupted() != 0;
+    const struct plim_loop *loop = watch->loop;
+    struct plim_recording *recording = &subject->target.result.recording;
     const int status =
-        interrupted ? 0 : plim_reaper_status_of(&watch->reaper, subject->process.pid);
-    const bool capped = watch->ending == PLIM_ENDING_MEMORY_CAP;
+        plim_interrupted() != 0 ? 0 : plim_reaper_status_of(&watch->reaper, subject->process.pid);
     if (subject->state == PLIM_SUBJECT_STRANGER || subject->state == PLIM_SUBJECT_UNFIT) {
         end_unmeasured(subject);
-    } else if (status != 0 && watch->ending != PLIM_ENDING_FAILED) {
+    } else if (status != 0 && !plim_loop_has_failed(loop)) {
         char *how = plim_child_describe(status);
         plim_recording_end(recording, PLIM_ENDING_FAILED, "%s %s.", subject->name, how);
         free(how);
-    } else if (capped && watch->reaper.news->over_cap != subject->process.pid) {
-        plim_recording_end(recording, PLIM_ENDING_CUT_SHORT, "%s", watch->cause);
-    } else if (watch->ending != PLIM_ENDING_COMPLETE) {
-        plim_recording_end(recording, watch->ending, "%s", watch->cause);
-    } else if (subject->ended && watch->options.source != PLIM_ROUNDS_MARKED) {
+    } else if (loop->ending != PLIM_ENDING_COMPLETE) {
+        return;
+    } else if (subject->ended && !watch->processes.options.marks) {
         plim_recording_end(recording, PLIM_ENDING_CUT_SHORT,
                            "It ended, or became another program, after %s of the %s rounds.",
-                           plim_show_number((double)subject->samples).text,
+                           plim_show_number((double)subject->target.samples).text,
                            plim_show_number((double)watch->processes.round).text);
-    } else {
-        recording->nominal_ops = watch->nominal_ops;
+    } else if (loop->plan->length.seconds == 0 && watch->options.driver.ops_per_round > 0) {
+        recording->nominal_ops =
+            loop->plan->length.rounds * (double)watch->options.driver.ops_per_round;
     }
 }
 
-static void weigh_memory_outside_malloc(struct plim_subject *subject)
+/* What the run as a whole has not seen; its `what` may be NULL. It may talk to the processes. */
+static struct plim_blind_spot find_blind_spot(struct plim_watch *watch)
 {
-    struct plim_recording *recording = &subject->result.recording;
-    const double heap = (double)subject->client.totals.heap_bytes;
-    if (subject->outside_bytes < fmax(least_outside_bytes, outside_factor * heap)) {
-        if (subject->outside_bytes > fmax(notable_outside_bytes, heap))
-            plim_recording_note(recording,
-                                "It holds %s outside malloc and %s in it. If that is a pool, a "
-                                "leak there shows only once the pool grows.",
-                                plim_show_bytes(subject->outside_bytes).text,
-                                plim_show_bytes(heap).text);
-        return;
+    const struct plim_process_table *processes = &watch->processes;
+    bool any_works = processes->short_lived > 0;
+    PLIM_SUBJECTS_EACH(subject, processes) {
+        if (plim_process_table_is_long_lived(processes, subject) ||
+            subject->target.samples >= PLIM_TREND_LEAST_POINTS)
+            any_works |= !subject->is_wrapper;
     }
-    plim_recording_end(
-        recording, PLIM_ENDING_FAILED,
-        "%s holds %s outside malloc and only %s in it, so a leak would not show; have it use "
-        "malloc (as PYTHONMALLOC=malloc does), or judge its own figures with 'plimsoll analyze'.",
-        subject->name, plim_show_bytes(subject->outside_bytes).text, plim_show_bytes(heap).text);
-}
-
-static bool finds_nothing(const struct plim_watch *watch, struct plim_subject *subject)
-{
-    plim_judge(&subject->result, watch->options.config);
-    return subject->result.verdict <= PLIM_INCONCLUSIVE;
-}
-
-/* Why a run without a finding has shown nothing; or NULL. It may talk to the processes. */
-static char *find_blindness(struct plim_watch *watch)
-{
-    size_t steady = 0;
-    size_t wrappers = 0;
-    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
-        if (!plim_process_table_is_long_lived(&watch->processes, subject))
-            continue;
-        if (subject->samples == 0 || !finds_nothing(watch, subject))
-            return NULL;
-        steady++;
-        wrappers += subject->is_wrapper;
-    }
-    if (steady == 0)
-        return NULL;
-    if (wrappers < steady)
-        return plim_strdup(plim_load_missing(watch));
-    const char *cause = watch->processes.first_cause;
-    return plim_format("Only shells and their helpers lived long enough to be judged; watch the "
-                       "program that does the work, and keep it running.%s%s",
-                       cause != NULL ? " " : "", cause != NULL ? cause : "");
+    if (plim_loop_has_failed(watch->loop))
+        return (struct plim_blind_spot){0};
+    if (any_works)
+        return plim_load_missing(watch);
+    const char *cause = processes->first_cause;
+    return (struct plim_blind_spot){
+        PLIM_BLIND_WORKLOAD,
+        plim_format("Only shells and their helpers lived long enough to be judged; watch the "
+                    "program that does the work, and keep it running.%s%s",
+                    cause != NULL ? " " : "", cause != NULL ? cause : ""),
+        NAN};
 }
 
 static char *why_nothing_was_judged(const struct plim_watch *watch)
 {
     const struct plim_process_table *processes = &watch->processes;
-    const char *ending = watch->cause != NULL ? watch->cause : "";
-    const char *space = watch->cause != NULL ? " " : "";
-    bool sampled = processes->short_lived > 0;
+    const char *ending = watch->loop->cause != NULL ? watch->loop->cause : "";
+    const char *space = watch->loop->cause != NULL ? " " : "";
+    bool sampled = processes->short_lived + processes->unjudged > 0;
     PLIM_SUBJECTS_EACH(subject, processes)
-        sampled |= subject->samples > 0;
+        sampled |= subject->target.samples > 0;
     if (processes->first_cause != NULL)
         return plim_format("%s%s%s", processes->first_cause, space, ending);
-    if (watch->ending == PLIM_ENDING_FAILED)
+    if (plim_loop_has_failed(watch->loop))
         return plim_strdup(ending);
-    if (watch->options.source == PLIM_ROUNDS_MARKED && !sampled)
+    if (processes->options.marks && !sampled)
         return plim_format("%s%sNo round was marked: say where rounds end with --drive, --every "
                            "or plim_mark_round().",
                            ending, space);
     return plim_format("%s%sNo process lasted for enough rounds: a verdict takes at least %d%s.",
                        ending, space, PLIM_TREND_LEAST_POINTS,
-                       watch->options.source == PLIM_ROUNDS_MARKED ? "" : ", and half of the run");
+                       processes->options.marks ? "" : ", and half of the run");
 }
 
-static void add_failure(const struct plim_watch *watch, struct plim_report *report, char *cause)
+static void add_failure(const struct plim_watch *watch, char *cause)
 {
-    struct plim_result *result =
-        plim_report_add(report, plim_text_basename(watch->options.argv[0]));
-    result->recording.reproduce = plim_strdup(watch->options.reproduce);
-    plim_recording_end(&result->recording, PLIM_ENDING_FAILED, "%s", cause);
-    plim_judge(result, watch->options.config);
+    struct plim_target target;
+    plim_target_init(&target, plim_text_basename(watch->options.argv[0]));
+    target.result.recording.reproduce = plim_strdup(watch->options.reproduce);
+    plim_recording_end(&target.result.recording, PLIM_ENDING_FAILED, "%s", cause);
+    plim_loop_finish(watch->loop, &target, NULL);
     free(cause);
-}
-
-static void add_result(struct plim_watch *watch, struct plim_subject *subject,
-                       const char *blindness, struct plim_report *report)
-{
-    struct plim_recording *recording = &subject->result.recording;
-    recording->wall_seconds = plim_now() - watch->started;
-    set_ending(watch, subject);
-    struct plim_error ignored; /* the journal reports it when the command finishes */
-    if (subject->journal_position != 0)
-        plim_journal_record(watch->options.journal, subject->journal_position - 1, &subject->result,
-                            0, &ignored);
-    if (finds_nothing(watch, subject)) {
-        if (blindness != NULL)
-            plim_recording_end(recording, PLIM_ENDING_FAILED, "%s", blindness);
-        weigh_memory_outside_malloc(subject);
-    }
-    struct plim_result *result = PLIM_VEC_PUSH(&report->results);
-    plim_subject_destroy(subject, result);
-    plim_judge(result, watch->options.config);
 }
 
 struct tally {
     size_t measured;
     size_t unmeasured;
-    size_t short_lived;
-    size_t silent; /* under marks */
+    size_t silent;   /* under marks */
+    size_t unjudged; /* came and went within a few rounds */
 };
 
-static void note_tally(const struct tally *tally, struct plim_report *report)
+/* Leaves only the long-lived in the table. */
+static struct tally dismiss_short_lived(struct plim_process_table *processes)
+{
+    struct tally tally = {0};
+    size_t kept = 0;
+    uint64_t started = 0;
+    for (size_t i = 0; i < processes->subjects.count; i++) {
+        struct plim_subject *subject = processes->subjects.items[i];
+        if (plim_process_table_is_long_lived(processes, subject)) {
+            *(subject->target.samples > 0 ? &tally.measured : &tally.unmeasured) += 1;
+            started += subject->client.totals.children_started;
+            processes->subjects.items[kept++] = subject;
+            continue;
+        }
+        tally.silent += processes->options.marks && subject->target.samples == 0 &&
+                        !subject->is_wrapper && subject->last_round > subject->first_round;
+        plim_process_table_dismiss(processes, subject);
+    }
+    processes->subjects.count = kept;
+    /* Most of those that never had a sample are known only from their parents' counts. */
+    const size_t all = 1 + started + processes->started;
+    const size_t known = kept + tally.silent + processes->short_lived + processes->unjudged;
+    tally.unjudged = processes->unjudged + (all > known ? all - known : 0);
+    return tally;
+}
+
+static void note_tally(const struct plim_watch *watch, const struct tally *tally)
 {
     struct plim_text text;
     FILE *out = plim_text_begin(&text);
@@ -174,88 +147,86 @@ static void note_tally(const struct tally *tally, struct plim_report *report)
             tally->measured == 1 ? "process was" : "processes were");
     if (tally->unmeasured > 0)
         fprintf(out, "; %zu could not be", tally->unmeasured);
-    if (tally->short_lived > 0)
-        fprintf(out, "; %zu more had too few rounds to be judged", tally->short_lived);
+    if (watch->processes.short_lived > 0)
+        fprintf(out, "; %zu more were judged for as long as they lived",
+                watch->processes.short_lived);
     if (tally->silent > 0)
         fprintf(out, "; %zu more made no marks", tally->silent);
     fputc('.', out);
-    *PLIM_VEC_PUSH(&report->notes) = plim_text_end(&text);
+    *PLIM_VEC_PUSH(watch->options.notes) = plim_text_end(&text);
 }
 
-static void add_results(struct plim_watch *watch, const char *blindness, struct plim_report *report)
+static void add_results(struct plim_watch *watch, const struct plim_blind_spot *spot)
 {
     struct plim_process_table *processes = &watch->processes;
-    struct tally tally = {.short_lived = processes->short_lived};
+    const struct tally tally = dismiss_short_lived(processes);
     struct plim_strings names = {0};
     qsort(processes->subjects.items, processes->subjects.count, sizeof *processes->subjects.items,
           by_birth);
-    for (size_t i = 0; i < processes->subjects.count; i++) {
-        struct plim_subject *subject = processes->subjects.items[i];
-        if (plim_process_table_is_long_lived(processes, subject)) {
-            *(subject->samples > 0 ? &tally.measured : &tally.unmeasured) += 1;
-            plim_watch_label(watch, subject, &names);
-            add_result(watch, subject, blindness, report);
-            continue;
-        }
-        tally.short_lived += subject->samples > 0;
-        tally.silent += processes->options.marks && subject->samples == 0 && !subject->is_wrapper &&
-                        subject->last_round > subject->first_round;
-        plim_subject_destroy(subject, NULL);
+    PLIM_SUBJECTS_EACH(subject, processes) {
+        struct plim_recording *recording = &subject->target.result.recording;
+        if (names.count == 0)
+            plim_recording_unjudged_processes(recording, tally.unjudged);
+        if (spot->what != NULL)
+            plim_recording_blind_spot(recording, spot->kind, "%s", spot->what)->since = spot->since;
+        plim_watch_label(subject, &names);
+        set_ending(watch, subject);
+        plim_subject_finish(subject, NULL);
     }
-    processes->subjects.count = 0;
     plim_strings_fini(&names);
-    note_tally(&tally, report);
+    note_tally(watch, &tally);
 }
 
-static bool any_is_judged(const struct plim_watch *watch)
+static bool any_is_judged(const struct plim_process_table *processes)
 {
-    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
-        if (plim_process_table_is_long_lived(&watch->processes, subject))
+    PLIM_SUBJECTS_EACH(subject, processes) {
+        if (plim_process_table_is_long_lived(processes, subject))
             return true;
     }
     return false;
 }
 
 /* A process that passes the cap before it can be judged is in no result, and must not be lost. */
-static bool cap_is_unaccounted(const struct plim_watch *watch)
+static void settle_cap(struct plim_watch *watch)
 {
+    bool accounted = false;
     PLIM_SUBJECTS_EACH(subject, &watch->processes) {
-        if (subject->process.pid == watch->reaper.news->over_cap &&
-            plim_process_table_is_long_lived(&watch->processes, subject))
-            return false;
+        if (subject->target.result.recording.ending != PLIM_ENDING_MEMORY_CAP)
+            continue;
+        watch->reaper.news->over_cap = subject->process.pid; /* which spares it no grace */
+        accounted |= plim_process_table_is_long_lived(&watch->processes, subject);
     }
-    return true;
+    if (watch->reaper.news->over_cap != 0 && !accounted && watch->loop->cause != NULL)
+        plim_loop_end(watch->loop, PLIM_ENDING_FAILED, "%s", watch->loop->cause);
 }
 
 static void settle_ending(struct plim_watch *watch)
 {
-    if (watch->ending == PLIM_ENDING_MEMORY_CAP) {
-        watch->ending = cap_is_unaccounted(watch) ? PLIM_ENDING_FAILED : watch->ending;
+    if (watch->reaper.news == NULL)
         return;
-    }
+    settle_cap(watch);
     /* A crash is behind a failing driver or a wrapper's exit, and is heard of only after them. */
     plim_process_table_admit(&watch->processes);
-    if (watch->processes.crash != NULL) {
-        free(watch->cause);
-        watch->cause = plim_strdup(watch->processes.crash);
-        watch->ending = PLIM_ENDING_FAILED;
-    }
+    if (watch->processes.crash != NULL && watch->reaper.news->over_cap == 0)
+        plim_loop_end(watch->loop, PLIM_ENDING_FAILED, "%s", watch->processes.crash);
 }
 
-void plim_watch_finish(struct plim_watch *watch, struct plim_report *report)
+void plim_watch_finish(struct plim_watch *watch)
 {
     settle_ending(watch);
-    char *blindness = watch->ending != PLIM_ENDING_FAILED ? find_blindness(watch) : NULL;
     plim_process_table_note_causes(&watch->processes);
+    const struct plim_blind_spot spot = find_blind_spot(watch);
     plim_process_table_hang_up(&watch->processes);
     plim_reaper_stop(&watch->reaper);
-    if (any_is_judged(watch))
-        add_results(watch, blindness, report);
+
+    if (any_is_judged(&watch->processes))
+        add_results(watch, &spot);
     else
-        add_failure(watch, report, why_nothing_was_judged(watch));
-    free(blindness);
+        add_failure(watch, why_nothing_was_judged(watch));
+
+    free(spot.what);
     plim_process_table_fini(&watch->processes);
     plim_reaper_fini(&watch->reaper);
     plim_strings_fini(&watch->journal_names);
-    free(watch->cause);
+    free(watch->usage.items);
 }

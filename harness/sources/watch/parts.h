@@ -1,18 +1,35 @@
-/* What the files behind watch.h share. */
+/* What the files behind watch.h share. Once the load is over, those that wait answer false. */
 #ifndef PLIM_SOURCES_WATCH_PARTS_H
 #define PLIM_SOURCES_WATCH_PARTS_H
 
 #include "harness/sources/watch/watch.h"
 
-/* Hands a freshly sampled subject to the journal, and holds it to the memory cap. */
-void plim_watch_record(struct plim_watch *watch, struct plim_subject *subject, double seconds_left);
+/* Ends the load if the loop, the memory cap or the program has. */
+bool plim_watch_goes_on(struct plim_watch *watch);
+/* The same after a sleep, which whatever ends the load cuts short. */
+bool plim_watch_pause(struct plim_watch *watch, double seconds);
 
+/* Samples one linked process. */
+bool plim_watch_sample(struct plim_watch *watch, struct plim_subject *subject,
+                       struct plim_moment moment);
 /* Names the subject's recording apart from those in `given`, and adds that name to them. */
-void plim_watch_label(const struct plim_watch *watch, struct plim_subject *subject,
-                      struct plim_strings *given);
+void plim_watch_label(struct plim_subject *subject, struct plim_strings *given);
 
-/* Call the first when the load begins. The second tells why none has run, or gives NULL. */
+/* Waits until the program listens or has gone quiet; under a timer, only until it runs. */
+bool plim_watch_await_ready(struct plim_watch *watch);
+/* For a driver that has failed at once: whether the program, not listening then, now begins to. */
+bool plim_watch_await_listening(struct plim_watch *watch);
+
+/* Waits a moment for marks, and samples the processes that make them. */
+void plim_watch_take_marks(struct plim_watch *watch);
+
+/* Call the first when the load begins, and the second after the samples of each round. */
 void plim_load_begin(struct plim_watch *watch);
-const char *plim_load_missing(struct plim_watch *watch);
+void plim_load_note_round(struct plim_watch *watch);
+/* What of the run had no load; its `what` is NULL if all had. It may talk to the processes. */
+struct plim_blind_spot plim_load_missing(struct plim_watch *watch);
+
+/* Stops the program, finishes the target of each long-lived process, and releases the watch. */
+void plim_watch_finish(struct plim_watch *watch);
 
 #endif

@@ -6,6 +6,7 @@
 #include "harness/util/interrupt.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -41,6 +42,7 @@ static void end(struct plim_subject *subject)
 {
     plim_subject_hang_up(subject);
     subject->ended = true;
+    subject->target.lasting = false;
 }
 
 static void note_crash(struct plim_process_table *processes,
@@ -49,7 +51,7 @@ static void note_crash(struct plim_process_table *processes,
     char *how = plim_child_describe(news->crash_status);
     PLIM_SUBJECTS_EACH(subject, processes) {
         if (processes->crash == NULL && subject->process.pid == news->crashed_pid &&
-            subject->samples > 0)
+            subject->target.samples > 0)
             processes->crash = plim_format("%s %s.", subject->name, how);
     }
     free(how);
@@ -80,7 +82,7 @@ void plim_process_table_admit(struct plim_process_table *processes)
 
 bool plim_process_table_await(struct plim_process_table *processes, struct plim_subject *subject)
 {
-    const double deadline = fmin(plim_now() + connect_seconds, processes->options.deadline);
+    const double deadline = fmin(plim_now() + connect_seconds, processes->options.loop->deadline);
     for (;;) {
         plim_process_table_admit(processes);
         if (!subject->ended && !plim_process_lives(&subject->process))
@@ -109,8 +111,9 @@ bool plim_process_table_is_long_lived(const struct plim_process_table *processes
     const bool unmeasured =
         subject->state == PLIM_SUBJECT_STRANGER || subject->state == PLIM_SUBJECT_UNFIT;
     if (processes->options.marks)
-        return subject->state == PLIM_SUBJECT_UNFIT || subject->samples >= PLIM_TREND_LEAST_POINTS;
-    const uint64_t rounds = unmeasured ? rounds_of(subject) : subject->samples;
+        return subject->state == PLIM_SUBJECT_UNFIT ||
+               subject->target.samples >= PLIM_TREND_LEAST_POINTS;
+    const uint64_t rounds = unmeasured ? rounds_of(subject) : subject->target.samples;
     return rounds >= PLIM_TREND_LEAST_POINTS &&
            (rounds * 2 >= processes->round ||
             (rounds >= MANY_ROUNDS && rounds * 10 >= processes->round) ||
@@ -125,6 +128,26 @@ void plim_process_table_note_causes(struct plim_process_table *processes)
     }
 }
 
+/* Workers that leak and are replaced must not hide behind the idle process that starts them. */
+void plim_process_table_dismiss(struct plim_process_table *processes, struct plim_subject *subject)
+{
+    struct plim_recording *recording = &subject->target.result.recording;
+    const uint64_t samples = subject->target.samples;
+    processes->started += subject->client.totals.children_started;
+    if (samples >= PLIM_TREND_LEAST_POINTS && !subject->is_wrapper) {
+        free(recording->name);
+        recording->name = plim_format("%s (short-lived)", subject->name);
+        plim_recording_end(recording, PLIM_ENDING_SHORT_LIVED,
+                           "Process %d was there from round %" PRIu64 " to round %" PRIu64 ".",
+                           (int)subject->process.pid, subject->first_round, subject->last_round);
+        plim_subject_finish(subject, subject->name);
+        processes->short_lived++;
+    } else {
+        processes->unjudged += samples > 0;
+    }
+    plim_subject_destroy(subject);
+}
+
 static void forget_short_lived(struct plim_process_table *processes)
 {
     plim_process_table_note_causes(processes);
@@ -133,8 +156,7 @@ static void forget_short_lived(struct plim_process_table *processes)
         struct plim_subject *subject = processes->subjects.items[i];
         if (subject->ended && processes->round > subject->last_round + MOURNING_ROUNDS &&
             !plim_process_table_is_long_lived(processes, subject)) {
-            processes->short_lived += subject->samples > 0;
-            plim_subject_destroy(subject, NULL);
+            plim_process_table_dismiss(processes, subject);
         } else {
             processes->subjects.items[kept++] = subject;
         }
@@ -206,7 +228,7 @@ void plim_process_table_fini(struct plim_process_table *processes)
 {
     plim_listener_close(&processes->listener);
     for (size_t i = 0; i < processes->subjects.count; i++)
-        plim_subject_destroy(processes->subjects.items[i], NULL);
+        plim_subject_destroy(processes->subjects.items[i]);
     free(processes->subjects.items);
     free(processes->first_cause);
     free(processes->crash);

@@ -13,7 +13,9 @@ struct plim_process_table {
 
     PLIM_VEC(struct plim_subject *) subjects;
     uint64_t round;     /* the owner advances it */
-    size_t short_lived; /* how many were seen and have been dropped */
+    size_t short_lived; /* how many were dismissed, and had enough samples to be judged */
+    size_t unjudged;    /* how many had some, but too few */
+    uint64_t started;   /* how many processes all those had started */
     char *first_cause;  /* a sentence on the first process that could not be measured, or NULL */
     char *crash;        /* a sentence on the first measured process that crashed, or NULL */
     double census_due;
@@ -40,6 +42,9 @@ bool plim_process_table_await(struct plim_process_table *processes, struct plim_
 /* Whether a subject has been there for enough of the run to be judged, or to be missed. */
 bool plim_process_table_is_long_lived(const struct plim_process_table *processes,
                                       const struct plim_subject *subject);
+
+/* Destroys one that is not long-lived, which the caller has taken out of the table. */
+void plim_process_table_dismiss(struct plim_process_table *processes, struct plim_subject *subject);
 
 /* Brings `first_cause` up to date. */
 void plim_process_table_note_causes(struct plim_process_table *processes);

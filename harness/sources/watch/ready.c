@@ -155,7 +155,7 @@ static void await_program(struct plim_watch *watch)
 
 bool plim_watch_await_ready(struct plim_watch *watch)
 {
-    if (watch->options.source == PLIM_ROUNDS_DRIVEN)
+    if (watch->options.driver.command != NULL)
         await_quiet(watch);
     else
         await_program(watch);

@@ -1,6 +1,5 @@
 #include "harness/sources/watch/subject.h"
 
-#include "harness/probe_client/procfs.h"
 #include "harness/sources/watch/fitness.h"
 #include "harness/util/interrupt.h"
 
@@ -19,20 +18,23 @@ struct plim_subject *plim_subject_create(const struct plim_subject_options *opti
     subject->process = *process;
     subject->name = plim_strdup(process->name);
     subject->first_round = subject->last_round = round;
-    plim_result_init(&subject->result, subject->name);
+    plim_target_init(&subject->target, subject->name);
+    const double cap = options->loop->plan->max_memory;
+    subject->target.result.recording.memory_limit = cap > 0 ? cap : NAN;
+    subject->target.result.recording.reproduce = plim_strdup(options->reproduce);
     return subject;
 }
 
-void plim_subject_destroy(struct plim_subject *subject, struct plim_result *result)
+struct plim_recording *plim_subject_finish(struct plim_subject *subject, const char *lineage)
 {
-    if (subject->image != 0) {
-        plim_tracking_fini(&subject->tracking);
+    return plim_loop_finish(subject->options->loop, &subject->target, lineage);
+}
+
+void plim_subject_destroy(struct plim_subject *subject)
+{
+    plim_target_fini(&subject->target, subject->options->loop);
+    if (subject->image != 0)
         plim_client_fini(&subject->client);
-    }
-    if (result != NULL)
-        *result = subject->result;
-    else
-        plim_result_fini(&subject->result);
     free(subject->cause);
     free(subject->name);
     free(subject);
@@ -42,7 +44,8 @@ static int wait_for_answer(struct plim_channel *channel, struct plim_error *err)
 {
     const struct plim_subject *subject = (const struct plim_subject *)channel;
     const double patience = plim_now() + answer_seconds;
-    const int rc = plim_wait_readable(channel->fd, fmin(patience, subject->options->deadline));
+    const int rc =
+        plim_wait_readable(channel->fd, fmin(patience, subject->options->loop->deadline));
     if (rc == -ETIMEDOUT && plim_now() >= patience)
         return plim_error_set(err, -EIO, "its probe has not answered for %.0f s", answer_seconds);
     return rc < 0 ? plim_error_set(err, -EINTR, "the run ended") : 0;
@@ -73,12 +76,10 @@ void plim_subject_connect(struct plim_subject *subject, const struct plim_caller
     subject->cause = NULL;
     subject->is_wrapper = plim_fitness_is_wrapper(subject->process.pid);
     plim_client_init(&subject->client, caller->fd, subject->process.pid, wait_for_answer,
-                     &subject->result.recording);
+                     &subject->target.result.recording);
     subject->client.runs_freely = true;
-    subject->tracking = (struct plim_tracking){.client = &subject->client,
-                                               .result = &subject->result,
-                                               .config = subject->options->config,
-                                               .eager = subject->options->marks};
+    subject->target.client = &subject->client;
+    subject->target.always_tracked = PLIM_AGENT_RESOURCES;
 }
 
 static void reject(struct plim_subject *subject, char *cause)
@@ -99,7 +100,7 @@ static bool went_well(struct plim_subject *subject, int rc, const struct plim_er
 
 bool plim_subject_greet(struct plim_subject *subject)
 {
-    if (subject->result.recording.allocator != NULL)
+    if (subject->target.result.recording.allocator != NULL)
         return true;
     const char *cause = plim_fitness_of_process(subject->process.pid);
     if (cause != NULL) {
@@ -107,32 +108,19 @@ bool plim_subject_greet(struct plim_subject *subject)
         return false;
     }
     struct plim_error err;
-    return went_well(subject, plim_client_hello(&subject->client, &err), &err);
+    return went_well(subject, plim_client_hello(&subject->client, &err), &err) &&
+           went_well(subject, plim_loop_attach(subject->options->loop, &subject->target, &err),
+                     &err);
 }
 
-bool plim_subject_sample(struct plim_subject *subject, struct plim_moment moment,
-                         double samples_left)
+bool plim_subject_sample(struct plim_subject *subject, struct plim_moment moment)
 {
-    if (!plim_subject_greet(subject))
-        return false;
     struct plim_error err;
-    if (!went_well(subject, plim_client_sample(&subject->client, moment, &err), &err))
-        return false;
-    subject->samples++;
-    subject->result.recording.ops = moment.ops;
-    subject->result.recording.seconds = moment.seconds;
-    return went_well(subject, plim_tracking_step(&subject->tracking, moment, samples_left, &err),
+    return plim_subject_greet(subject) &&
+           went_well(subject,
+                     plim_loop_observe(subject->options->loop, &subject->target, moment, &err),
                      &err) &&
-           plim_subject_read_usage(subject);
-}
-
-static double private_resident_bytes(pid_t pid)
-{
-    static const char field[] = "RssAnon:";
-    char text[4096];
-    plim_procfs_read(plim_procfs_living_thread(pid), text, sizeof text, "status");
-    const char *line = strstr(text, field);
-    return line != NULL ? strtod(line + strlen(field), NULL) * 1024 : NAN;
+           (subject->options->marks || plim_subject_read_usage(subject));
 }
 
 bool plim_subject_read_usage(struct plim_subject *subject)
@@ -146,11 +134,6 @@ bool plim_subject_read_usage(struct plim_subject *subject)
         if (record.type == PLIM_RECORD_USAGE)
             plim_record_take(&record, &subject->usage, sizeof subject->usage);
     }
-    const double outside = private_resident_bytes(subject->process.pid) -
-                           (double)subject->usage.allocator_resident_bytes -
-                           (double)client->totals.own_resident_bytes;
-    if (rc == 0 && !isnan(outside))
-        subject->outside_bytes = outside;
     return went_well(subject, rc, &err);
 }
 

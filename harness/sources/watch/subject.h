@@ -2,8 +2,8 @@
 #ifndef PLIM_SOURCES_WATCH_SUBJECT_H
 #define PLIM_SOURCES_WATCH_SUBJECT_H
 
+#include "harness/measure/source.h"
 #include "harness/sources/watch/listener.h"
-#include "harness/sources/watch/tracking.h"
 
 enum plim_subject_state {
     PLIM_SUBJECT_STRANGER, /* seen in /proc, and not heard from */
@@ -14,9 +14,9 @@ enum plim_subject_state {
 
 /* What all the subjects of a run share. */
 struct plim_subject_options {
-    const struct plim_config *config;
+    struct plim_loop *loop;
+    const char *reproduce;
     bool marks;
-    double deadline; /* on plim_now() */
 };
 
 struct plim_subject {
@@ -31,22 +31,19 @@ struct plim_subject {
 
     uint64_t first_round; /* the rounds, or under marks the censuses, in which it was there */
     uint64_t last_round;
-    uint64_t samples;
-    size_t journal_position; /* plus 1; 0 if it has none */
+    struct plim_target target;
 
     /* These are set once it has connected. */
     uint64_t image;
-    struct plim_result result;
-    struct plim_tracking tracking;
     struct plim_usage_record usage;
-    double outside_bytes; /* of its private memory that are not the allocator's */
     struct plim_mark_record marked;
 };
 
 struct plim_subject *plim_subject_create(const struct plim_subject_options *options,
                                          const struct plim_process *process, uint64_t round);
-/* Moves the result into `result`, unless that is NULL. */
-void plim_subject_destroy(struct plim_subject *subject, struct plim_result *result);
+/* Gives its target to the loop, as plim_loop_finish() does. Nothing may follow but destroy(). */
+struct plim_recording *plim_subject_finish(struct plim_subject *subject, const char *lineage);
+void plim_subject_destroy(struct plim_subject *subject);
 
 /* Takes the caller's descriptor, as the subject's first connection or in place of a lost one. */
 void plim_subject_connect(struct plim_subject *subject, const struct plim_caller *caller);
@@ -57,9 +54,8 @@ void plim_subject_hang_up(struct plim_subject *subject);
 
 /* Checks that it can be measured; call it before the first sample. */
 bool plim_subject_greet(struct plim_subject *subject);
-bool plim_subject_sample(struct plim_subject *subject, struct plim_moment moment,
-                         double samples_left);
-/* Renews `usage` and `outside_bytes`. */
+bool plim_subject_sample(struct plim_subject *subject, struct plim_moment moment);
+/* Renews `usage`. */
 bool plim_subject_read_usage(struct plim_subject *subject);
 /* Renews `marked`, with a mark that has come. The process waits for resume(). */
 bool plim_subject_read_mark(struct plim_subject *subject);

@@ -1,7 +1,5 @@
 #include "harness/sources/watch/watch.h"
 
-#include "harness/judge/judge.h"
-#include "harness/judge/trend/trend.h"
 #include "harness/probe_client/preload.h"
 #include "harness/sources/watch/fitness.h"
 #include "harness/sources/watch/parts.h"
@@ -10,20 +8,16 @@
 #include "harness/util/text.h"
 #include "harness/util/units.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
-void plim_watch_end(struct plim_watch *watch, enum plim_ending ending, const char *format, ...)
-{
-    if (watch->over)
-        return;
-    va_list args;
-    va_start(args, format);
-    watch->cause = plim_vformat(format, args);
-    va_end(args);
-    watch->ending = ending;
-    watch->over = true;
-}
+/* A driver often fails because the program has died, which is then the better thing to say. */
+static const double dying_seconds = 0.2;
+
+enum {
+    SAMPLE_TRIES = 3
+};
 
 static int launch(struct plim_watch *watch, struct plim_error *err)
 {
@@ -33,12 +27,13 @@ static int launch(struct plim_watch *watch, struct plim_error *err)
     if (rc == 0)
         rc = plim_preload_environment(&env, err);
     if (rc == 0) {
-        const bool marks = options->source == PLIM_ROUNDS_MARKED;
+        const bool marks = plim_watch_follows_marks(options);
         *PLIM_VEC_PUSH(&env) = plim_listener_setting(&watch->processes.listener,
                                                      marks ? PLIM_MODE_MARKS : PLIM_MODE_THREAD);
         *PLIM_VEC_PUSH(&env) = NULL;
         const struct plim_reaper_options program = {options->argv, (const char *const *)env.items,
-                                                    options->stdout_fd, options->max_memory};
+                                                    options->driver.stdout_fd,
+                                                    watch->loop->plan->max_memory};
         rc = plim_reaper_start(&watch->reaper, &program, err);
     }
     watch->processes.reaper = watch->reaper.pid;
@@ -46,32 +41,17 @@ static int launch(struct plim_watch *watch, struct plim_error *err)
     return rc;
 }
 
-void plim_watch_start(struct plim_watch *watch, const struct plim_watch_options *options)
-{
-    const double now = plim_now();
-    const double deadline = options->timeout > 0 ? now + options->timeout : INFINITY;
-    *watch = (struct plim_watch){
-        .options = *options,
-        .deadline = deadline,
-        .nominal_ops = NAN,
-        .reaper = {.news_fd = -1},
-        .processes = {.options = {options->config, options->source == PLIM_ROUNDS_MARKED, deadline},
-                      .listener = {.fd = -1}},
-        .started = now,
-    };
-    const char *unfit = plim_fitness_of_command(options->argv[0]);
-    struct plim_error err;
-    if (unfit != NULL)
-        plim_watch_end(watch, PLIM_ENDING_FAILED, "%s %s.", options->argv[0], unfit);
-    else if (launch(watch, &err) < 0)
-        plim_watch_end(watch, PLIM_ENDING_FAILED, "The program was not started: %s.", err.message);
-}
-
+/* The reaper weighs the processes between samples too. */
 static void end_at_cap(struct plim_watch *watch)
 {
-    plim_watch_end(watch, PLIM_ENDING_MEMORY_CAP,
-                   "The program passed --max-memory %s, and was stopped.",
-                   plim_show_bytes(watch->options.max_memory).text);
+    plim_loop_end(watch->loop, PLIM_ENDING_CUT_SHORT,
+                  "The program passed --max-memory %s, and was stopped.",
+                  plim_show_bytes(watch->loop->plan->max_memory).text);
+    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
+        if (subject->process.pid == watch->reaper.news->over_cap)
+            plim_recording_end(&subject->target.result.recording, PLIM_ENDING_MEMORY_CAP, "%s",
+                               watch->loop->cause);
+    }
 }
 
 static void end_with_program(struct plim_watch *watch)
@@ -81,48 +61,42 @@ static void end_with_program(struct plim_watch *watch)
     const int status = news->program_status != 0 ? news->program_status : news->last_status;
     char *how = plim_child_describe(status);
     if (news->start_errno != 0)
-        plim_watch_end(watch, PLIM_ENDING_FAILED, "'%s' cannot be started: %s.",
-                       watch->options.argv[0], strerror(news->start_errno));
-    else if (watch->options.source == PLIM_ROUNDS_MARKED)
-        plim_watch_end(watch, status != 0 ? PLIM_ENDING_FAILED : PLIM_ENDING_COMPLETE,
-                       "The program %s.", how);
+        plim_loop_end(watch->loop, PLIM_ENDING_FAILED, "'%s' cannot be started: %s.",
+                      watch->options.argv[0], strerror(news->start_errno));
+    else if (watch->processes.options.marks)
+        plim_loop_end(watch->loop, status != 0 ? PLIM_ENDING_FAILED : PLIM_ENDING_COMPLETE,
+                      "The program %s.", how);
     else
-        plim_watch_end(watch, status != 0 ? PLIM_ENDING_FAILED : PLIM_ENDING_CUT_SHORT,
-                       "The program %s after %s round%s.", how,
-                       plim_show_number((double)watch->processes.round).text,
-                       watch->processes.round == 1 ? "" : "s");
+        plim_loop_end(watch->loop, status != 0 ? PLIM_ENDING_FAILED : PLIM_ENDING_CUT_SHORT,
+                      "The program %s after %s round%s.", how,
+                      plim_show_number((double)watch->processes.round).text,
+                      watch->processes.round == 1 ? "" : "s");
     free(how);
 }
 
 bool plim_watch_goes_on(struct plim_watch *watch)
 {
-    if (watch->over)
-        return false;
     /* Ctrl-C reaches the program too, and an end that it caused must not count as a crash. */
+    if (!plim_loop_goes_on(watch->loop))
+        return false;
     const struct plim_reaper_news *news = watch->reaper.news;
-    const bool ended = news->all_ended || news->program_status != 0;
-    if (plim_interrupted() != 0)
-        plim_watch_end(watch, PLIM_ENDING_CUT_SHORT, "SIG%s ended the run.",
-                       sigabbrev_np(plim_interrupted()));
-    else if (news->over_cap != 0)
+    if (news->over_cap != 0)
         end_at_cap(watch);
     else if (watch->processes.crash != NULL)
-        plim_watch_end(watch, PLIM_ENDING_FAILED, "%s", watch->processes.crash);
-    else if (ended)
+        plim_loop_end(watch->loop, PLIM_ENDING_FAILED, "%s", watch->processes.crash);
+    else if (news->all_ended || news->program_status != 0)
         end_with_program(watch);
-    else if (plim_now() >= watch->deadline)
-        plim_watch_end(watch, PLIM_ENDING_FAILED, "The run did not finish within --timeout %s.",
-                       plim_show_duration(watch->options.timeout).text);
-    return !watch->over;
+    return !watch->loop->over;
 }
 
 bool plim_watch_pause(struct plim_watch *watch, double seconds)
 {
     if (plim_watch_goes_on(watch) &&
-        plim_wait_readable(watch->reaper.news_fd, fmin(plim_now() + seconds, watch->deadline)) ==
-            0 &&
+        plim_wait_readable(watch->reaper.news_fd,
+                           fmin(plim_now() + seconds, watch->loop->deadline)) == 0 &&
         plim_watch_goes_on(watch))
-        plim_watch_end(watch, PLIM_ENDING_FAILED, "The process that keeps the program was killed.");
+        plim_loop_end(watch->loop, PLIM_ENDING_FAILED,
+                      "The process that keeps the program was killed.");
     return plim_watch_goes_on(watch);
 }
 
@@ -135,8 +109,7 @@ static bool is_among(const struct plim_strings *names, const char *name)
     return false;
 }
 
-void plim_watch_label(const struct plim_watch *watch, struct plim_subject *subject,
-                      struct plim_strings *given)
+void plim_watch_label(struct plim_subject *subject, struct plim_strings *given)
 {
     char *name = plim_strdup(subject->name);
     for (unsigned number = 2; is_among(given, name); number++) {
@@ -144,81 +117,104 @@ void plim_watch_label(const struct plim_watch *watch, struct plim_subject *subje
         name = plim_format("%s#%u", subject->name, number);
     }
     plim_strings_add(given, "%s", name);
-    struct plim_recording *recording = &subject->result.recording;
-    free(recording->name);
-    recording->name = name;
-    free(recording->reproduce);
-    recording->reproduce = plim_strdup(watch->options.reproduce);
-    recording->memory_limit = watch->options.max_memory > 0 ? watch->options.max_memory : NAN;
+    free(subject->target.result.recording.name);
+    subject->target.result.recording.name = name;
 }
 
 /* Those that come later must first show that they stay, or a busy server would fill the journal. */
-static bool deserves_journal(const struct plim_watch *watch, const struct plim_subject *subject)
+static bool seems_to_last(const struct plim_watch *watch, const struct plim_subject *subject)
 {
-    if (watch->options.source == PLIM_ROUNDS_MARKED)
-        return watch->journal_names.count == 0 || subject->samples >= PLIM_TREND_LEAST_POINTS;
-    return subject->first_round <= 1 ||
-           plim_process_table_is_long_lived(&watch->processes, subject);
+    const bool first = watch->processes.options.marks ? watch->journal_names.count == 0
+                                                      : subject->first_round <= 1;
+    return first || plim_process_table_is_long_lived(&watch->processes, subject);
 }
 
-void plim_watch_record(struct plim_watch *watch, struct plim_subject *subject, double seconds_left)
+bool plim_watch_sample(struct plim_watch *watch, struct plim_subject *subject,
+                       struct plim_moment moment)
 {
-    if (subject->journal_position == 0 && deserves_journal(watch, subject)) {
-        plim_watch_label(watch, subject, &watch->journal_names);
-        subject->journal_position = watch->journal_names.count;
+    if (!subject->target.lasting && seems_to_last(watch, subject)) {
+        plim_watch_label(subject, &watch->journal_names);
+        subject->target.lasting = true;
     }
-    struct plim_error err;
-    if (subject->journal_position != 0 &&
-        plim_journal_record(watch->options.journal, subject->journal_position - 1, &subject->result,
-                            seconds_left, &err) < 0)
-        plim_watch_end(watch, PLIM_ENDING_CUT_SHORT, "The samples could not be kept.");
-
-    /* The reaper sees RSS alone, and a heap need not be resident. */
-    const double cap = watch->options.max_memory;
-    if (cap > 0 && (double)subject->client.totals.heap_bytes > cap) {
-        watch->reaper.news->over_cap = subject->process.pid;
-        end_at_cap(watch);
-    }
+    return plim_subject_sample(subject, moment);
 }
 
 /* A program that closes all its descriptors cuts the probe off, which then connects again. */
-static void sample_subject(struct plim_watch *watch, struct plim_subject *subject,
-                           struct plim_moment moment, double rounds_left, double seconds_left)
+static void sample_patiently(struct plim_watch *watch, struct plim_subject *subject,
+                             struct plim_moment moment)
 {
-    const uint64_t before = subject->samples;
-    for (unsigned tries = 0; tries < 3 && subject->samples == before; tries++) {
+    const uint64_t before = subject->target.samples;
+    for (unsigned tries = 0; tries < SAMPLE_TRIES && subject->target.samples == before; tries++) {
         if (subject->state == PLIM_SUBJECT_CUT_OFF && !subject->ended)
             plim_process_table_await(&watch->processes, subject);
         if (subject->state == PLIM_SUBJECT_LINKED)
-            plim_subject_sample(subject, moment, rounds_left);
+            plim_watch_sample(watch, subject, moment);
     }
-    if (subject->samples > before)
-        plim_watch_record(watch, subject, seconds_left);
 }
 
-bool plim_watch_sample(struct plim_watch *watch, struct plim_moment moment, double rounds_left,
-                       double seconds_left)
+static bool drive(struct plim_watch *watch)
 {
-    if (!plim_watch_goes_on(watch))
-        return false;
-    struct plim_process_table *processes = &watch->processes;
-    processes->round++;
-    plim_process_table_census(processes, rounds_left < 1);
-    for (size_t i = 0; i < processes->subjects.count && plim_interrupted() == 0; i++)
-        sample_subject(watch, processes->subjects.items[i], moment, rounds_left, seconds_left);
+    struct plim_loop *loop = watch->loop;
+    struct plim_driver *driver = &watch->options.driver;
+    struct plim_error err;
+    int rc = plim_driver_round(driver, loop, watch->reaper.news_fd, loop->deadline, &err);
+    if (rc == -EIO && loop->at.rounds == 0 && plim_watch_await_listening(watch)) {
+        loop->schedule.began = plim_now();
+        rc = plim_driver_round(driver, loop, watch->reaper.news_fd, loop->deadline, &err);
+    }
+    if (rc < 0 && plim_watch_pause(watch, rc == -EIO ? dying_seconds : 0))
+        plim_loop_end(watch->loop, PLIM_ENDING_FAILED, "The load failed: %s.", err.message);
     return plim_watch_goes_on(watch);
 }
 
-bool plim_watch_wants_longer(struct plim_watch *watch, bool for_blame)
+static void run_round(struct plim_source *source, struct plim_loop *loop, uint64_t ops)
 {
-    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
-        if (subject->state != PLIM_SUBJECT_LINKED ||
-            !plim_process_table_is_long_lived(&watch->processes, subject))
-            continue;
-        plim_judge(&subject->result, watch->options.config);
-        if (plim_judge_wants_longer(&subject->result) ||
-            (for_blame && plim_tracking_is_searching(&subject->tracking)))
-            return true;
+    (void)ops;
+    struct plim_watch *watch = (struct plim_watch *)source;
+    struct plim_process_table *processes = &watch->processes;
+    if (processes->options.marks) {
+        plim_watch_take_marks(watch);
+    } else if (drive(watch)) {
+        const struct plim_moment moment = plim_driver_moment(&watch->options.driver, loop);
+        processes->round++;
+        plim_process_table_census(processes,
+                                  plim_schedule_rounds_left(&loop->schedule, loop->at) < 1);
+        for (size_t i = 0; i < processes->subjects.count && plim_interrupted() == 0; i++)
+            sample_patiently(watch, processes->subjects.items[i], moment);
+        plim_load_note_round(watch);
     }
-    return false;
+    plim_watch_goes_on(watch);
+}
+
+static void start(struct plim_source *source, struct plim_loop *loop)
+{
+    struct plim_watch *watch = (struct plim_watch *)source;
+    watch->loop = watch->processes.options.loop = loop;
+    const char *unfit = plim_fitness_of_command(watch->options.argv[0]);
+    struct plim_error err;
+    if (unfit != NULL)
+        plim_loop_end(watch->loop, PLIM_ENDING_FAILED, "%s %s.", watch->options.argv[0], unfit);
+    else if (launch(watch, &err) < 0)
+        plim_loop_end(watch->loop, PLIM_ENDING_FAILED, "The program was not started: %s.",
+                      err.message);
+    else if (!watch->processes.options.marks)
+        plim_watch_await_ready(watch);
+}
+
+static void stop(struct plim_source *source, struct plim_loop *loop)
+{
+    (void)loop;
+    plim_watch_finish((struct plim_watch *)source);
+}
+
+void plim_watch_init(struct plim_watch *watch, const struct plim_watch_options *options)
+{
+    *watch = (struct plim_watch){
+        .source = {.start = start, .round = run_round, .stop = stop},
+        .options = *options,
+        .reaper = {.news_fd = -1},
+        .processes = {.options = {.reproduce = options->reproduce,
+                                  .marks = plim_watch_follows_marks(options)},
+                      .listener = {.fd = -1}},
+    };
 }

@@ -93,7 +93,7 @@ static void label_sets_past_the_limit_are_summed_and_brief_ones_only_warn(void *
     plim_recording_init(&recording, "r");
     struct plim_text text;
     FILE *out = plim_text_begin(&text);
-    for (int i = 0; i < PLIM_GAUGE_LIMIT + 10; i++)
+    for (int i = 0; i < PLIM_LABELLED_GAUGE_LIMIT + 10; i++)
         fprintf(out, "workqueue_depth{name=\"%d\"} 2\n", i);
     char *crowd = plim_text_end(&text);
     record(crowd, &gauges, &recording);
@@ -102,7 +102,7 @@ static void label_sets_past_the_limit_are_summed_and_brief_ones_only_warn(void *
         record("workqueue_depth{name=\"0\"} 2\n", &gauges, &recording);
     plim_gauges_conclude(&gauges, &recording);
 
-    assert_int_equal(recording.series.count, PLIM_GAUGE_LIMIT + 2);
+    assert_int_equal(recording.series.count, PLIM_LABELLED_GAUGE_LIMIT + 2);
     assert_near(plim_recording_find(&recording, "workqueue_depth{...}")->points.items[0].value, 20,
                 0);
     assert_int_equal(recording.series.items[0].role, PLIM_ROLE_JUDGED);

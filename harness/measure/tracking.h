@@ -3,8 +3,8 @@
  * nothing; every stack of the suspect size classes is taken only from when the totals look wrong
  * until the growth is explained and tracking is no longer cheap.
  */
-#ifndef PLIM_SOURCES_WATCH_TRACKING_H
-#define PLIM_SOURCES_WATCH_TRACKING_H
+#ifndef PLIM_MEASURE_TRACKING_H
+#define PLIM_MEASURE_TRACKING_H
 
 #include "harness/config/config.h"
 #include "harness/probe_client/client.h"
@@ -16,12 +16,13 @@ struct plim_tracked_state {
     double untracked_bytes;
 };
 
-/* Set the first four, and leave the rest zero. What they point to must stay where it is. */
+/* Set the first five, and leave the rest zero. What they point to must stay where it is. */
 struct plim_tracking {
     struct plim_client *client;
     struct plim_result *result;
     const struct plim_config *config;
-    bool eager; /* track the whole heap from the start, for as long as that is cheap */
+    uint32_t always_tracked; /* a bit for each resource */
+    bool eager;              /* track the whole heap from the start, for as long as that is cheap */
 
     uint64_t samples;
     uint64_t look_at;          /* the sample at which stacks are next taken */
@@ -41,7 +42,7 @@ int plim_tracking_step(struct plim_tracking *tracking, struct plim_moment moment
 /* Whether it is still looking for the line behind some growth. */
 bool plim_tracking_is_searching(const struct plim_tracking *tracking);
 
-/* Leaves the best of the heap's profiles as the closest, and releases the rest. */
+/* Leaves the best of the heap's profiles as the closest, and releases the rest. Harmless twice. */
 void plim_tracking_fini(struct plim_tracking *tracking);
 
 #endif

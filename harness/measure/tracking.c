@@ -1,6 +1,5 @@
-#include "harness/sources/watch/tracking.h"
+#include "harness/measure/tracking.h"
 
-#include "harness/inprocess/probe/agent/protocol.h"
 #include "harness/judge/judge.h"
 #include "harness/judge/trend/trend.h"
 
@@ -85,8 +84,8 @@ static int track(struct plim_tracking *tracking, uint64_t classes, struct plim_e
     tracking->began_with_bytes = (double)tracking->client->totals.heap_bytes;
     tracking->states.count = 0;
     const uint32_t heap = classes != 0 ? PLIM_RESOURCE_BIT(PLIM_RESOURCE_HEAP) : 0;
-    return plim_client_track(tracking->client,
-                             (struct plim_track_set){PLIM_AGENT_RESOURCES | heap, classes}, err);
+    return plim_client_track(
+        tracking->client, (struct plim_track_set){tracking->always_tracked | heap, classes}, err);
 }
 
 static bool is_clean(const struct plim_tracked_state *from, const struct plim_tracked_state *to)
@@ -243,4 +242,5 @@ void plim_tracking_fini(struct plim_tracking *tracking)
     if (tracking->has_earlier)
         drop_present_profile(tracking);
     free(tracking->states.items);
+    *tracking = (struct plim_tracking){0};
 }

@@ -1,0 +1,214 @@
+/*
+ * The passes of one measurement. A replay starts from operation 0, because tracking that began in
+ * mid-run would miss the frees of older blocks and make a steady cache seem to grow.
+ */
+#include "harness/measure/measure.h"
+
+#include "harness/judge/judge.h"
+#include "harness/measure/loop.h"
+#include "harness/runs/baseline/compare.h"
+#include "harness/util/interrupt.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    FEWEST_POINTS = 32,  /* to tell a leak from a large appetite, in a run that ends at the cap */
+    REPLAY_SAMPLES = 48, /* fewer than of the totals, as a snapshot has every site */
+    FIRST_SHARE = 8,     /* a look for blame begins with an eighth of the nominal length ... */
+    SHORTEST_LOOK = 512, /* ... but with enough operations for all its rounds to differ */
+};
+/* What a cheap profile may take. A stack costs about 0.4 microseconds. */
+static const double cheap_allocations = 100e3;
+static const double cheap_seconds = 0.05;
+/* If the suspect classes hold less of the growth than this, it lies in others. */
+static const double least_explained = 0.5;
+
+/* The source, the plan and the target of a measurement that may be replayed. */
+struct replay {
+    struct plim_source *source;
+    const struct plim_plan *plan;
+    struct plim_result *result;
+    struct plim_track_set suspects;
+    double ops; /* that can be repeated without meeting the same end */
+};
+
+static double sampled_ops(const struct plim_recording *recording)
+{
+    const struct plim_series *heap = plim_recording_find(recording, PLIM_HEAP_BYTES);
+    return heap != NULL && heap->points.count > 0 ? heap->points.items[heap->points.count - 1].ops
+                                                  : 0;
+}
+
+static void run_replay(const struct replay *replay, enum plim_purpose purpose,
+                       struct plim_track_set tracked, double first_ops, double most_ops)
+{
+    struct plim_plan plan = *replay->plan;
+    plan.length = (struct plim_length){.ops = fmin(first_ops, most_ops)};
+    plan.longest = (struct plim_length){.ops = most_ops};
+    plan.samples = REPLAY_SAMPLES;
+    plan.extension_seconds = 0;
+    struct plim_loop loop = plim_loop_of(replay->source, &plan);
+    loop.purpose = purpose;
+    loop.tracked = tracked;
+    plim_loop_run(&loop);
+
+    struct plim_recording *recording = &replay->result->recording;
+    if (loop.ending == PLIM_ENDING_STALLED)
+        plim_recording_end(recording, loop.ending, "%s", loop.cause);
+    else if (loop.ending != PLIM_ENDING_COMPLETE && replay->suspects.resources != 0)
+        plim_recording_blind_spot(
+            recording, PLIM_BLIND_STACKS,
+            "The replay for stacks ended early, so growth under a steady total, "
+            "or its line, may have been missed: %s",
+            loop.cause);
+    else if (loop.ending != PLIM_ENDING_COMPLETE)
+        plim_recording_note(recording, "The replay for stacks ended early: %s", loop.cause);
+    plim_loop_fini(&loop);
+    plim_judge(replay->result, plan.config);
+}
+
+/* The share of the growth that the sites account for, in the series where that is highest. */
+static double best_explained(const struct plim_result *result)
+{
+    double best = 0;
+    PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements)
+        best = fmax(best, judgement->verdict == PLIM_GROWING ? judgement->explained : 0);
+    return best;
+}
+
+static void blame(const struct replay *replay)
+{
+    struct plim_result *result = replay->result;
+    struct plim_recording *recording = &result->recording;
+    const size_t sampled_profiles = recording->profiles.count;
+    const double sampled_share = best_explained(result);
+    /* What is retained shows only at rest after the burst, wherever in the run that came. */
+    const double first_ops =
+        result->kind == PLIM_KIND_RETENTION
+            ? replay->ops
+            : fmax(floor(replay->plan->nominal_ops / FIRST_SHARE), SHORTEST_LOOK);
+    struct plim_track_set tracked = replay->suspects;
+    run_replay(replay, PLIM_PURPOSE_BLAME, tracked, first_ops, replay->ops);
+
+    const struct plim_judgement *heap = plim_result_judgement(result, PLIM_HEAP_BYTES);
+    if (heap != NULL && heap->verdict == PLIM_GROWING && !(heap->explained >= least_explained) &&
+        tracked.small_classes != PLIM_ALL_CLASSES && plim_interrupted() == 0) {
+        tracked.small_classes = PLIM_ALL_CLASSES;
+        run_replay(replay, PLIM_PURPOSE_BLAME, tracked, first_ops, replay->ops);
+    }
+    /* An exact look at the start of a long run is worth less than samples that saw the growth. */
+    const bool samples_tell_more = best_explained(result) < sampled_share / 2;
+    while (samples_tell_more && recording->profiles.count > sampled_profiles)
+        plim_profile_fini(&recording->profiles.items[--recording->profiles.count]);
+}
+
+/* A baseline's figures are taken at the nominal length, so a stretch ends there. */
+static void profile(const struct replay *replay, double ops)
+{
+    const uint32_t all =
+        PLIM_RESOURCE_BIT(PLIM_RESOURCE_HEAP) | PLIM_RESOURCE_BIT(PLIM_RESOURCE_TIMERS);
+    const struct plim_track_set tracked = {replay->suspects.resources | all, PLIM_ALL_CLASSES};
+    run_replay(replay, PLIM_PURPOSE_PROFILE, tracked, replay->plan->nominal_ops, ops);
+}
+
+static void look_closer(const struct replay *replay, double seconds)
+{
+    const struct plim_plan *plan = replay->plan;
+    const struct plim_result *result = replay->result;
+    const bool suspect = replay->suspects.resources != 0;
+    const bool timed_out = plan->timeout > 0 && seconds >= plan->timeout;
+    const bool stopped = plim_interrupted() != 0 && (plan->grace_seconds == 0 || !suspect);
+    if (result->verdict == PLIM_STALLED || replay->ops == 0 || stopped)
+        return;
+    if (result->verdict == PLIM_ERROR) {
+        /* A leak often ends in a failure. It stays an error, but gets its line. */
+        if (suspect && !timed_out && plim_judge_saw_growth(result))
+            blame(replay);
+        return;
+    }
+    /* All of a long run would take too long, and its start may not show what grows. */
+    const bool is_long = plan->length.seconds > 0;
+    if (plan->profiling == PLIM_PROFILE_EXACT && plim_interrupted() == 0)
+        profile(replay, is_long ? fmin(plan->nominal_ops, replay->ops) : replay->ops);
+    if (plan->profiling == PLIM_PROFILE_EXACT && !is_long)
+        return;
+    if (suspect)
+        blame(replay);
+    if (is_long)
+        return;
+    /* The sites of a regression are found by comparing whole profiles. */
+    if (plan->baseline != NULL && plim_compare_regressed(plan->baseline, result, plan->tolerance)) {
+        profile(replay, fmin(plan->nominal_ops, replay->ops));
+    } else if (!suspect && plan->profiling == PLIM_PROFILE_CHEAP &&
+               plim_recording_whole(&result->recording, PLIM_HEAP_BYTES) == NULL) {
+        const double share =
+            fmin(cheap_allocations / result->recording.allocations, cheap_seconds / seconds);
+        profile(replay, fmin(ceil(fmin(share, 1) * plan->nominal_ops), replay->ops));
+    }
+}
+
+/* The cap came so early that the rounds were too few. */
+static bool needs_finer_rounds(const struct plim_loop *loop)
+{
+    const struct plim_target *target = loop->source->only;
+    return loop->source->replays && loop->plan->journal == NULL &&
+           target->result.recording.ending == PLIM_ENDING_MEMORY_CAP &&
+           target->samples < FEWEST_POINTS && loop->at.ops > (double)target->samples + 1;
+}
+
+static void run_again_finer(struct plim_loop *loop)
+{
+    struct plim_target *target = loop->source->only;
+    const double reached = loop->at.ops;
+    char *name = plim_strdup(target->result.recording.name);
+    plim_target_fini(target, loop);
+    plim_target_init(target, name);
+    free(name);
+    plim_loop_fini(loop);
+    *loop = plim_loop_of(loop->source, loop->plan);
+    loop->schedule.goal.ops = reached + 1;
+    plim_loop_run(loop);
+}
+
+static void conclude_only(struct plim_loop *loop)
+{
+    const double started = loop->started;
+    struct plim_target *target = loop->source->only;
+    struct plim_result *result = &target->result;
+    plim_loop_pass_on_ending(loop, &result->recording);
+    if (needs_finer_rounds(loop)) {
+        run_again_finer(loop);
+        plim_loop_pass_on_ending(loop, &result->recording);
+    }
+    if (loop->source->replays) {
+        plim_target_commit(target, loop);
+        plim_judge(result, loop->plan->config);
+        const struct replay replay = {loop->source, loop->plan, result, target->suspects,
+                                      sampled_ops(&result->recording)};
+        look_closer(&replay, plim_now() - started);
+    }
+    result->recording.wall_seconds = plim_now() - started;
+    plim_loop_finish(loop, target, NULL);
+}
+
+void plim_measure(struct plim_source *source, const struct plim_plan *plan,
+                  struct plim_report *report)
+{
+    struct plim_loop loop = plim_loop_of(source, plan);
+    plim_loop_run(&loop);
+    if (source->only != NULL)
+        conclude_only(&loop);
+    plim_loop_collect(&loop, report);
+    plim_loop_fini(&loop);
+}
+
+void plim_measure_only(struct plim_source *source, const struct plim_plan *plan,
+                       struct plim_result *result)
+{
+    struct plim_report report = {0};
+    plim_measure(source, plan, &report);
+    plim_result_fini(result);
+    *result = report.results.items[0];
+    free(report.results.items);
+}

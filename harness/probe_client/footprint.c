@@ -1,0 +1,76 @@
+#include "harness/probe_client/footprint.h"
+
+#include "harness/probe_client/procfs.h"
+#include "harness/util/interrupt.h"
+
+#include <math.h>
+
+/* The kernel walks the page tables of the whole heap for a reading, so it gets this part of a run
+ * ... */
+static const double share_of_time = 0.02;
+enum {
+    MOST_PASSED = 5 /* ... but the shortest run of 60 rounds must still give ten points */
+};
+
+static struct plim_series *put(struct plim_recording *recording, const char *name,
+                               enum plim_unit unit, struct plim_moment moment, double value)
+{
+    return plim_recording_put(recording, name, unit, moment.phase,
+                              (struct plim_point){moment.ops, moment.seconds, value});
+}
+
+static void set_limit(struct plim_recording *recording, const char *name, double limit)
+{
+    const struct plim_series *series = plim_recording_find(recording, name);
+    if (series != NULL)
+        plim_recording_series(recording, name, series->unit)->limit = limit;
+}
+
+static double latest(const struct plim_recording *recording, const char *name)
+{
+    const struct plim_series *series = plim_recording_find(recording, name);
+    return series != NULL && series->points.count > 0
+               ? series->points.items[series->points.count - 1].value
+               : NAN;
+}
+
+/* A program may change them at any time. What the probe takes of each is not the program's. */
+static void renew_limits(const struct plim_client *client, pid_t thread,
+                         const struct plim_memory_map *map)
+{
+    struct plim_recording *recording = client->recording;
+    const struct plim_process_limits limits = plim_procfs_limits(thread);
+    set_limit(recording, PLIM_FDS, limits.fds);
+    set_limit(recording, PLIM_THREADS,
+              client->totals.threads_at_refusal > 0 ? (double)client->totals.threads_at_refusal : NAN);
+    set_limit(recording, PLIM_MAPPINGS,
+              latest(recording, PLIM_MAPPINGS) + limits.mappings - map->count);
+    const double room = limits.address_space_bytes - map->bytes;
+    set_limit(recording, PLIM_MAPPED_BYTES, latest(recording, PLIM_MAPPED_BYTES) + room);
+    set_limit(recording, PLIM_HEAP_BYTES, latest(recording, PLIM_HEAP_BYTES) + room);
+}
+
+void plim_footprint_sample(struct plim_footprint *footprint, const struct plim_client *client,
+                           struct plim_moment moment)
+{
+    const double began = plim_now();
+    if (moment.phase == PLIM_PHASE_LOAD && began < footprint->due &&
+        footprint->passed++ < MOST_PASSED)
+        return;
+    struct plim_recording *recording = client->recording;
+    const pid_t thread = plim_procfs_living_thread(client->pid);
+    const struct plim_memory_map map =
+        plim_procfs_memory_map(thread, client->hello.zone_start, client->hello.zone_end);
+    struct plim_series *outside =
+        client->hello.zone_end != 0
+            ? put(recording, PLIM_OUTSIDE_MALLOC, PLIM_UNIT_BYTES, moment, map.touched_bytes)
+            : NULL;
+    if (outside != NULL) {
+        outside->role = PLIM_ROLE_SUSPECT;
+        outside->exact = false;
+    }
+    put(recording, PLIM_CHILDREN, PLIM_UNIT_COUNT, moment, plim_procfs_descendants(client->pid));
+    if (moment.phase == PLIM_PHASE_LOAD)
+        renew_limits(client, thread, &map);
+    *footprint = (struct plim_footprint){.due = began + (plim_now() - began) / share_of_time};
+}

@@ -1,0 +1,85 @@
+#include "harness/sources/driver.h"
+
+#include "harness/util/child.h"
+#include "harness/util/interrupt.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+
+/* 0 once `done_fd` is readable; otherwise as plim_driver_round(), without a message. */
+static int wait_for(int done_fd, int cancel_fd, double deadline)
+{
+    struct pollfd fds[] = {
+        {done_fd, POLLIN, 0}, {cancel_fd, POLLIN, 0}, {plim_interrupt_fd(), POLLIN, 0}};
+    for (;;) {
+        const double left = fmax(deadline - plim_now(), 0);
+        const int ready = poll(fds, PLIM_LEN(fds), (int)fmin(ceil(left * 1000), INT_MAX));
+        if (plim_interrupted() != 0)
+            return -EINTR;
+        if (ready > 0)
+            return fds[0].revents != 0 ? 0 : -ECANCELED;
+        if (left == 0)
+            return -ETIMEDOUT;
+    }
+}
+
+static int drive(const struct plim_driver *driver, uint64_t number, int cancel_fd, double deadline,
+                 struct plim_error *err)
+{
+    char *round = plim_format("PLIMSOLL_ROUND=%" PRIu64, number);
+    const struct plim_launch launch = {
+        .argv = (const char *const[]){"/bin/sh", "-c", driver->command, NULL},
+        .env = (const char *const[]){round, NULL},
+        .stdout_fd = driver->stdout_fd,
+    };
+    struct plim_child child;
+    int rc = plim_child_start(&child, &launch, err);
+    free(round);
+    if (rc < 0)
+        return plim_error_wrap(err, -EIO, "the driver did not start");
+    rc = wait_for(child.exit_fd, cancel_fd, deadline);
+    const int status = plim_child_stop(&child);
+    if (rc == 0 && status != 0) {
+        char *ending = plim_child_describe(status);
+        rc = plim_error_set(err, -EIO, "the driver %s in round %" PRIu64, ending, number);
+        free(ending);
+    }
+    return rc;
+}
+
+/* Periods that were missed are skipped, not made up for in a burst. */
+static int wait_out_period(struct plim_driver *driver, const struct plim_schedule *schedule,
+                           int cancel_fd, double deadline)
+{
+    driver->slot = fmax(driver->slot + 1, round((plim_now() - schedule->began) / driver->every));
+    const double periods = driver->slot + plim_random_unit(&driver->random) - 0.5;
+    const double end = fmin(schedule->began + periods * driver->every, plim_schedule_due(schedule));
+    const int rc = wait_for(-1, cancel_fd, fmin(end, deadline));
+    return rc == -ETIMEDOUT && end <= deadline ? 0 : rc;
+}
+
+int plim_driver_round(struct plim_driver *driver, struct plim_loop *loop, int cancel_fd,
+                      double deadline, struct plim_error *err)
+{
+    const uint64_t number = (uint64_t)loop->at.rounds + 1;
+    int rc = driver->command != NULL ? drive(driver, number, cancel_fd, deadline, err) : 0;
+    if (rc == 0 && driver->every > 0)
+        rc = wait_out_period(driver, &loop->schedule, cancel_fd, deadline);
+    if (rc == -ETIMEDOUT)
+        plim_error_say(err, "the time limit passed in round %" PRIu64, number);
+    if (rc == 0)
+        loop->at = (struct plim_length){(double)number * (double)driver->ops_per_round,
+                                        (double)number, plim_now() - loop->schedule.began};
+    return rc;
+}
+
+struct plim_moment plim_driver_moment(const struct plim_driver *driver,
+                                      const struct plim_loop *loop)
+{
+    return (struct plim_moment){PLIM_PHASE_LOAD, driver->ops_per_round > 0 ? loop->at.ops : NAN,
+                                loop->at.seconds};
+}

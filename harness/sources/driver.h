@@ -1,0 +1,33 @@
+/* The rounds of a program that runs by itself: each is one run of a command, or one wait. */
+#ifndef PLIM_SOURCES_DRIVER_H
+#define PLIM_SOURCES_DRIVER_H
+
+#include "harness/measure/source.h"
+
+/* Set the first four, and leave the rest zero. */
+struct plim_driver {
+    const char *command;    /* or NULL */
+    uint64_t ops_per_round; /* 0 if unknown */
+    double every;           /* seconds; 0 not to wait */
+    int stdout_fd;          /* the command's, as a plim_launch takes it */
+
+    double slot; /* how many times `every` has gone by */
+    struct plim_random random;
+};
+
+/*
+ * Does one round, and moves the loop's position on. A wait ends at a random moment within its
+ * period, so that a periodic workload cannot alias into a trend. Returns 0, or without moving:
+ *   -EINTR      a signal came
+ *   -ECANCELED  `cancel_fd`, which may be -1, became readable
+ *   -ETIMEDOUT  plim_now() reached `deadline`; with a message
+ *   another     the command failed or could not be started; with a message
+ */
+int plim_driver_round(struct plim_driver *driver, struct plim_loop *loop, int cancel_fd,
+                      double deadline, struct plim_error *err);
+
+/* The loop's position as the moment of a sample. Its operations are NAN where they are unknown. */
+struct plim_moment plim_driver_moment(const struct plim_driver *driver,
+                                      const struct plim_loop *loop);
+
+#endif
