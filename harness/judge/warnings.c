@@ -68,10 +68,30 @@ static void note_slowing(const struct plim_context *context)
                          plim_words_rate(finding, rates[2]).text);
 }
 
+/* Any program has a few hundred kilobytes of stacks and static data. */
+static const double notable_outside_bytes = 2 << 20;
+
+static void note_pool(const struct plim_context *context)
+{
+    const struct plim_finding *outside = plim_context_find(context, PLIM_OUTSIDE_MALLOC);
+    const struct plim_finding *heap = plim_context_find(context, PLIM_HEAP_BYTES);
+    if (outside == NULL || heap == NULL)
+        return;
+    const double outside_bytes = plim_points_max(&outside->series->points);
+    const double heap_bytes = plim_points_max(&heap->series->points);
+    if (outside_bytes > fmax(notable_outside_bytes, heap_bytes))
+        plim_strings_add(&context->result->notes,
+                         "It holds %s outside malloc and %s in it. If that is a pool, a leak there "
+                         "shows only once the pool grows.",
+                         plim_show_bytes(outside_bytes).text, plim_show_bytes(heap_bytes).text);
+}
+
 void plim_warnings_add(const struct plim_context *context)
 {
     if (context->result->verdict == PLIM_GROWING)
         note_slowing(context);
+    if (context->result->verdict == PLIM_STEADY)
+        note_pool(context);
     plim_queues_note(context, plim_context_first(context, PLIM_GROWING));
     PLIM_VEC_EACH(const struct plim_finding, finding, &context->findings) {
         if (finding->series->role == PLIM_ROLE_ADVISORY && !finding->counts &&

@@ -118,14 +118,13 @@ const struct plim_command plim_command_scrape = {
     .name = "scrape",
     .operands = "URL ...",
     .summary = "Judge a running service by its pprof and Prometheus endpoints",
-    .details =
-        "A URL serves a heap profile, a goroutine profile or Prometheus metrics. One\n"
-        "without a path stands for /debug/pprof/heap, /debug/pprof/goroutine and\n"
-        "/metrics. Without --rounds or --for a driver does 60 rounds, and up to 480 while\n"
-        "more could change the verdict. Ctrl-C ends the scrape and judges what it has seen.\n"
-        "\n"
-        "  plimsoll scrape localhost:6060 --every 30s --for 2h\n"
-        "  plimsoll scrape localhost:6060 --drive './load 1000' --ops-per-round 1000\n",
+    .details = "A URL serves a heap profile, a goroutine profile or Prometheus metrics. One\n"
+               "without a path stands for /debug/pprof/heap, /debug/pprof/goroutine and\n"
+               "/metrics. Without --rounds or --for a driver does 60 rounds, and up to 480 while\n"
+               "more could change the verdict. Ctrl-C ends it, and judges what it has seen.\n"
+               "\n"
+               "  plimsoll scrape localhost:6060 --every 30s --for 2h\n"
+               "  plimsoll scrape localhost:6060 --drive './load 1000' --ops-per-round 1000\n",
     .takes = PLIM_JUDGES,
     .main = scrape_main,
 };

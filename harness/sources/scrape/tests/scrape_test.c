@@ -206,7 +206,7 @@ static void a_signal_ends_it_with_a_verdict_and_a_kill_loses_nothing(void **stat
     (void)state;
     assert_contains(
         scrape(backlog, 1, "--drive '[ $PLIMSOLL_ROUND -lt 40 ] || kill $PPID' --for 1h"),
-        "SIGTERM ended the scrape");
+        "ended by SIGTERM");
     scrape(backlog, 137,
            "--store killed.db --for 1h --ops-per-round 100 --drive "
            "'case $PLIMSOLL_ROUND in 40) sleep 1.1;; 41) kill -9 $PPID;; esac'");
