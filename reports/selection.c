@@ -273,3 +273,15 @@ const struct plim_snapshot *plim_final_heap(const struct plim_recording *recordi
     const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
     return last != NULL ? last : &profile->snapshots.items[profile->snapshots.count - 1];
 }
+
+const struct plim_profile *plim_main_profile(const struct plim_recording *recording)
+{
+    const bool lone = recording->profiles.count == 1 && recording->series.count == 1;
+    return plim_recording_whole(recording,
+                                lone ? recording->profiles.items[0].series : PLIM_HEAP_BYTES);
+}
+
+const char *plim_subject_of(const struct plim_profile *profile)
+{
+    return strcmp(profile->series, PLIM_HEAP_BYTES) == 0 ? "heap" : profile->series;
+}

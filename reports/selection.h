@@ -89,5 +89,9 @@ const struct plim_thread_state *plim_cycle_start(const struct plim_recording *re
 
 /* Who holds the heap at the end of the load, which is what the exports give; or NULL. */
 const struct plim_snapshot *plim_final_heap(const struct plim_recording *recording);
+/* The profile to say who holds what by: the whole heap's, or a lone one of goroutines; or NULL. */
+const struct plim_profile *plim_main_profile(const struct plim_recording *recording);
+/* "heap", or the name of another series. */
+const char *plim_subject_of(const struct plim_profile *profile);
 
 #endif

@@ -65,7 +65,7 @@ static void write_view(const struct plim_section *section, const char *title, co
     plim_markup(section->out, "<div class=\"view\"><h4>%s</h4>\n<p class=\"aside\">%s", title,
                 caption);
     if (snapshot != NULL)
-        plim_html_beside_heap(section, snapshot);
+        plim_html_beside_series(section, profile, snapshot);
     if (profile != NULL)
         plim_html_caveats(section, profile);
     fputs(" Libraries are grey.", section->out);
@@ -140,22 +140,25 @@ static void write_changes_elsewhere(const struct plim_section *section)
     }
 }
 
-static void write_live_heap(const struct plim_section *section)
+static void write_live(const struct plim_section *section)
 {
-    const struct plim_profile *profile =
-        plim_recording_whole(&section->result->recording, PLIM_HEAP_BYTES);
+    const struct plim_profile *profile = plim_main_profile(&section->result->recording);
     if (profile == NULL)
         return;
+    const enum plim_unit unit = plim_unit_of(&section->result->recording, profile->series);
+    const char *name = strcmp(profile->series, PLIM_HEAP_BYTES) == 0 ? "Heap" : profile->series;
     const struct plim_snapshot *peak = plim_profile_peak(profile);
     const struct plim_snapshot *rest = plim_profile_last(profile, PLIM_PHASE_REST);
     if (peak != NULL)
         write_view(section,
-                   plim_html_caught_peak(section, profile) ? "Heap at peak" : "Largest profile",
-                   plim_phrase("Live bytes at %s.", moment_of(profile, peak).text).text, profile,
-                   peak, &(struct plim_flame){PLIM_UNIT_BYTES, false, &peak->holdings});
+                   plim_html_caught_peak(section, profile) ? plim_phrase("%s at peak", name).text
+                                                           : "Largest profile",
+                   plim_phrase("What is live at %s.", moment_of(profile, peak).text).text, profile,
+                   peak, &(struct plim_flame){unit, false, &peak->holdings});
     if (rest != NULL)
-        write_view(section, "Heap at rest", "Live bytes after the load has drained.", profile, rest,
-                   &(struct plim_flame){PLIM_UNIT_BYTES, false, &rest->holdings});
+        write_view(section, plim_phrase("%s at rest", name).text,
+                   "What is live after the load has drained.", profile, rest,
+                   &(struct plim_flame){unit, false, &rest->holdings});
 }
 
 void plim_html_flames(const struct plim_section *section)
@@ -169,7 +172,7 @@ void plim_html_flames(const struct plim_section *section)
         write_change(&views, PLIM_HEAP_BYTES);
         write_changes_elsewhere(&views);
     }
-    write_live_heap(&views);
+    write_live(&views);
     if (!grows)
         write_change(&views, PLIM_HEAP_BYTES);
     char *markup = plim_text_end(&text);

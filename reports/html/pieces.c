@@ -145,29 +145,33 @@ void plim_html_caveats(const struct plim_section *section, const struct plim_pro
         fputs(" Following began in mid-run, so a steady site may seem to grow.", out);
 }
 
-static double heap_level(const struct plim_section *section, enum plim_phase phase)
+static double level_of(const struct plim_section *section, const struct plim_profile *profile,
+                       enum plim_phase phase)
 {
-    const struct plim_series *heap =
-        plim_recording_find(&section->result->recording, PLIM_HEAP_BYTES);
-    if (heap == NULL)
+    const struct plim_series *series =
+        plim_recording_find(&section->result->recording, profile->series);
+    if (series == NULL)
         return NAN;
-    return phase == PLIM_PHASE_REST ? heap->at_rest : plim_points_max(&heap->points);
+    return phase == PLIM_PHASE_REST ? series->at_rest : plim_points_max(&series->points);
 }
 
 bool plim_html_caught_peak(const struct plim_section *section, const struct plim_profile *profile)
 {
     const double total = plim_snapshot_total(plim_profile_peak(profile));
-    return !(fabs(total / heap_level(section, PLIM_PHASE_LOAD) - 1) > peak_slack);
+    return !(fabs(total / level_of(section, profile, PLIM_PHASE_LOAD) - 1) > peak_slack);
 }
 
-void plim_html_beside_heap(const struct plim_section *section, const struct plim_snapshot *snapshot)
+void plim_html_beside_series(const struct plim_section *section, const struct plim_profile *profile,
+                             const struct plim_snapshot *snapshot)
 {
+    const enum plim_unit unit = plim_unit_of(&section->result->recording, profile->series);
     const double total = plim_snapshot_total(snapshot);
-    const double level = heap_level(section, snapshot->phase);
-    if (!(level > 0) || strcmp(plim_show_bytes(total).text, plim_show_bytes(level).text) == 0)
-        return;
-    plim_markup(section->out, " The stacks hold %s, which is %s %s than the heap's %s %s.",
-                plim_show_bytes(total).text, plim_phrase_percent(fabs(total / level - 1)).text,
-                total < level ? "less" : "more", plim_show_bytes(level).text,
-                snapshot->phase == PLIM_PHASE_REST ? "at rest" : "at its peak");
+    const double level = level_of(section, profile, snapshot->phase);
+    const struct plim_phrase held = plim_phrase_amount(unit, total);
+    const struct plim_phrase measured = plim_phrase_amount(unit, level);
+    if (level > 0 && strcmp(held.text, measured.text) != 0)
+        plim_markup(section->out, " The stacks hold %s, which is %s %s than the %s of %s %s.",
+                    held.text, plim_phrase_percent(fabs(total / level - 1)).text,
+                    total < level ? "less" : "more", measured.text, profile->series,
+                    snapshot->phase == PLIM_PHASE_REST ? "at rest" : "at its peak");
 }

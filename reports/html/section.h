@@ -45,9 +45,9 @@ void plim_html_code(const struct plim_section *section, uint32_t stack);
 void plim_html_caveats(const struct plim_section *section, const struct plim_profile *profile);
 /* Whether the profile's largest snapshot may be called the peak. */
 bool plim_html_caught_peak(const struct plim_section *section, const struct plim_profile *profile);
-/* Says how a snapshot's total differs from the heap's peak, or its level at rest, if it does. */
-void plim_html_beside_heap(const struct plim_section *section,
-                           const struct plim_snapshot *snapshot);
+/* Says how a snapshot's total differs from its series' peak, or level at rest, if it does. */
+void plim_html_beside_series(const struct plim_section *section, const struct plim_profile *profile,
+                             const struct plim_snapshot *snapshot);
 
 /* charts.c */
 void plim_html_series_chart(const struct plim_section *section,

@@ -172,7 +172,7 @@ static struct holders join_holders(const struct plim_stacks *stacks,
 void plim_html_holders(const struct plim_section *section)
 {
     const struct plim_recording *recording = &section->result->recording;
-    const struct plim_profile *profile = plim_recording_whole(recording, PLIM_HEAP_BYTES);
+    const struct plim_profile *profile = plim_main_profile(recording);
     const struct plim_snapshot *peak = profile != NULL ? plim_profile_peak(profile) : NULL;
     if (peak == NULL || peak->holdings.count == 0)
         return;
@@ -180,16 +180,19 @@ void plim_html_holders(const struct plim_section *section)
     const struct plim_snapshot *rest = plim_profile_last(profile, PLIM_PHASE_REST);
     struct holders holders = join_holders(&recording->stacks, peak, rest);
     const double total = plim_snapshot_total(peak);
-    plim_html_heading(section, "holders", "Who holds the heap");
+    plim_html_heading(section, "holders",
+                      plim_phrase("Who holds the %s", plim_subject_of(profile)).text);
+    const enum plim_unit unit = plim_unit_of(recording, profile->series);
     const struct plim_phrase moment = plim_phrase_moment(plim_moment_of_snapshot(profile, peak));
     plim_markup(out, "<p class=\"aside\">The largest profile is at %s.", moment.text);
-    plim_html_beside_heap(section, peak);
+    plim_html_beside_series(section, profile, peak);
     plim_html_caveats(section, profile);
     fputs("</p>\n", out);
     const bool caught = plim_html_caught_peak(section, profile);
     struct plim_table table = {
         .out = out,
-        .headings = {"Site", caught ? "At peak" : "In that profile", "Blocks",
+        .headings = {"Site", caught ? "At peak" : "In that profile",
+                     unit == PLIM_UNIT_BYTES ? "Blocks" : NULL,
                      caught ? "Share of the peak" : "Share of that profile",
                      rest != NULL ? "At rest" : NULL},
     };
@@ -197,10 +200,10 @@ void plim_html_holders(const struct plim_section *section)
     for (size_t i = 0; i < holders.count && i < MAX_HOLDERS; i++) {
         const struct holder *holder = &holders.items[i];
         write_site_cell(section, "holder", i + 1, holder->stack, NULL);
-        plim_table_amount(&table, PLIM_UNIT_BYTES, holder->peak);
+        plim_table_amount(&table, unit, holder->peak);
         plim_table_amount(&table, PLIM_UNIT_COUNT, round(holder->blocks));
         plim_table_share(&table, holder->peak / total);
-        plim_table_amount(&table, PLIM_UNIT_BYTES, holder->rest);
+        plim_table_amount(&table, unit, holder->rest);
         plim_table_end_row(&table);
     }
     plim_table_end(&table);

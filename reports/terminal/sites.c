@@ -1,5 +1,5 @@
 /* The lines to blame, and the lines that hold the heap. */
-#include "harness/util/units.h"
+#include "harness/model/owner.h"
 #include "reports/selection.h"
 #include "reports/stays.h"
 #include "reports/terminal/parts.h"
@@ -26,8 +26,7 @@ static bool joins(const struct plim_stack *stack, uint32_t position, const struc
 }
 
 /* Recursion, and a library's frames on the way to more of the user's own, say little. */
-static bool is_passed_over(const struct plim_terminal *term, const struct plim_stacks *stacks,
-                           uint32_t stack, uint32_t position)
+static bool is_passed_over(const struct plim_stacks *stacks, uint32_t stack, uint32_t position)
 {
     const struct plim_stack *calls = &stacks->stacks.items[stack];
     for (uint32_t i = calls->blamed + 1; i < position; i++) {
@@ -36,7 +35,8 @@ static bool is_passed_over(const struct plim_terminal *term, const struct plim_s
     }
     const uint32_t depth = plim_workload_depth(stacks, stack);
     uint32_t own = position;
-    while (own < depth && !plim_in_repository(term->report, plim_stacks_frame(stacks, stack, own)))
+    while (own < depth &&
+           plim_frame_owner(plim_stacks_frame(stacks, stack, own)) != PLIM_OWNER_USER)
         own++;
     return position > calls->blamed + 1 && own > position + 1 && own < depth;
 }
@@ -50,7 +50,7 @@ static void say_callers(const struct plim_terminal *term, const struct plim_stac
     uint32_t shown = 0;
     uint32_t unsaid = calls->blamed + 1;
     for (uint32_t i = unsaid; i < depth && shown < MAX_CALLERS; i++) {
-        if (is_passed_over(term, stacks, stack, i))
+        if (is_passed_over(stacks, stack, i))
             continue;
         if (i > unsaid)
             plim_say(term, PLIM_FAINT, "      … %s\n", plim_phrase_count(i - unsaid, "frame").text);
@@ -86,25 +86,19 @@ static void say_untyped_steps(const struct plim_terminal *term, const struct pli
     }
 }
 
-/* Under a twentieth, a share may be a stale pointer that the scan happened on. */
-static bool is_worth_a_line(const struct plim_shares *shares, size_t position, size_t limit)
-{
-    return position < shares->count && position < limit && shares->items[position].share >= 0.05;
-}
-
 static void say_why_it_stays(const struct plim_terminal *term, const struct plim_result *result,
                              const struct plim_site *site)
 {
     say_detail(term, PLIM_PLAIN, plim_phrase_folded(term->report, result, site));
     say_detail(term, PLIM_YELLOW, plim_phrase_lost(result, site));
-    for (size_t i = 0; is_worth_a_line(&site->paths, i, MAX_PATHS); i++) {
+    for (size_t i = 0; i < plim_shares_to_show(&site->paths, MAX_PATHS); i++) {
         const struct plim_share *path = &site->paths.items[i];
         say_detail(term, PLIM_YELLOW, plim_phrase_held(term->report, result, path));
         if (i == 0)
             say_untyped_steps(term, result, plim_path_of(result, path));
     }
     say_detail(term, PLIM_PLAIN, plim_phrase_never_freed(site));
-    for (size_t i = 0; is_worth_a_line(&site->freed_by, i, MAX_RELEASES); i++)
+    for (size_t i = 0; i < plim_shares_to_show(&site->freed_by, MAX_RELEASES); i++)
         say_detail(term, PLIM_PLAIN,
                    plim_phrase_freed(term->report, result, &site->freed_by.items[i]));
 }
@@ -113,6 +107,9 @@ void plim_say_site(const struct plim_terminal *term, const struct plim_result *r
                    const struct plim_site *site, const struct plim_site *above)
 {
     plim_say_source(term, result, site->stack);
+    const struct plim_frame *call = plim_stacks_call(&result->recording.stacks, site->stack);
+    if (call != NULL)
+        plim_say(term, PLIM_PLAIN, "    calls %s\n", plim_phrase_frame(term->report, call).text);
     PLIM_VEC_EACH(const struct plim_site, other, &result->sites) {
         if (plim_same_line(result, site, other))
             plim_say(term, PLIM_PLAIN, "    %s\n", plim_phrase_site(result, other).text);
@@ -120,7 +117,7 @@ void plim_say_site(const struct plim_terminal *term, const struct plim_result *r
     const char *holder = plim_holder_of(result, site);
     if (holder != NULL)
         plim_say(term, PLIM_PLAIN, "    held by %s\n", holder);
-    say_why_it_stays(term, result, site);
+    say_why_it_stays(term, result, plim_site_with_why(result, site));
     if (site->allowed != NULL)
         plim_say(term, PLIM_PLAIN, "    allowed: %s\n", site->allowed);
     say_callers(term, &result->recording.stacks, site->stack, above);
@@ -149,22 +146,17 @@ void plim_say_sites(const struct plim_terminal *term, const struct plim_result *
 
 void plim_say_holders(const struct plim_terminal *term, const struct plim_recording *recording)
 {
-    const struct plim_snapshot *snapshot = plim_final_heap(recording);
-    /* Without a heap, the profile may be of goroutines. */
-    const struct plim_series *counted = NULL;
-    if (snapshot == NULL && recording->profiles.count == 1 && recording->series.count == 1) {
-        counted = &recording->series.items[0];
-        snapshot = plim_profile_last(&recording->profiles.items[0], PLIM_PHASE_LOAD);
-    }
-    const enum plim_unit unit = counted != NULL ? counted->unit : PLIM_UNIT_BYTES;
+    const struct plim_profile *profile = plim_main_profile(recording);
+    const struct plim_snapshot *snapshot =
+        profile != NULL ? plim_profile_last(profile, PLIM_PHASE_LOAD) : NULL;
     if (snapshot == NULL || snapshot->holdings.count == 0)
         return;
+    const enum plim_unit unit = plim_unit_of(recording, profile->series);
     struct plim_holdings sites = plim_snapshot_by_site(snapshot, &recording->stacks);
     const double total = plim_snapshot_total(snapshot);
     fputc('\n', term->out);
-    plim_say(term, PLIM_BOLD, "  Who holds the %s at %s last profile (%s)\n",
-             counted != NULL ? counted->name : "heap", counted != NULL ? "the" : "its",
-             plim_phrase_amount(unit, total).text);
+    plim_say(term, PLIM_BOLD, "  Who holds the %s at the last profile (%s)\n",
+             plim_subject_of(profile), plim_phrase_amount(unit, total).text);
     for (size_t i = 0; i < sites.count && i < MAX_HOLDERS; i++) {
         const struct plim_holding *site = &sites.items[i];
         const struct plim_frame *frame = plim_stacks_blamed(&recording->stacks, site->stack);

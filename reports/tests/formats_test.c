@@ -409,7 +409,7 @@ static void a_profile_that_missed_the_peak_is_not_called_the_peak(void **state)
     sample_leak(&report, "spike")->recording.series.items[0].points.items[7].value =
         2 * SAMPLE_LEAK_BYTES;
     const char *page = saved(&report, plim_write_html);
-    assert_contains(page, "which is 50% less than the heap's 3.82 MiB at its peak");
+    assert_contains(page, "which is 50% less than the 3.82 MiB of heap_bytes at its peak");
     assert_lacks(page, "Heap at peak");
     assert_lacks(page, ">At peak<");
 }
@@ -439,6 +439,23 @@ static void one_profile_shows_holders_and_no_growth(void **state)
         assert_contains(text, "1.83 MiB");
         assert_lacks(text, "of the growth");
     }
+}
+
+static void a_lone_profile_of_goroutines_is_drawn(void **state)
+{
+    (void)state;
+    struct plim_report report;
+    sample_report(&report);
+    struct plim_recording *recording = &sample_steady(&report, "once")->recording;
+    char **names[] = {&recording->series.items[0].name, &recording->profiles.items[0].series};
+    for (size_t i = 0; i < PLIM_LEN(names); i++) {
+        free(*names[i]);
+        *names[i] = plim_strdup("goroutines");
+    }
+    recording->series.items[0].unit = PLIM_UNIT_COUNT;
+    const char *page = saved(&report, plim_write_html);
+    assert_contains(page, "Who holds the goroutines");
+    assert_contains(page, "cache_fill:41 (65,536)");
 }
 
 static void the_page_says_what_it_folded_away(void **state)
@@ -488,6 +505,7 @@ int main(void)
         cmocka_unit_test(a_profile_that_missed_the_peak_is_not_called_the_peak),
         cmocka_unit_test(a_share_that_differs_from_the_rates_says_why),
         cmocka_unit_test(one_profile_shows_holders_and_no_growth),
+        cmocka_unit_test(a_lone_profile_of_goroutines_is_drawn),
         cmocka_unit_test(the_page_says_what_it_folded_away),
         cmocka_unit_test(the_page_stays_small_however_many_results),
     };

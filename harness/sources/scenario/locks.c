@@ -1,8 +1,10 @@
 #include "harness/sources/scenario/locks.h"
 
 #include "harness/probe_client/procfs.h"
+#include "harness/util/interrupt.h"
 #include "queues/src/hooks.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -162,21 +164,43 @@ static struct plim_holdings waiters_for(size_t lock, const struct plim_client *c
     return waiters;
 }
 
+/* The probe counts a wait when it ends. Returns how many never did. */
+static size_t add_unfinished_waits(const struct plim_board *board,
+                                   const struct plim_board_lock *lock,
+                                   struct plim_lock_usage *usage)
+{
+    const double now = plim_now();
+    size_t count = 0;
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        const struct plim_board_claim *wait = &board->threads[slot].awaits;
+        if (board->threads[slot].id == 0 || wait->address == 0 || lock_of(board, wait) != lock)
+            continue;
+        const double seconds = now - (double)wait->since_ns / 1e9;
+        usage->wait_seconds += seconds;
+        usage->longest_wait_seconds = fmax(usage->longest_wait_seconds, seconds);
+        count++;
+    }
+    return count;
+}
+
 void plim_locks_record(const struct plim_board *board, const struct plim_client *client)
 {
+    const bool stalled = client->recording->stalled_threads.count > 0;
     for (size_t i = 0; i < board->lock_count && i < PLIM_BOARD_LOCKS; i++) {
         const struct plim_board_lock *lock = &board->locks[i];
-        if (lock->acquisitions == 0)
-            continue;
-        *PLIM_VEC_PUSH(&client->recording->locks) = (struct plim_lock_usage){
-            .name = name_of(lock),
+        struct plim_lock_usage usage = {
             .acquisitions = lock->acquisitions,
             .contentions = lock->contentions,
             .wait_seconds = (double)lock->wait_ns / 1e9,
             .longest_wait_seconds = (double)lock->longest_wait_ns / 1e9,
             .hold_seconds = (double)lock->hold_ns / 1e9,
             .longest_hold_seconds = (double)lock->longest_hold_ns / 1e9,
-            .waiters = waiters_for(i, client),
         };
+        const size_t unfinished = stalled ? add_unfinished_waits(board, lock, &usage) : 0;
+        if (usage.acquisitions + unfinished == 0)
+            continue;
+        usage.name = name_of(lock);
+        usage.waiters = waiters_for(i, client);
+        *PLIM_VEC_PUSH(&client->recording->locks) = usage;
     }
 }

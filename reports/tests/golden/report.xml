@@ -16,6 +16,7 @@
 
   resync (src/resync.c:41)
     41 │ table_insert(table, &quot;resync&quot;);
+    calls table_insert (libtable.so)
     heap_bytes +48 B/op, 100% of the growth
     timers +0.5/op, 100% of the growth
     held by the table of resync
@@ -40,6 +41,7 @@
 
   cache_fill (src/cache.c:41)
     41 │ table_insert(table, &quot;cache_fill&quot;);
+    calls table_insert (libtable.so)
     heap_bytes 64 KiB in this function, up from 48 KiB, 100% of the increase
       by serve (src/main.c:20)
       by main (src/main.c:90)
@@ -99,7 +101,7 @@
 
   heap_bytes  ▁▂▂▂▃▃▃▄▄▅▅▅▆▆▆▇▇▇██  +1 B/s        80 KiB → 80.4 KiB (sampled)
 
-  Who holds the heap at its last profile (80 KiB)
+  Who holds the heap at the last profile (80 KiB)
       64 KiB   80%  cache_fill (src/cache.c:41)
       16 KiB   20%  buffers_open (src/buffers.c:41)
 
