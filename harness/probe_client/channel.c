@@ -35,9 +35,25 @@ static int fill(struct plim_channel *channel, size_t wanted, struct plim_error *
     return 0;
 }
 
+static int read_stream(struct plim_channel *channel, struct plim_record *record,
+                       struct plim_error *err)
+{
+    const int rc = fill(channel, 1, err);
+    if (rc < 0)
+        return rc;
+    const unsigned char *text = channel->buffer + channel->start;
+    const size_t there = channel->end - channel->start;
+    *record = (struct plim_record){PLIM_RECORD_TEXT, strnlen((const char *)text, there), text};
+    channel->streaming = record->size == there;
+    channel->start += record->size + !channel->streaming;
+    return 1;
+}
+
 int plim_channel_read(struct plim_channel *channel, struct plim_record *record,
                       struct plim_error *err)
 {
+    if (channel->streaming)
+        return read_stream(channel, record, err);
     struct plim_record_header header;
     int rc = fill(channel, sizeof header, err);
     if (rc < 0)
@@ -51,6 +67,7 @@ int plim_channel_read(struct plim_channel *channel, struct plim_record *record,
     *record = (struct plim_record){header.type, header.size,
                                    channel->buffer + channel->start + sizeof header};
     channel->start += sizeof header + header.size;
+    channel->streaming = header.type == PLIM_RECORD_STREAM;
     if (header.type == PLIM_RECORD_FAILED)
         return plim_error_set(err, -EREMOTEIO, "%.*s", (int)record->size,
                               (const char *)record->bytes);

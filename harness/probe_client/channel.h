@@ -12,6 +12,7 @@ struct plim_channel {
     int (*wait)(struct plim_channel *channel, struct plim_error *err);
     size_t start; /* of what is unread in `buffer` */
     size_t end;
+    bool streaming; /* what is unread is bare text, up to a NUL */
     unsigned char buffer[4 * PLIM_RECORD_LIMIT];
 };
 

@@ -1,13 +1,20 @@
 #include "harness/probe_client/preload.h"
 
+#include "harness/inprocess/probe/jemalloc/features.h"
 #include "harness/inprocess/probe/protocol.h"
 #include "harness/util/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#define PRELOAD "LD_PRELOAD="
+#define OPTIONS "MALLOC_CONF="
 
 static const char *variable_or(const char *name, const char *fallback)
 {
@@ -34,28 +41,97 @@ static int add_library(struct plim_strings *libraries, const char *path, struct 
     return 0;
 }
 
+static int add_own_library(struct plim_strings *libraries, const char *name, struct plim_error *err)
+{
+    char *path = plim_private_path(name);
+    const int rc = add_library(libraries, path, err);
+    free(path);
+    return rc < 0 ? plim_error_wrap(err, rc, "the probe is not installed") : 0;
+}
+
+/* Starts jemalloc-features with `preload`, writing to `fd`. Returns 0 or an errno. */
+static int start_features(pid_t *child, char *program, const char *preload, int fd)
+{
+    struct plim_strings env = {0};
+    plim_strings_add(&env, PRELOAD "%s", preload);
+    for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
+        if (strncmp(*entry, PRELOAD, strlen(PRELOAD)) != 0 &&
+            strncmp(*entry, OPTIONS, strlen(OPTIONS)) != 0)
+            plim_strings_add(&env, "%s", *entry);
+    }
+    *PLIM_VEC_PUSH(&env) = NULL;
+    posix_spawn_file_actions_t streams;
+    posix_spawn_file_actions_init(&streams);
+    posix_spawn_file_actions_adddup2(&streams, fd, PLIM_FEATURES_FD);
+    posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&streams, STDOUT_FILENO, STDERR_FILENO);
+    const int rc =
+        posix_spawn(child, program, &streams, NULL, (char *[]){program, NULL}, env.items);
+    posix_spawn_file_actions_destroy(&streams);
+    plim_strings_fini(&env);
+    return rc;
+}
+
+static int learn_features(const char *preload, struct plim_jemalloc_features *features,
+                          struct plim_error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return plim_error_errno(err, "cannot make a pipe");
+    char *program = plim_private_path("jemalloc-features");
+    pid_t child = 0;
+    int rc = -start_features(&child, program, preload, ends[1]);
+    close(ends[1]);
+    if (rc < 0) {
+        plim_error_say(err, "the probe is not installed: cannot run '%s': %s", program,
+                       strerror(-rc));
+    } else {
+        if (TEMP_FAILURE_RETRY(read(ends[0], features, sizeof *features)) != sizeof *features)
+            rc = plim_error_set(err, -ENOEXEC, "no program starts with " PRELOAD "%s", preload);
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    }
+    close(ends[0]);
+    free(program);
+    return rc;
+}
+
+/* The last setting of an option wins, so the user's come between our defaults and our needs. */
+static void add_options(struct plim_strings *env, const struct plim_jemalloc_features *features)
+{
+    const char *users = variable_or("MALLOC_CONF", "");
+    char period[32] = "";
+    if (features->samples)
+        snprintf(period, sizeof period, ",lg_prof_sample:%d", PLIM_LG_SAMPLE_PERIOD);
+    /* For narenas, see probe/jemalloc/arenas.c. */
+    plim_strings_add(
+        env, OPTIONS "narenas:1%s%s%s%s%s", period, users[0] != '\0' ? "," : "", users,
+        features->samples
+            ? ",prof:true,prof_active:true,prof_thread_active_init:true,prof_stats:true"
+            : "",
+        features->rounds_to_pages ? ",disable_large_size_classes:false" : "");
+}
+
 int plim_preload_environment(struct plim_strings *env, struct plim_error *err)
 {
     struct plim_strings libraries = {0};
-    char *probe = plim_private_path("probe.so");
-    int rc = add_library(&libraries, probe, err);
+    int rc = add_library(&libraries, variable_or("PLIMSOLL_JEMALLOC", "libjemalloc.so.2"), err);
     if (rc < 0)
-        plim_error_prefix(err, "the probe is not installed");
-    else if ((rc = add_library(&libraries, variable_or("PLIMSOLL_JEMALLOC", "libjemalloc.so.2"),
-                               err)) < 0)
-        plim_error_prefix(err, "PLIMSOLL_JEMALLOC names no jemalloc");
+        return plim_error_wrap(err, rc, "PLIMSOLL_JEMALLOC names no jemalloc");
+    const char *users = variable_or("LD_PRELOAD", "");
+    char *rest = plim_format("%s%s%s", libraries.items[0], users[0] != '\0' ? ":" : "", users);
+    struct plim_jemalloc_features features = {0};
+    rc = add_own_library(&libraries, "probe.so", err);
+    if (rc == 0)
+        rc = learn_features(rest, &features, err);
+    if (rc == 0)
+        rc = add_own_library(&libraries, features.lacks_hooks ? "front-wrappers.so" : "front.so",
+                             err);
     if (rc == 0) {
-        const char *preload = variable_or("LD_PRELOAD", "");
-        const char *options = variable_or("MALLOC_CONF", "");
-        plim_strings_add(env, "LD_PRELOAD=%s:%s%s%s", libraries.items[0], libraries.items[1],
-                         preload[0] != '\0' ? ":" : "", preload);
-        /* The last setting of an option wins. For narenas, see probe/jemalloc/arenas.c. */
-        plim_strings_add(env,
-                         "MALLOC_CONF=narenas:1,lg_prof_sample:%d,%s%sprof:true,prof_active:true,"
-                         "prof_thread_active_init:true,prof_stats:true",
-                         PLIM_LG_SAMPLE_PERIOD, options, options[0] != '\0' ? "," : "");
+        /* probe/front/sanitizers.c counts on this order. */
+        plim_strings_add(env, PRELOAD "%s:%s:%s", libraries.items[1], libraries.items[2], rest);
+        add_options(env, &features);
     }
-    free(probe);
+    free(rest);
     plim_strings_fini(&libraries);
     return rc;
 }

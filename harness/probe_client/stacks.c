@@ -55,6 +55,8 @@ static int take_dump(struct plim_client *client, struct plim_moment moment, char
 
 int plim_client_dump(struct plim_client *client, struct plim_moment moment, struct plim_error *err)
 {
+    if (!client->hello.samples_heap)
+        return 0;
     struct plim_text dump;
     FILE *out = plim_text_begin(&dump);
     struct plim_record record;

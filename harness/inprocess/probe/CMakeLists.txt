@@ -1,15 +1,36 @@
 add_library(plim_probe MODULE
-  caches.c children.c departed.c descriptors.c gauges.c heap.c ledger.c locks.c mappings.c
-  modules.c own.c pages.c probe.c signal_stack.c sites.c threads.c timers.c unwind.c wire.c
+  caches.c children.c departed.c descriptors.c fd_table.c gauges.c glibc_malloc.c heap.c ledger.c
+  libunwind.c locks.c mappings.c modules.c next.c own.c pages.c probe.c signal_stack.c sites.c
+  stack.c threads.c timers.c unloading.c unwind.c wire.c
   agent/agent.c agent/alone.c agent/crashes.c agent/line.c agent/thread.c
   timers/glib.c timers/kernel.c timers/libevent.c timers/library.c timers/libuv.c
   timers/pending.c
-  jemalloc/arenas.c jemalloc/start.c jemalloc/stats.c jemalloc/watch.c)
+  jemalloc/arenas.c jemalloc/sampling.c jemalloc/start.c jemalloc/stats.c jemalloc/watch.c)
 target_include_directories(plim_probe PRIVATE "${PROJECT_SOURCE_DIR}"
                            ${PLIMSOLL_XXHASH_INCLUDE_DIRS})
 target_link_libraries(plim_probe PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-# Binding a symbol lazily from inside malloc or a signal handler could deadlock.
-target_link_options(plim_probe PRIVATE "LINKER:-z,now" "LINKER:-z,nodelete")
-set_target_properties(plim_probe PROPERTIES
-  PREFIX "" OUTPUT_NAME probe LIBRARY_OUTPUT_DIRECTORY "${PLIM_BUILD_PRIVATE_DIR}")
-install(TARGETS plim_probe DESTINATION "${PLIM_PRIVATE_DIR}")
+
+# One of these is preloaded between the probe and jemalloc; jemalloc-features says which.
+add_library(plim_front MODULE front/sanitizers.c)
+add_library(plim_front-wrappers MODULE front/sanitizers.c front/wrappers.c next.c)
+foreach(target plim_front plim_front-wrappers)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_compile_options(${target} PRIVATE -ffreestanding)
+  target_link_options(${target} PRIVATE "LINKER:-z,initfirst" "LINKER:-Bsymbolic-functions")
+endforeach()
+
+foreach(name probe front front-wrappers)
+  # Binding a symbol lazily from inside malloc or a signal handler could deadlock.
+  target_link_options(plim_${name} PRIVATE "LINKER:-z,now" "LINKER:-z,nodelete")
+  set_target_properties(plim_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${PLIM_BUILD_PRIVATE_DIR}")
+endforeach()
+
+add_executable(plim_jemalloc_features jemalloc/features.c)
+target_include_directories(plim_jemalloc_features PRIVATE "${PROJECT_SOURCE_DIR}")
+set_target_properties(plim_jemalloc_features PROPERTIES
+  OUTPUT_NAME jemalloc-features RUNTIME_OUTPUT_DIRECTORY "${PLIM_BUILD_PRIVATE_DIR}")
+
+add_dependencies(plim_probe plim_front plim_front-wrappers plim_jemalloc_features)
+install(TARGETS plim_probe plim_front plim_front-wrappers plim_jemalloc_features
+        DESTINATION "${PLIM_PRIVATE_DIR}")

@@ -35,7 +35,7 @@ struct plim_heap_watcher {
     void (*freed)(uintptr_t block, size_t size);
 };
 
-/* Checks that jemalloc serves malloc and is profiling, and that a known amount reads back. */
+/* Checks that jemalloc serves malloc, and that a known amount reads back. */
 const char *plim_allocator_start(void);
 const char *plim_allocator_version(void);
 const struct plim_size_classes *plim_allocator_classes(void);
@@ -60,8 +60,10 @@ bool plim_allocator_can_watch(void);
 /* Every later allocation and free goes to `watcher`, which must last; NULL ends that. */
 const char *plim_allocator_watch(const struct plim_heap_watcher *watcher);
 
-/* Writes the sampled profile to a file. */
-const char *plim_allocator_dump(const char *path);
+/* False if it was built without profiling, or is older than 5.3. The next two then fail. */
+bool plim_allocator_samples(void);
+/* Writes the sampled profile to `fd`. */
+const char *plim_allocator_dump(int fd);
 /* Forgets the samples so far, and takes one in each 2^lg_period bytes from now on. */
 const char *plim_allocator_resample(size_t lg_period);
 

@@ -1,34 +1,17 @@
 #include "harness/inprocess/probe/departed.h"
 
-#include "harness/inprocess/probe/modules.h"
-#include "harness/inprocess/probe/own.h"
-#include "harness/inprocess/probe/sites.h"
-
-#include <errno.h>
 #include <link.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
-/* Past these limits a library is forgotten when it goes. */
 enum {
-    DEPARTED_LIMIT = 1024,
-    AT_ONCE_LIMIT = 512, /* of the libraries loaded at one time */
-    PATH_LIMIT = 512,
+    DEPARTED_LIMIT = 1024, /* past it a library is forgotten when it goes */
     ALIAS_SHIFT = 52,
 };
 
-struct library {
-    struct plim_module_record record;
-    char path[PATH_LIMIT];
-};
-
-struct libraries {
-    struct library *items;
-    size_t count;
-};
-
 static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
-static struct library *departed; /* entries below the count never change */
+static struct plim_departed_library *departed; /* entries below the count never change */
 static atomic_size_t departed_count;
 
 static void renew_lock(void)
@@ -42,6 +25,11 @@ void plim_departed_start(void)
     departed = plim_pages_get(DEPARTED_LIMIT * sizeof *departed);
 }
 
+bool plim_departed_is_started(void)
+{
+    return departed != NULL;
+}
+
 size_t plim_departed_count(void)
 {
     return departed_count;
@@ -52,13 +40,13 @@ static uintptr_t alias_offset(size_t position)
     return (uintptr_t)((uint64_t)(position + 1) << ALIAS_SHIFT);
 }
 
-static struct plim_range range_of(const struct library *library)
+static struct plim_range range_of(const struct plim_departed_library *library)
 {
     return (struct plim_range){library->record.start, library->record.end};
 }
 
 /* Whether `library` is what is loaded at `address`. It takes no lock. */
-static bool is_at(const struct library *library, uintptr_t address)
+static bool is_at(const struct plim_departed_library *library, uintptr_t address)
 {
     struct dl_find_object found;
     return _dl_find_object((void *)address, &found) == 0 &&
@@ -91,21 +79,11 @@ void plim_departed_send(struct plim_wire *wire)
     }
 }
 
-static int list_library(struct dl_phdr_info *module, size_t size, void *data)
+void plim_departed_add_if_gone(const struct plim_departed_library *library,
+                               void (*shift)(struct plim_range range, uintptr_t offset))
 {
-    (void)size;
-    struct libraries *loaded = data;
-    const size_t length = strlen(module->dlpi_name);
-    if (length > 0 && length < PATH_LIMIT) {
-        struct library *library = &loaded->items[loaded->count++];
-        library->record = plim_modules_describe(module);
-        memcpy(library->path, module->dlpi_name, length);
-    }
-    return loaded->count == AT_ONCE_LIMIT;
-}
-
-static void add(const struct library *library)
-{
+    if (is_at(library, library->record.start))
+        return;
     pthread_mutex_lock(&adding);
     size_t i = 0;
     while (i < departed_count && memcmp(&departed[i], library, sizeof *library) != 0)
@@ -113,25 +91,7 @@ static void add(const struct library *library)
     if (i == departed_count && i < DEPARTED_LIMIT) {
         departed[i] = *library;
         departed_count++;
-        plim_sites_shift(range_of(library), alias_offset(i));
+        shift(range_of(library), alias_offset(i));
     }
     pthread_mutex_unlock(&adding);
-}
-
-/* A library may take others with it, so all are listed first. */
-PLIM_EXPORT int dlclose(void *handle)
-{
-    const size_t size = AT_ONCE_LIMIT * sizeof(struct library);
-    struct libraries before = {departed != NULL ? plim_pages_get(size) : NULL, 0};
-    if (before.items != NULL)
-        dl_iterate_phdr(list_library, &before);
-    const int rc = PLIM_NEXT(dlclose)(handle);
-    const int saved = errno;
-    for (size_t i = 0; i < before.count; i++) {
-        if (!is_at(&before.items[i], before.items[i].record.start))
-            add(&before.items[i]);
-    }
-    plim_pages_put(before.items, size);
-    errno = saved;
-    return rc;
 }

@@ -5,10 +5,20 @@
 #ifndef PLIM_INPROCESS_PROBE_DEPARTED_H
 #define PLIM_INPROCESS_PROBE_DEPARTED_H
 
+#include "harness/inprocess/probe/pages.h"
 #include "harness/inprocess/probe/wire.h"
 
-/* Until then dlclose() is only passed on. */
+struct plim_departed_library {
+    struct plim_module_record record;
+    char path[512]; /* padded with NULs */
+};
+
 void plim_departed_start(void);
+bool plim_departed_is_started(void);
+
+/* If it is newly gone, `shift` is called with its addresses and what their alias adds to them. */
+void plim_departed_add_if_gone(const struct plim_departed_library *library,
+                               void (*shift)(struct plim_range range, uintptr_t offset));
 
 /* The alias of an address in a library that was unloaded before and is back; else the address. */
 uintptr_t plim_departed_alias(uintptr_t address);

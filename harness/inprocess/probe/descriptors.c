@@ -3,6 +3,7 @@
 #include "harness/inprocess/probe/descriptors.h"
 
 #include "harness/inprocess/probe/ledger.h"
+#include "harness/inprocess/probe/libunwind.h"
 #include "harness/inprocess/probe/own.h"
 #include "harness/inprocess/probe/sites.h"
 
@@ -63,12 +64,19 @@ static DIR *opened_folder(DIR *folder)
     return folder;
 }
 
-/* libunwind keeps a pipe, through which it tests whether an address can be read. */
-static int opened_pair(int rc, int fds[2])
+static int opened_pair(int rc, const int fds[2])
 {
     for (size_t i = 0; i < 2 && rc == 0; i++)
-        fds[i] = plim_own_depth > 0 ? plim_own_fd(fds[i]) : plim_descriptors_opened(fds[i]);
+        plim_descriptors_opened(fds[i]);
     return rc;
+}
+
+/* libunwind asks for a pipe, which it no longer needs; see libunwind.c. */
+PLIM_EXPORT int pipe2(int fds[2], int flags)
+{
+    if (plim_libunwind_holds((uintptr_t)__builtin_return_address(0)))
+        return -1;
+    return opened_pair(PLIM_NEXT(pipe2)(fds, flags), fds);
 }
 
 #define OPENS(type, noted, name, parameters, arguments) \
@@ -118,7 +126,6 @@ OPENS_FD(epoll_create1, (int flags), (flags))
 OPENS_FD(inotify_init1, (int flags), (flags))
 OPENS_FD(memfd_create, (const char *name, unsigned flags), (name, flags))
 OPENS_PAIR(pipe, (int fds[2]), (fds))
-OPENS_PAIR(pipe2, (int fds[2], int flags), (fds, flags))
 OPENS_PAIR(socketpair, (int domain, int type, int protocol, int fds[2]),
            (domain, type, protocol, fds))
 OPENS(FILE *, opened_stream, fopen, (const char *path, const char *mode), (path, mode))

@@ -7,6 +7,7 @@
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 static struct plim_range range_of(const struct dl_phdr_info *module)
@@ -46,23 +47,33 @@ static const uint8_t *find_note(const struct dl_phdr_info *module, const char *o
     return NULL;
 }
 
-/* On entry `data` is a range whose start is the address to look for. */
-static int match_library(struct dl_phdr_info *module, size_t size, void *data)
-{
-    (void)size;
-    struct plim_range *found = data;
-    const struct plim_range range = range_of(module);
-    if (module->dlpi_name[0] == '\0' || !plim_range_holds(range, found->start))
-        return 0;
-    *found = range;
-    return 1;
-}
-
 struct plim_range plim_modules_library_at(uintptr_t address)
 {
-    struct plim_range found = {address, address};
-    dl_iterate_phdr(match_library, &found);
-    return found;
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0 || found.dlfo_link_map->l_name[0] == '\0')
+        return (struct plim_range){address, address};
+    return (struct plim_range){(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end};
+}
+
+bool plim_modules_find(uintptr_t address, struct dl_phdr_info *module)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *module = (struct dl_phdr_info){.dlpi_addr = found.dlfo_link_map->l_addr,
+                                    .dlpi_name = found.dlfo_link_map->l_name};
+    /* Of a program whose segments lie apart only one is found, which need not be the first. */
+    if (module->dlpi_name[0] == '\0') {
+        module->dlpi_phdr = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+        module->dlpi_phnum = (ElfW(Half))getauxval(AT_PHNUM);
+        return true;
+    }
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    module->dlpi_phdr = (const ElfW(Phdr) *)((uintptr_t)header + header->e_phoff);
+    module->dlpi_phnum = header->e_phnum;
+    return true;
 }
 
 struct plim_module_record plim_modules_describe(const struct dl_phdr_info *module)
@@ -91,6 +102,20 @@ static int send_module(struct dl_phdr_info *module, size_t size, void *wire)
     const char *path = module->dlpi_name[0] != '\0' ? module->dlpi_name : program;
     plim_wire_put(wire, PLIM_RECORD_MODULE, &record, sizeof record, path, strlen(path));
     return 0;
+}
+
+void plim_modules_send_of(struct plim_wire *wire, const uintptr_t *frames, size_t depth)
+{
+    plim_departed_send(wire);
+    struct plim_range sent = {0};
+    for (size_t i = 0; i < depth; i++) {
+        struct dl_phdr_info module;
+        if (!plim_range_holds(sent, frames[i]) && plim_modules_find(frames[i], &module)) {
+            send_module(&module, sizeof module, wire);
+            sent = range_of(&module);
+        }
+    }
+    plim_modules_resend(); /* a departed library may have displaced a loaded one in the reader */
 }
 
 static int count_changes(struct dl_phdr_info *module, size_t size, void *changes)

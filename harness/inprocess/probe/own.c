@@ -1,15 +1,13 @@
 #include "harness/inprocess/probe/own.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    HIGHEST_FD = 4096
-}; /* any higher makes the kernel's table, and so fork, slower */
+    HIGHEST_FD = 4096 /* any higher makes the kernel's table, and so fork, slower */
+};
 
 PLIM_THREAD_LOCAL unsigned plim_own_depth;
 atomic_uint plim_own_threads;
@@ -63,16 +61,4 @@ bool plim_own_fd_intact(int fd)
             return true;
     }
     return false;
-}
-
-plim_function plim_own_resolve(_Atomic plim_function *cache, const char *name)
-{
-    plim_function function = atomic_load_explicit(cache, memory_order_relaxed);
-    if (function == NULL) {
-        const int saved = errno;
-        function = __extension__(plim_function) dlsym(RTLD_NEXT, name);
-        atomic_store_explicit(cache, function, memory_order_relaxed);
-        errno = saved;
-    }
-    return function;
 }

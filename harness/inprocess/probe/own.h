@@ -2,11 +2,10 @@
 #ifndef PLIM_INPROCESS_PROBE_OWN_H
 #define PLIM_INPROCESS_PROBE_OWN_H
 
+#include "harness/inprocess/probe/next.h"
 #include "harness/inprocess/probe/protocol.h"
 
 #include <stdatomic.h>
-
-#define PLIM_EXPORT __attribute__((visibility("default")))
 
 /* Any other model of thread-local storage may call malloc on first use. */
 #define PLIM_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -26,16 +25,5 @@ int plim_own_fd(int fd);
 void plim_own_fds(int32_t fds[PLIM_OWN_FD_LIMIT]);
 /* False once the program has closed `fd`, even if the number is in use again. */
 bool plim_own_fd_intact(int fd);
-
-typedef void (*plim_function)(void);
-
-plim_function plim_own_resolve(_Atomic plim_function *cache, const char *name);
-
-/* The definition of a function that the probe's own hides, looked up on first use. */
-#define PLIM_NEXT(function)                                        \
-    (__extension__({                                               \
-        static _Atomic plim_function next;                         \
-        (__typeof__(&function))plim_own_resolve(&next, #function); \
-    }))
 
 #endif

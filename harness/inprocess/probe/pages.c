@@ -1,5 +1,6 @@
 #include "harness/inprocess/probe/pages.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -7,8 +8,17 @@
 #include <unistd.h>
 
 enum {
-    HUGE_PAGE = 2 << 20
+    HUGE_PAGE = 2 << 20,
+    EXTENSION = 256 << 10,
+    TABLE_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
 };
+
+static atomic_bool refused;
+
+static uintptr_t round_up(uintptr_t size, uintptr_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
 
 /*
  * The kernel fills the address space from the top, and programs are loaded at the very bottom or
@@ -25,10 +35,11 @@ void *plim_pages_map(size_t size, int protection, int flags, int fd, off_t offse
 {
     static atomic_uintptr_t used;
     const struct plim_range zone = plim_pages_zone();
-    const uintptr_t step = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    const uintptr_t step = round_up(size, HUGE_PAGE);
+    const uintptr_t room = round_up((zone.end - zone.start) / 2, HUGE_PAGE); /* regions are above */
     /* Only a hint: once the zone has been gone through, a place may turn out to be taken. */
     for (unsigned tries = 1;; tries++) {
-        const uintptr_t hint = zone.start + atomic_fetch_add(&used, step) % (zone.end - zone.start);
+        const uintptr_t hint = zone.start + atomic_fetch_add(&used, step) % room;
         const long got = syscall(SYS_mmap, hint, size, protection, flags, fd, offset);
         if (got == -1 || (uintptr_t)got == hint || tries == 1024)
             return (void *)got;
@@ -38,8 +49,9 @@ void *plim_pages_map(size_t size, int protection, int flags, int fd, off_t offse
 
 void *plim_pages_get(size_t size)
 {
-    void *pages = plim_pages_map(size, PROT_READ | PROT_WRITE,
-                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *pages = plim_pages_map(size, PROT_READ | PROT_WRITE, TABLE_FLAGS, -1, 0);
+    if (pages == MAP_FAILED)
+        refused = true;
     return pages != MAP_FAILED ? pages : NULL;
 }
 
@@ -47,4 +59,34 @@ void plim_pages_put(void *pages, size_t size)
 {
     if (pages != NULL)
         syscall(SYS_munmap, pages, size);
+}
+
+struct plim_region plim_pages_reserve(size_t limit)
+{
+    static atomic_uintptr_t reserved;
+    const uintptr_t step = round_up(limit, HUGE_PAGE);
+    const uintptr_t start = plim_pages_zone().end - atomic_fetch_add(&reserved, step) - step;
+    return (struct plim_region){.start = (unsigned char *)start, .limit = limit};
+}
+
+bool plim_pages_extend(struct plim_region *region, size_t size)
+{
+    if (size <= region->mapped)
+        return size <= region->limit;
+    if (size > region->limit)
+        return false;
+    const int saved = errno;
+    const size_t wanted = round_up(size, EXTENSION);
+    if (syscall(SYS_mmap, region->start + region->mapped, wanted - region->mapped,
+                PROT_READ | PROT_WRITE, TABLE_FLAGS | MAP_FIXED_NOREPLACE, -1, 0) != -1)
+        region->mapped = wanted;
+    else
+        refused = true;
+    errno = saved;
+    return size <= region->mapped;
+}
+
+bool plim_pages_were_refused(void)
+{
+    return refused;
 }

@@ -6,7 +6,9 @@
 #include "harness/inprocess/probe/children.h"
 #include "harness/inprocess/probe/departed.h"
 #include "harness/inprocess/probe/descriptors.h"
+#include "harness/inprocess/probe/fd_table.h"
 #include "harness/inprocess/probe/gauges.h"
+#include "harness/inprocess/probe/glibc_malloc.h"
 #include "harness/inprocess/probe/heap.h"
 #include "harness/inprocess/probe/ledger.h"
 #include "harness/inprocess/probe/locks.h"
@@ -22,12 +24,16 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static const char *start_failure = "the probe was not started";
 static struct plim_heap_reading zero;
+static int64_t glibc_zero_bytes;
+
+/* What only a thread with the program's table of descriptors can tell. */
+static struct {
+    int64_t pending_timers;
+    int32_t own_fds[PLIM_OWN_FD_LIMIT];
+} survey;
 
 void plim_probe_start(void)
 {
@@ -42,8 +48,10 @@ void plim_probe_start(void)
     start_failure = plim_unwind_start();
     if (start_failure == NULL)
         start_failure = plim_allocator_start();
-    if (start_failure == NULL)
+    if (start_failure == NULL) {
         plim_threads_start();
+        plim_glibc_malloc_redirect();
+    }
     plim_own_depth--;
     errno = saved;
 }
@@ -67,6 +75,7 @@ static const char *send_hello(struct plim_wire *wire)
         .zone_start = zone.start,
         .zone_end = allocator.end > allocator.start ? zone.end : 0,
         .can_track_heap = plim_allocator_can_watch(),
+        .samples_heap = plim_allocator_samples(),
     };
     const char *version = plim_allocator_version();
     plim_wire_put(wire, PLIM_RECORD_HELLO, &hello, sizeof hello, version, strlen(version));
@@ -86,6 +95,12 @@ static const char *check_queues(void)
     return message;
 }
 
+static void take_survey(void)
+{
+    survey.pending_timers = plim_pending_count();
+    plim_own_fds(survey.own_fds);
+}
+
 static const char *send_sample(struct plim_wire *wire, bool purge, bool running)
 {
     static struct plim_heap_reading heap;
@@ -97,23 +112,27 @@ static const char *send_sample(struct plim_wire *wire, bool purge, bool running)
         plim_allocator_read_running(&heap);
     else
         plim_allocator_read(&heap);
+    plim_fd_table_visit(take_survey);
+    const int64_t glibc_bytes = plim_glibc_malloc_bytes() - glibc_zero_bytes;
     struct plim_totals_record totals = {
-        .heap_bytes = heap.bytes - zero.bytes,
+        .heap_bytes = heap.bytes - zero.bytes + glibc_bytes,
         .heap_blocks = heap.blocks - zero.blocks,
         .allocations = heap.allocations - zero.allocations,
         .untracked_bytes = plim_heap_untracked_bytes(),
         .own_resident_bytes = heap.sampling_resident_bytes + plim_ledger_resident_bytes() +
                               plim_sites_resident_bytes(),
-        .timers = plim_timers_pending() + plim_pending_count(),
+        .timers = plim_timers_pending() + survey.pending_timers,
         .timers_known = plim_timers_declared(),
         .children_started = plim_children_started(),
         .threads_at_refusal = plim_threads_at_refusal(),
         .own_threads = plim_own_threads,
-        .blocks_exact = heap.blocks_exact,
+        .blocks_exact = heap.blocks_exact && glibc_bytes == 0,
         .threaded = plim_threads_used(),
         .gauges_dropped = plim_gauges_dropped(),
+        .memory_refused = plim_pages_were_refused(),
+        .uses_glibc_malloc = glibc_bytes != 0,
     };
-    plim_own_fds(totals.own_fds);
+    memcpy(totals.own_fds, survey.own_fds, sizeof totals.own_fds);
     plim_wire_put(wire, PLIM_RECORD_TOTALS, &totals, sizeof totals, NULL, 0);
 
     const struct plim_size_classes *classes = plim_allocator_classes();
@@ -138,27 +157,19 @@ static const char *track(uint32_t resources, uint64_t small_classes)
 
 static const char *send_sites(struct plim_wire *wire)
 {
-    plim_descriptors_prune();
-    plim_pending_count();
+    plim_fd_table_visit(plim_descriptors_prune);
+    plim_fd_table_visit(take_survey);
     plim_modules_send(wire);
     plim_sites_send(wire);
     return NULL;
 }
 
-/* Through a file in memory, which needs no folder that the process may write to. */
 static const char *send_dump(struct plim_wire *wire)
 {
-    /* The stand-in would look up the real one, and so wait for a dlopen() that waits to fork(). */
-    const int fd = (int)syscall(SYS_memfd_create, "plimsoll-dump", MFD_CLOEXEC);
-    if (fd < 0)
-        return "there is no descriptor to spare for a heap profile";
-    char text[PLIM_RECORD_LIMIT];
-    snprintf(text, sizeof text, "/proc/thread-self/fd/%d", fd);
-    const char *failure = plim_allocator_dump(text);
     plim_modules_send(wire);
-    for (ssize_t size = 0; (size = read(fd, text, sizeof text)) > 0;)
-        plim_wire_put(wire, PLIM_RECORD_TEXT, NULL, 0, text, (size_t)size);
-    close(fd);
+    plim_wire_begin_stream(wire);
+    const char *failure = wire->broken ? NULL : plim_allocator_dump(wire->fd);
+    plim_wire_end_stream(wire);
     return failure;
 }
 
@@ -204,6 +215,7 @@ static void set_zero(void)
 {
     if (start_failure == NULL)
         plim_allocator_read(&zero);
+    glibc_zero_bytes = plim_glibc_malloc_bytes();
 }
 
 PLIM_EXPORT const struct plim_probe PLIM_PROBE_SYMBOL = {

@@ -33,7 +33,7 @@ enum plim_request_type {
     PLIM_ASK_SAMPLE,   /* TOTALS, CLASS..., GAUGE...; `a`: purge first; `b`: threads are running */
     PLIM_ASK_TRACK,    /* `a`: a bit for each resource; `b`: a bit for each small size class */
     PLIM_ASK_SITES,    /* MODULE..., SITE..., HOLDING... */
-    PLIM_ASK_DUMP,     /* MODULE..., then jemalloc's sampled profile as TEXT... */
+    PLIM_ASK_DUMP,     /* MODULE..., then jemalloc's sampled profile as a STREAM */
     PLIM_ASK_RESAMPLE, /* `a`: the base 2 logarithm of the new sampling period */
     PLIM_ASK_FIRST_FREE,
 };
@@ -49,6 +49,7 @@ enum plim_record_type {
     PLIM_RECORD_DONE,
     PLIM_RECORD_FAILED, /* text */
     PLIM_RECORD_TEXT,
+    PLIM_RECORD_STREAM, /* empty, and followed by bare text up to a NUL, which is read as TEXT... */
     PLIM_RECORD_HELLO,
     PLIM_RECORD_TOTALS,
     PLIM_RECORD_CLASS,
@@ -71,6 +72,7 @@ struct plim_hello_record {
     uint64_t zone_start; /* where the allocator and the probe map their memory; see pages.h */
     uint64_t zone_end;   /* 0 if the allocator's cannot be told from the program's */
     uint64_t can_track_heap;
+    uint64_t samples_heap; /* whether there is a profile to DUMP */
 };
 
 struct plim_totals_record {
@@ -88,6 +90,8 @@ struct plim_totals_record {
     bool timers_known;
     bool threaded;
     bool gauges_dropped;
+    bool memory_refused;    /* to the probe's tables, which therefore lack some stacks */
+    bool uses_glibc_malloc; /* whose blocks are in `heap_bytes` alone */
 };
 
 /* Only for the classes that have blocks. */

@@ -1,7 +1,6 @@
 /* Sites lie end to end in one reservation and are never removed, so a lookup takes no lock. */
 #include "harness/inprocess/probe/sites.h"
 
-#include "harness/inprocess/probe/modules.h"
 #include "harness/inprocess/probe/own.h"
 #include "harness/inprocess/probe/unwind.h"
 
@@ -30,14 +29,14 @@ struct site {
 };
 
 static _Atomic uint32_t tracked;
-static unsigned char *storage;
+static struct plim_region storage;
 static _Atomic uint32_t buckets[BUCKETS];
 static _Atomic uint32_t used_units = 1;
 static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER; /* guards all that adds a site */
 
 static struct site *site_at(uint32_t number)
 {
-    return (struct site *)(void *)(storage + (size_t)number * UNIT);
+    return (struct site *)(void *)(storage.start + (size_t)number * UNIT);
 }
 
 static uint32_t units_for(size_t depth)
@@ -62,7 +61,8 @@ static uint32_t add(const struct site *key, const uintptr_t *frames)
 {
     pthread_mutex_lock(&adding);
     uint32_t number = find(key, frames);
-    if (number == 0 && used_units + units_for(key->depth) <= UNIT_LIMIT) {
+    if (number == 0 &&
+        plim_pages_extend(&storage, (size_t)(used_units + units_for(key->depth)) * UNIT)) {
         number = used_units;
         struct site *site = memcpy(site_at(number), key, sizeof *key);
         memcpy(site->frames, frames, key->depth * sizeof *frames);
@@ -106,13 +106,13 @@ void plim_sites_shift(struct plim_range range, uintptr_t offset)
 
 void plim_sites_start(void)
 {
-    storage = plim_pages_get((size_t)UNIT_LIMIT * UNIT);
+    storage = plim_pages_reserve((size_t)UNIT_LIMIT * UNIT);
     pthread_atfork(lock, unlock, unlock);
 }
 
 void plim_sites_track(uint32_t resources)
 {
-    tracked = storage != NULL ? resources : 0;
+    tracked = storage.start != NULL ? resources : 0;
 }
 
 bool plim_sites_tracking(enum plim_resource resource)

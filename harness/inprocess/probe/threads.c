@@ -19,6 +19,7 @@ enum {
 /* What a new thread is to run. It cannot go on the heap, nor on a stack that is about to unwind. */
 struct handover {
     atomic_bool taken;
+    pthread_mutex_t gate; /* held while the thread is made; glibc's initial state is all zeroes */
     void *(*routine)(void *);
     void *argument;
     uintptr_t serial;
@@ -52,6 +53,8 @@ static void leave(void *serial)
 static void *enter(void *argument)
 {
     struct handover *handover = argument;
+    pthread_mutex_lock(&handover->gate);
+    pthread_mutex_unlock(&handover->gate);
     void *(*const routine)(void *) = handover->routine;
     argument = handover->argument;
     const uintptr_t serial = handover->serial;
@@ -90,15 +93,18 @@ PLIM_EXPORT int pthread_create(pthread_t *restrict thread,
     if (plim_sites_tracking(PLIM_RESOURCE_THREADS))
         plim_ledger_add(PLIM_RESOURCE_THREADS, serial, 1);
     living++;
+    /* Once it runs, the thread may detach itself, or free `*thread` and `*attributes`. */
+    pthread_mutex_lock(&handover->gate);
     const int rc = PLIM_NEXT(pthread_create)(thread, attributes, enter, handover);
+    if (rc == 0 && plim_sites_tracking(PLIM_RESOURCE_MAPPED))
+        charge_stack(*thread, attributes);
+    pthread_mutex_unlock(&handover->gate);
     if (rc != 0) {
         const unsigned with_main = living--;
         if (rc == EAGAIN)
             at_refusal = with_main;
         handover->taken = false;
         plim_ledger_remove(PLIM_RESOURCE_THREADS, serial);
-    } else if (plim_sites_tracking(PLIM_RESOURCE_MAPPED)) {
-        charge_stack(*thread, attributes);
     }
     return rc;
 }
@@ -120,7 +126,7 @@ static void forget_others(void)
 {
     for (size_t i = 0; i < HANDOVERS; i++) {
         if (handovers[i].taken)
-            handovers[i].taken = false;
+            handovers[i] = (struct handover){0};
     }
     living = at_refusal = 0;
     plim_ledger_prune(PLIM_RESOURCE_THREADS, NULL);

@@ -1,28 +1,26 @@
 #include "harness/inprocess/probe/unwind.h"
 
-#include "harness/inprocess/probe/allocator.h"
 #include "harness/inprocess/probe/departed.h"
+#include "harness/inprocess/probe/libunwind.h"
 #include "harness/inprocess/probe/modules.h"
 #include "harness/inprocess/probe/own.h"
+#include "harness/inprocess/probe/stack.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 
 enum {
-    OWN_FRAMES = 12
-}; /* room for those of the probe and the allocator, which are dropped */
+    OWN_FRAMES = 20, /* room for those of the probe and the allocator, which are dropped */
+    HIDDEN_LIMIT = 3,
+};
 
-static int (*backtrace)(void **frames, int capacity);
-static struct plim_range probe_code;
+struct trace {
+    uintptr_t *frames;
+    size_t depth;
+};
 
-/* The ELF ABI's tls_index, for libunwind's thread-local variables, and the function that takes it.
- */
-static struct tls_index {
-    size_t module;
-    size_t offset;
-} unwinder_tls;
-void *__tls_get_addr(struct tls_index *index);
+static struct plim_range hidden[HIDDEN_LIMIT];
+static size_t hidden_count;
 
 /*
  * A child forked while some thread is inside libunwind inherits its mutex locked. So unwinding
@@ -48,14 +46,11 @@ static void renew_gate(void)
 
 const char *plim_unwind_start(void)
 {
-    /* In the global scope its _Unwind_* would displace libgcc's, and break C++ exceptions. */
-    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
-    if (library != NULL)
-        backtrace = __extension__(int (*)(void **, int)) dlsym(library, "unw_backtrace");
-    if (library == NULL || backtrace == NULL)
-        return "libunwind.so.8 cannot be loaded; install the package libunwind8";
-    dlinfo(library, RTLD_DI_TLS_MODID, &unwinder_tls.module);
-    probe_code = plim_modules_library_at((uintptr_t)plim_unwind_start);
+    plim_stack_enter_main_thread();
+    const char *failure = plim_libunwind_load();
+    if (failure != NULL)
+        return failure;
+    plim_unwind_hide(plim_modules_library_at((uintptr_t)plim_unwind_start));
     pthread_atfork(close_gate, open_gate, renew_gate);
 
     /* The first use sets up caches, which should not show as a step in the middle of a run. */
@@ -63,34 +58,53 @@ const char *plim_unwind_start(void)
     return plim_unwind(frames) > 0 ? NULL : "libunwind finds no stack frames";
 }
 
-/* glibc allocates those variables at their first use, which must not be inside malloc itself. */
+void plim_unwind_hide(struct plim_range code)
+{
+    if (hidden_count < HIDDEN_LIMIT)
+        hidden[hidden_count++] = code;
+}
+
 void plim_unwind_enter_thread(void)
 {
     plim_own_depth++;
-    if (unwinder_tls.module != 0)
-        __tls_get_addr(&unwinder_tls);
+    plim_stack_enter_thread();
+    plim_libunwind_enter_thread();
     plim_own_depth--;
 }
 
-size_t plim_unwind(uintptr_t frames[PLIM_STACK_LIMIT])
+static bool is_hidden(uintptr_t frame)
 {
-    if (backtrace == NULL || pthread_rwlock_tryrdlock(&fork_gate) != 0)
-        return 0;
+    return plim_range_holds(hidden[0], frame) || plim_range_holds(hidden[1], frame) ||
+           plim_range_holds(hidden[2], frame);
+}
+
+static void take_trace(void *argument)
+{
+    if (pthread_rwlock_tryrdlock(&fork_gate) != 0)
+        return;
     const int saved = errno;
     void *all[PLIM_STACK_LIMIT + OWN_FRAMES];
     plim_own_depth++;
-    const int count = backtrace(all, PLIM_STACK_LIMIT + OWN_FRAMES);
+    const size_t count = plim_libunwind_backtrace(all, PLIM_STACK_LIMIT + OWN_FRAMES);
     plim_own_depth--;
     pthread_rwlock_unlock(&fork_gate);
     errno = saved;
 
-    const struct plim_range allocator = plim_allocator_code();
+    struct trace *trace = argument;
     const bool any_departed = plim_departed_count() > 0;
     size_t depth = 0;
-    for (int i = 0; i < count && depth < PLIM_STACK_LIMIT; i++) {
+    for (size_t i = 0; i < count && depth < PLIM_STACK_LIMIT; i++) {
         const uintptr_t frame = (uintptr_t)all[i];
-        if (!plim_range_holds(probe_code, frame) && !plim_range_holds(allocator, frame))
-            frames[depth++] = any_departed ? plim_departed_alias(frame) : frame;
+        if (!is_hidden(frame))
+            trace->frames[depth++] = any_departed ? plim_departed_alias(frame) : frame;
     }
-    return depth;
+    trace->depth = depth;
+}
+
+size_t plim_unwind(uintptr_t frames[PLIM_STACK_LIMIT])
+{
+    struct trace trace = {0};
+    trace.frames = frames;
+    plim_stack_call(take_trace, &trace);
+    return trace.depth;
 }

@@ -36,6 +36,17 @@ void plim_wire_put(struct plim_wire *wire, uint32_t type, const void *head, size
     append(wire, tail, tail_size);
 }
 
+void plim_wire_begin_stream(struct plim_wire *wire)
+{
+    plim_wire_put(wire, PLIM_RECORD_STREAM, NULL, 0, NULL, 0);
+    plim_wire_flush(wire);
+}
+
+void plim_wire_end_stream(struct plim_wire *wire)
+{
+    append(wire, "", 1);
+}
+
 void plim_wire_end(struct plim_wire *wire, const char *failure)
 {
     if (failure == NULL)

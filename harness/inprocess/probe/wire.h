@@ -19,6 +19,10 @@ void plim_wire_put(struct plim_wire *wire, uint32_t type, const void *head, size
                    const void *tail, size_t tail_size);
 void plim_wire_flush(struct plim_wire *wire);
 
+/* Between these two, text without a NUL may be written straight to `fd`. */
+void plim_wire_begin_stream(struct plim_wire *wire);
+void plim_wire_end_stream(struct plim_wire *wire);
+
 /* Ends an answer with DONE, or with FAILED if there is a `failure`. */
 void plim_wire_end(struct plim_wire *wire, const char *failure);
 

@@ -1,5 +1,4 @@
-/* Only its parent learns how a process ended, so a parent tells plimsoll of a child that crashed.
- */
+/* Only its parent learns how a process ended, so it tells plimsoll of a child that crashed. */
 #include "harness/inprocess/probe/agent/line.h"
 #include "harness/inprocess/probe/own.h"
 
@@ -12,21 +11,10 @@ static bool is_crash(int signal_number)
            signal_number == SIGFPE || signal_number == SIGABRT;
 }
 
-/* These are often first called in a signal handler, where they could not be looked up. */
-static __typeof__(&wait4) real_wait4(void)
-{
-    return PLIM_NEXT(wait4);
-}
-
-__attribute__((constructor)) static void look_up_early(void)
-{
-    real_wait4();
-}
-
 static pid_t reap(pid_t wanted, int *status, int options, struct rusage *usage)
 {
     int found = 0;
-    const pid_t child = real_wait4()(wanted, &found, options, usage);
+    const pid_t child = PLIM_NEXT(wait4)(wanted, &found, options, usage);
     if (child > 0 && status != NULL)
         *status = found;
     if (child > 0 && WIFSIGNALED(found) && is_crash(WTERMSIG(found)))

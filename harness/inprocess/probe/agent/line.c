@@ -2,6 +2,7 @@
 
 #include "harness/inprocess/probe/allocator.h"
 #include "harness/inprocess/probe/descriptors.h"
+#include "harness/inprocess/probe/fd_table.h"
 #include "harness/inprocess/probe/modules.h"
 #include "harness/inprocess/probe/own.h"
 #include "harness/inprocess/probe/probe.h"
@@ -24,6 +25,8 @@ static struct plim_greeting_record greeting;
 static pthread_mutex_t holding = PTHREAD_MUTEX_INITIALIZER; /* guards all below */
 static struct plim_wire wire = {.fd = -1};
 static bool connected;
+static bool taken_along; /* the socket is in the table of the probe's thread, out of harm's way */
+static int left_fd = -1;
 
 int plim_line_configure(void)
 {
@@ -51,9 +54,14 @@ void plim_line_release(void)
     pthread_mutex_unlock(&holding);
 }
 
+static bool is_intact(void)
+{
+    return taken_along ? wire.fd >= 0 : plim_own_fd_intact(wire.fd);
+}
+
 static void hang_up(void)
 {
-    if (plim_own_fd_intact(wire.fd))
+    if (is_intact())
         close(wire.fd);
     wire.fd = -1;
     connected = false;
@@ -65,9 +73,31 @@ static void open_socket(void)
     plim_own_depth++;
     const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     plim_own_depth--;
-    wire.fd = fd >= 0 ? plim_own_fd(fd) : -1;
+    wire.fd = fd >= 0 && !taken_along ? plim_own_fd(fd) : fd;
     wire.broken = false;
     wire.used = 0;
+}
+
+void plim_line_take_along(void)
+{
+    const int fd = wire.fd;
+    taken_along = plim_fd_table_leave(&wire.fd);
+    left_fd = taken_along ? fd : -1;
+}
+
+void plim_line_close_left(void)
+{
+    if (plim_own_fd_intact(left_fd))
+        close(left_fd);
+    left_fd = -1;
+}
+
+void plim_line_renew(void)
+{
+    if (taken_along)
+        wire.fd = -1;
+    taken_along = false;
+    open_socket();
 }
 
 /*
@@ -79,7 +109,7 @@ static void begin_image(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     greeting.image = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-    open_socket();
+    plim_line_renew();
 }
 
 static void begin_child(void)
@@ -132,14 +162,14 @@ void plim_line_report_crash(pid_t child, int status)
 
 int plim_line_connect(void)
 {
-    if (wire.broken || !plim_own_fd_intact(wire.fd))
+    if (wire.broken || !is_intact())
         open_socket();
     if (connected || wire.fd < 0)
         return wire.fd >= 0 ? wire.fd : PLIM_LINE_DOWN;
     const bool reached = reach(wire.fd);
     const bool refused = reached || errno == ECONNREFUSED;
     if (!reached || !is_watcher(wire.fd)) {
-        const bool closed_meanwhile = !plim_own_fd_intact(wire.fd);
+        const bool closed_meanwhile = !is_intact();
         hang_up();
         return refused && !closed_meanwhile ? PLIM_LINE_GONE : PLIM_LINE_DOWN;
     }
@@ -158,19 +188,39 @@ static double cpu_seconds(clockid_t clock)
     return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
-static void send_usage(void)
+/* The thread that answers, and what the process has used besides it and its aide. */
+static struct {
+    pthread_t thread;
+    clockid_t clock;
+    long wakeups;
+} answerer;
+static struct plim_usage_record usage;
+
+static void measure_usage(void)
 {
     struct rusage all = {0};
+    struct rusage aide = {0};
+    double aide_seconds = 0;
+    if (!pthread_equal(pthread_self(), answerer.thread)) {
+        getrusage(RUSAGE_THREAD, &aide);
+        aide_seconds = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
+    }
+    getrusage(RUSAGE_SELF, &all);
+    const double own_seconds = aide_seconds + cpu_seconds(answerer.clock);
+    usage.cpu_seconds = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - own_seconds;
+    usage.wakeups = (uint64_t)(all.ru_nvcsw - aide.ru_nvcsw - answerer.wakeups);
+}
+
+static void send_usage(void)
+{
     struct rusage own = {0};
     getrusage(RUSAGE_THREAD, &own);
-    getrusage(RUSAGE_SELF, &all);
-    const double own_seconds = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
-    const struct plim_usage_record usage = {
-        .cpu_seconds = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - own_seconds,
-        .wakeups = (uint64_t)(all.ru_nvcsw - own.ru_nvcsw),
-        .connections = plim_descriptors_accepted(),
-        .allocator_resident_bytes = plim_probe_works() ? plim_allocator_resident_bytes() : 0,
-    };
+    answerer.thread = pthread_self();
+    answerer.wakeups = own.ru_nvcsw;
+    pthread_getcpuclockid(answerer.thread, &answerer.clock);
+    plim_fd_table_visit(measure_usage);
+    usage.connections = plim_descriptors_accepted();
+    usage.allocator_resident_bytes = plim_probe_works() ? plim_allocator_resident_bytes() : 0;
     plim_wire_put(&wire, PLIM_RECORD_USAGE, &usage, sizeof usage, NULL, 0);
     plim_wire_end(&wire, NULL);
 }
@@ -183,11 +233,26 @@ static void answer(const struct plim_request *request)
         plim_probe_answer(&wire, request);
 }
 
+/* Not with poll(), which fails in a program that has set RLIMIT_NOFILE to 0. */
+static bool is_readable(int fd, int flags)
+{
+    char byte = 0;
+    return recv(fd, &byte, 1, MSG_PEEK | flags) >= 0 || (errno != EAGAIN && errno != EINTR);
+}
+
+void plim_line_wait(int fd, int timeout_ms)
+{
+    const struct timeval timeout = {.tv_usec = timeout_ms * 1000L};
+    if (fd < 0 || !taken_along)
+        poll(&(struct pollfd){.fd = fd, .events = POLLIN}, fd >= 0, timeout_ms);
+    else if (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0)
+        is_readable(fd, 0);
+}
+
 void plim_line_answer_waiting(void)
 {
-    struct pollfd line = {.fd = wire.fd, .events = POLLIN};
     struct plim_request request;
-    if (plim_own_fd_intact(wire.fd) && poll(&line, 1, 0) > 0 && plim_wire_next(&wire, &request))
+    if (is_intact() && is_readable(wire.fd, MSG_DONTWAIT) && plim_wire_next(&wire, &request))
         answer(&request);
 }
 

@@ -22,8 +22,20 @@ enum {
     PLIM_LINE_GONE = -2, /* plimsoll has stopped listening */
 };
 
+/*
+ * The socket is first in the program's table of descriptors. The probe's thread takes it along as
+ * it leaves that table. Then the thread that started it calls close_left(). After the probe's
+ * thread has ended, renew() makes another socket.
+ */
+void plim_line_take_along(void);
+void plim_line_close_left(void);
+void plim_line_renew(void);
+
 /* Connects, unless that is done. Returns the socket, or one of the two above. */
 int plim_line_connect(void);
+
+/* Waits for a request on `fd`, which is what connect() gave. It needs no hold on the line. */
+void plim_line_wait(int fd, int timeout_ms);
 
 /* Answers a request, if one has come. */
 void plim_line_answer_waiting(void);

@@ -1,26 +1,32 @@
 #include "harness/inprocess/probe/agent/thread.h"
 
 #include "harness/inprocess/probe/agent/line.h"
+#include "harness/inprocess/probe/fd_table.h"
 #include "harness/inprocess/probe/own.h"
 #include "harness/inprocess/probe/probe.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
+    OWN_THREADS = 2,
     STACK_BYTES = 512 << 10,
     FIRST_WAIT_MS = 20, /* most children have called exec() or exit() by then, and never connect */
     WAIT_MS = 100,      /* between looks at whether the socket and the program are still there */
 };
 
 static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER; /* held from a pause to its end */
-static pthread_t thread;
-static _Atomic pid_t owner; /* the process in which `thread` runs; vfork() shares this memory */
-static _Atomic pid_t thread_id;
+static struct own_thread {
+    pthread_t handle;
+    _Atomic pid_t id;
+} answerer, aide;
+static sem_t settled;       /* the answerer has left the program's table of descriptors */
+static _Atomic pid_t owner; /* the process in which they run; vfork() shares this memory */
 static atomic_bool stopping;
 static atomic_bool main_ended;
 static pthread_key_t main_key;
@@ -29,14 +35,17 @@ static pthread_key_t main_key;
 static bool is_last_thread(void)
 {
     struct stat tasks;
-    return main_ended && (stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink <= 2 + 2);
+    return main_ended &&
+           (stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink <= 2 + 1 + OWN_THREADS);
 }
 
 static void *serve(void *unused)
 {
     (void)unused;
     plim_own_depth++;
-    thread_id = gettid();
+    answerer.id = gettid();
+    plim_line_take_along();
+    sem_post(&settled);
     poll(NULL, 0, FIRST_WAIT_MS);
     for (int fd = PLIM_LINE_DOWN; fd != PLIM_LINE_GONE && !stopping && !is_last_thread();) {
         plim_line_hold();
@@ -44,9 +53,60 @@ static void *serve(void *unused)
             plim_line_answer_waiting();
         fd = plim_line_connect();
         plim_line_release();
-        poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, WAIT_MS);
+        plim_line_wait(fd, WAIT_MS);
     }
+    plim_fd_table_dismiss();
     return NULL;
+}
+
+/* The kernel counts a thread for a moment longer than pthread_join() does. */
+static void join(struct own_thread *thread)
+{
+    pthread_join(thread->handle, NULL);
+    while (tgkill(getpid(), thread->id, 0) == 0)
+        poll(NULL, 0, 1);
+}
+
+/* The last thread to end flushes the program's streams, and so must have its descriptors. */
+static void *assist(void *unused)
+{
+    (void)unused;
+    plim_own_depth++;
+    aide.id = gettid();
+    plim_fd_table_serve();
+    if (owner != 0)
+        join(&answerer);
+    return NULL;
+}
+
+static bool start(struct own_thread *thread, void *(*routine)(void *))
+{
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, STACK_BYTES);
+    /* Thread-local storage comes out of the stack, and a program may have much of it. */
+    const bool runs = pthread_create(&thread->handle, &small, routine, NULL) == 0 ||
+                      pthread_create(&thread->handle, NULL, routine, NULL) == 0;
+    pthread_attr_destroy(&small);
+    return runs;
+}
+
+/* It waits for the answerer, which for a moment has a copy of each of the program's descriptors. */
+static void start_both(void)
+{
+    stopping = false;
+    sem_init(&settled, 0, 0);
+    plim_fd_table_prepare();
+    owner = start(&aide, assist) ? getpid() : 0;
+    if (owner != 0 && !start(&answerer, serve)) {
+        owner = 0;
+        plim_fd_table_dismiss();
+        join(&aide);
+    }
+    while (owner != 0 && sem_wait(&settled) != 0) {
+    }
+    plim_line_close_left();
+    plim_own_threads = owner != 0 ? OWN_THREADS : 0;
 }
 
 /* With every signal blocked, so that the program's are all handled by its own threads. */
@@ -58,16 +118,10 @@ static void launch(void)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     plim_own_depth++;
-    pthread_attr_t small;
-    pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, STACK_BYTES);
-    stopping = false;
-    /* Thread-local storage comes out of the stack, and a program may have much of it. */
-    const bool runs = pthread_create(&thread, &small, serve, NULL) == 0 ||
-                      pthread_create(&thread, NULL, serve, NULL) == 0;
-    pthread_attr_destroy(&small);
-    plim_own_threads = runs;
-    owner = runs ? getpid() : 0;
+    int cancellation = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    start_both();
+    pthread_setcancelstate(cancellation, NULL);
     plim_own_depth--;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = saved;
@@ -103,11 +157,12 @@ bool plim_agent_thread_pause(void)
         return false;
     pthread_mutex_lock(&control);
     stopping = true;
-    if (owner != 0 && pthread_join(thread, NULL) == 0) {
-        /* The kernel counts it for a moment longer. */
-        while (tgkill(owner, thread_id, 0) == 0)
-            poll(NULL, 0, 1);
-    }
+    if (owner != 0)
+        join(&aide);
+    /* Now, as the process may be about to leave the namespace in which plimsoll listens. */
+    plim_line_hold();
+    plim_line_renew();
+    plim_line_release();
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* The thread that answers plimsoll in a program that makes no marks. */
+/* The thread that answers plimsoll in a program that makes no marks, and its aide (fd_table.h). */
 #ifndef PLIM_INPROCESS_PROBE_AGENT_THREAD_H
 #define PLIM_INPROCESS_PROBE_AGENT_THREAD_H
 

@@ -1,5 +1,4 @@
-/* jemalloc's control interface. Its symbols are weak, so that a missing jemalloc can be reported.
- */
+/* jemalloc's control interface. Its symbols are weak, so that a missing one can be reported. */
 #ifndef PLIM_INPROCESS_PROBE_JEMALLOC_CONTROL_H
 #define PLIM_INPROCESS_PROBE_JEMALLOC_CONTROL_H
 
@@ -13,6 +12,7 @@ __attribute__((weak)) int mallctlbymib(const size_t *mib, size_t length, void *o
                                        size_t *old_size, void *new_value, size_t new_size);
 __attribute__((weak)) size_t sallocx(const void *block, int flags);
 
+#define HOOKS_CONTROL "experimental.hooks.install"
 #define ALL_ARENAS 4096
 #define ALL_ARENAS_TEXT "4096"
 
@@ -31,6 +31,16 @@ static inline bool control_is_on(const char *name)
     bool on = false;
     return control_get(name, &on, sizeof on) && on;
 }
+
+static inline bool control_exists(const char *name)
+{
+    size_t mib[8];
+    size_t length = sizeof mib / sizeof *mib;
+    return mallctlnametomib(name, mib, &length) == 0;
+}
+
+/* Turns sampling off unless its padding can be taken off the totals. */
+void plim_jemalloc_start_sampling(void);
 
 /* Learns the size classes and how sampling pads a block. Returns NULL, or why it could not. */
 const char *plim_jemalloc_calibrate(void);

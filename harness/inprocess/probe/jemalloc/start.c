@@ -1,43 +1,31 @@
-/* Checking and setting up jemalloc, and its sampled profile. */
+/* Checking and setting up jemalloc. */
 #include "harness/inprocess/probe/allocator.h"
+#include "harness/inprocess/probe/front/wrappers.h"
 #include "harness/inprocess/probe/jemalloc/control.h"
 #include "harness/inprocess/probe/modules.h"
 #include "harness/inprocess/probe/unwind.h"
 
 #include <stdatomic.h>
 
-/* jemalloc's prof_backtrace_hook_t. Debian's build would unwind with libgcc, 3 times slower. */
-static void take_sampled_stack(void **frames, unsigned *depth, unsigned capacity)
-{
-    uintptr_t found[PLIM_STACK_LIMIT];
-    const size_t count = plim_unwind(found);
-    for (*depth = 0; *depth < count && *depth < capacity; ++*depth)
-        frames[*depth] = (void *)found[*depth];
-}
-
-/* A key that jemalloc does not know only draws a warning, so each is read back. */
-static const char *check_options(void)
+static const char *check_build(void)
 {
     if (mallctl == NULL || mallctlbymib == NULL || mallctlnametomib == NULL || sallocx == NULL)
         return "jemalloc is not loaded; install the package libjemalloc2, or set "
                "PLIMSOLL_JEMALLOC to the library's path";
-    if (!control_is_on("config.prof") || !control_is_on("config.stats"))
-        return "this jemalloc was built without profiling (--enable-prof) or statistics; set "
+    if (!control_is_on("config.stats"))
+        return "this jemalloc was built without statistics (--disable-stats); set "
                "PLIMSOLL_JEMALLOC to one that has them";
-    if (!control_is_on("opt.prof") || !control_is_on("prof.active"))
-        return "jemalloc's profiling is off, although MALLOC_CONF asks for it";
-    if (!control_is_on("opt.prof_stats"))
-        return "this jemalloc has no prof_stats option; version 5.3 or later is needed";
     return NULL;
 }
 
 const char *plim_allocator_start(void)
 {
-    const char *failure = check_options();
+    const char *failure = check_build();
     if (failure != NULL)
         return failure;
-    void (*hook)(void **, unsigned *, unsigned) = take_sampled_stack;
-    control_set("experimental.hooks.prof_backtrace", &hook, sizeof hook);
+    plim_unwind_hide(plim_allocator_code());
+    plim_unwind_hide(plim_modules_library_at((uintptr_t)plim_wrappers_install));
+    plim_jemalloc_start_sampling();
     plim_allocator_enter_thread();
     return plim_jemalloc_calibrate();
 }
@@ -70,16 +58,4 @@ void plim_allocator_purge(void)
 {
     plim_allocator_flush_cache();
     control_set("arena." ALL_ARENAS_TEXT ".purge", NULL, 0);
-}
-
-const char *plim_allocator_dump(const char *path)
-{
-    return control_set("prof.dump", &path, sizeof path) ? NULL : "jemalloc wrote no heap profile";
-}
-
-const char *plim_allocator_resample(size_t lg_period)
-{
-    return control_set("prof.reset", &lg_period, sizeof lg_period)
-               ? NULL
-               : "jemalloc refused a new sampling rate";
 }

@@ -11,7 +11,7 @@
 
 enum padding {
     PADDED_TO_LARGE, /* to the smallest large class: 5.3.0 */
-    PADDED_TO_PAGES, /* to whole pages: later releases */
+    PADDED_TO_PAGES, /* to whole pages, and in no statistic unless that is large: later */
 };
 
 /* A name, looked up once, whose numbers are filled in for each use. */
@@ -37,8 +37,7 @@ static struct plim_size_classes classes;
 static enum padding padding;
 static int64_t early_bytes; /* what the program had put in arena 0 before the probe started */
 
-/* For a name whose third part is an arena or a class, and whose fifth, if it has six, is a class.
- */
+/* For a name whose third part is an arena or a class, and whose fifth of six is a class. */
 static int64_t ask(struct query *query, size_t third, size_t fifth)
 {
     query->mib[2] = third;
@@ -79,12 +78,11 @@ static int64_t requests(size_t arena)
     return ask(&small_requests, arena, 0) + ask(&large_requests, arena, 0);
 }
 
-static unsigned padded_class(unsigned index, size_t page)
+/* Whether a sampled block of a small class is counted in the smallest large one. */
+static bool counts_as_large(size_t size, size_t page)
 {
-    while (index < classes.small_count &&
-           (padding == PADDED_TO_LARGE || classes.sizes[index] % page != 0))
-        index++;
-    return index;
+    const size_t pages = (size + page - 1) / page;
+    return padding == PADDED_TO_LARGE || pages * page >= classes.sizes[classes.small_count];
 }
 
 static void remove_padding(struct plim_heap_reading *reading)
@@ -92,10 +90,14 @@ static void remove_padding(struct plim_heap_reading *reading)
     const size_t page = (size_t)getpagesize();
     for (unsigned i = 0; i < classes.small_count; i++) {
         const int64_t sampled = sampled_blocks(i);
-        const unsigned padded = padded_class(i, page);
         reading->class_blocks[i] += sampled;
-        reading->class_blocks[padded] -= sampled;
-        reading->bytes -= sampled * (int64_t)(classes.sizes[padded] - classes.sizes[i]);
+        reading->blocks += sampled;
+        reading->bytes += sampled * (int64_t)classes.sizes[i];
+        if (counts_as_large(classes.sizes[i], page)) {
+            reading->class_blocks[classes.small_count] -= sampled;
+            reading->blocks -= sampled;
+            reading->bytes -= sampled * (int64_t)classes.sizes[classes.small_count];
+        }
         reading->sampling_resident_bytes += (uint64_t)sampled * (page - classes.sizes[i] % page);
     }
 }
@@ -119,7 +121,8 @@ void plim_allocator_read(struct plim_heap_reading *reading)
         reading->class_blocks[i] = blocks == 0 || strays ? blocks : blocks - class_blocks(0, i);
         reading->blocks += reading->class_blocks[i];
     }
-    remove_padding(reading);
+    if (plim_allocator_samples())
+        remove_padding(reading);
 }
 
 /* Two readings that agree were not torn. Failing that, the middle one of three is the least so. */
@@ -155,9 +158,18 @@ const struct plim_size_classes *plim_allocator_classes(void)
 static bool learn_classes(void)
 {
     struct query *const queries[] = {
-        &small_size,     &large_size,   &small_live,     &large_live,
-        &sampled_live,   &small_bytes,  &large_bytes,    &small_requests,
-        &large_requests, &cached_bytes, &internal_bytes, NULL,
+        &small_size,
+        &large_size,
+        &small_live,
+        &large_live,
+        &small_bytes,
+        &large_bytes,
+        &small_requests,
+        &large_requests,
+        &cached_bytes,
+        &internal_bytes,
+        plim_allocator_samples() ? &sampled_live : NULL,
+        NULL,
     };
     for (struct query *const *query = queries; *query != NULL; query++) {
         (*query)->length = sizeof(*query)->mib / sizeof(size_t);
@@ -200,7 +212,8 @@ static int64_t misreading(void)
 const char *plim_jemalloc_calibrate(void)
 {
     if (!learn_classes())
-        return "this jemalloc lacks a statistic that is needed; version 5.3 or later has them all";
+        return "this jemalloc lacks a statistic that is needed; version 5.2.1 or later has them "
+               "all";
     /* More than once, as a thread that some library has already started may disturb a reading. */
     for (unsigned tries = 0; tries < 8; tries++) {
         padding = tries % 2 == 0 ? PADDED_TO_LARGE : PADDED_TO_PAGES;

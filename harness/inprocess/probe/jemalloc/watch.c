@@ -1,63 +1,105 @@
 /*
- * Following every block, through jemalloc's hooks. Unlike a wrapper around malloc they cost nothing
- * until they are installed, and they see its own operator new, sized delete and mallocx too.
+ * Following every block. jemalloc's hooks cost nothing until they are installed, unlike wrappers
+ * around malloc, which are therefore loaded only for a jemalloc that has none.
  */
 #include "harness/inprocess/probe/allocator.h"
+#include "harness/inprocess/probe/front/wrappers.h"
 #include "harness/inprocess/probe/jemalloc/control.h"
+#include "harness/inprocess/probe/stack.h"
+
+#include <stdatomic.h>
 
 /* jemalloc's hooks_t. Each function's second argument names the entry point that was called. */
 struct hooks {
-    void (*allocated)(void *watcher, int entry, void *block, uintptr_t result,
+    void (*allocated)(void *extra, int entry, void *block, uintptr_t result,
                       const uintptr_t *arguments);
-    void (*freeing)(void *watcher, int entry, void *block, const uintptr_t *arguments);
-    void (*resized)(void *watcher, int entry, void *block, size_t old_size, size_t size,
+    void (*freeing)(void *extra, int entry, void *block, const uintptr_t *arguments);
+    void (*resized)(void *extra, int entry, void *block, size_t old_size, size_t size,
                     uintptr_t result, const uintptr_t *arguments);
-    const struct plim_heap_watcher *watcher;
+    void *extra;
 };
 
+struct event {
+    void (*listener)(uintptr_t block, size_t size);
+    uintptr_t block;
+    size_t size;
+};
+
+/* Never reset, as a call may be on its way when watching ends. */
+static const struct plim_heap_watcher *_Atomic watcher;
 static void *installed;
 
-static void allocated(void *watcher, int entry, void *block, uintptr_t result,
-                      const uintptr_t *arguments)
+static void deliver(void *argument)
 {
-    (void)entry, (void)result, (void)arguments;
-    if (block != NULL)
-        ((const struct plim_heap_watcher *)watcher)->made((uintptr_t)block, sallocx(block, 0));
+    const struct event *event = argument;
+    event->listener(event->block, event->size);
 }
 
-static void freeing(void *watcher, int entry, void *block, const uintptr_t *arguments)
+static void tell(void (*listener)(uintptr_t, size_t), const void *block, size_t size)
 {
-    (void)entry, (void)arguments;
-    if (block != NULL)
-        ((const struct plim_heap_watcher *)watcher)->freed((uintptr_t)block, sallocx(block, 0));
+    plim_stack_call(deliver, &(struct event){listener, (uintptr_t)block, size});
 }
 
-static void resized(void *watcher, int entry, void *block, size_t old_size, size_t size,
-                    uintptr_t result, const uintptr_t *arguments)
+static void made(void *block)
 {
-    (void)entry, (void)result, (void)arguments;
+    if (block != NULL)
+        tell(watcher->made, block, sallocx(block, 0));
+}
+
+static void freeing(void *block)
+{
+    if (block != NULL)
+        tell(watcher->freed, block, sallocx(block, 0));
+}
+
+static void on_allocated(void *extra, int entry, void *block, uintptr_t result,
+                         const uintptr_t *arguments)
+{
+    (void)extra, (void)entry, (void)result, (void)arguments;
+    made(block);
+}
+
+static void on_freeing(void *extra, int entry, void *block, const uintptr_t *arguments)
+{
+    (void)extra, (void)entry, (void)arguments;
+    freeing(block);
+}
+
+static void on_resized(void *extra, int entry, void *block, size_t old_size, size_t size,
+                       uintptr_t result, const uintptr_t *arguments)
+{
+    (void)extra, (void)entry, (void)result, (void)arguments;
     if (size == old_size)
         return;
-    ((const struct plim_heap_watcher *)watcher)->freed((uintptr_t)block, old_size);
-    ((const struct plim_heap_watcher *)watcher)->made((uintptr_t)block, size);
+    tell(watcher->freed, block, old_size);
+    tell(watcher->made, block, size);
 }
 
 bool plim_allocator_can_watch(void)
 {
-    size_t mib[4];
-    size_t length = 4;
-    return mallctlnametomib("experimental.hooks.install", mib, &length) == 0;
+    /* The wrappers are behind a jemalloc that is linked into the program. */
+    const struct plim_range code = plim_allocator_code();
+    return control_exists(HOOKS_CONTROL) ||
+           (plim_wrappers_install != NULL && code.end > code.start);
 }
 
-const char *plim_allocator_watch(const struct plim_heap_watcher *watcher)
+static bool install_hooks(bool on)
 {
     if (installed != NULL)
         control_set("experimental.hooks.remove", &installed, sizeof installed);
     installed = NULL;
-    struct hooks hooks = {allocated, freeing, resized, watcher};
+    struct hooks hooks = {on_allocated, on_freeing, on_resized, NULL};
     size_t size = sizeof installed;
-    if (watcher != NULL &&
-        mallctl("experimental.hooks.install", &installed, &size, &hooks, sizeof hooks) != 0)
-        return "jemalloc refused the allocation hooks";
+    return !on || mallctl(HOOKS_CONTROL, &installed, &size, &hooks, sizeof hooks) == 0;
+}
+
+const char *plim_allocator_watch(const struct plim_heap_watcher *wanted)
+{
+    static const struct plim_wrapper_hooks wrapper_hooks = {made, freeing};
+    if (wanted != NULL)
+        watcher = wanted;
+    if (plim_wrappers_install == NULL || control_exists(HOOKS_CONTROL))
+        return install_hooks(wanted != NULL) ? NULL : "jemalloc refused the allocation hooks";
+    plim_wrappers_install(wanted != NULL ? &wrapper_hooks : NULL);
     return NULL;
 }

@@ -94,7 +94,7 @@ static void a_blind_run_never_passes(void **state)
         const char *environment;
         const char *cause;
     } cases[] = {
-        {JEMALLOC_WITHOUT("config.prof"), "built without profiling"},
+        {JEMALLOC_WITHOUT("config.stats"), "built without statistics"},
         {"PLIMSOLL_JEMALLOC=libjemalloc.so.999", "jemalloc is not loaded"},
         {"PLIMSOLL_JEMALLOC=/no/such/jemalloc.so", "No such file"},
     };

@@ -171,15 +171,25 @@ static void an_allowance_passes_its_site_and_no_other(void **state)
     run_one(1, "blame", "xmalloc --fault leak --config allow.yaml");
 }
 
-static void without_hooks_the_line_is_found_from_samples(void **state)
+static void a_jemalloc_without_hooks_or_profiling_still_gives_the_line(void **state)
 {
+    static const struct {
+        const char *environment;
+        bool samples;
+    } builds[] = {
+        {JEMALLOC_WITHOUT("experimental.hooks.install"), true},
+        {JEMALLOC_WITHOUT("config.prof"), false},
+        {JEMALLOC_WITHOUT("opt.prof_stats") "MALLOC_CONF=prof:true ", false},
+    };
     (void)state;
-    const struct plim_test_run run =
-        plim_test_expect(1, JEMALLOC_WITHOUT("experimental.hooks.install") RUN
-                         "'" FIXTURES "/blame.so' xmalloc --fault leak");
-    json_t *result = plim_test_find(plim_test_json(run.out), "results/0");
-    assert_blamed(result, "heap_bytes", "wrapped");
-    assert_contains(run.out, "no allocation hooks");
+    for (size_t i = 0; i < PLIM_LEN(builds); i++) {
+        const struct plim_test_run run = plim_test_expect(
+            1, "%s" RUN "'" FIXTURES "/blame.so' xmalloc --fault leak", builds[i].environment);
+        json_t *result = plim_test_find(plim_test_json(run.out), "results/0");
+        assert_blamed(result, "heap_bytes", "wrapped");
+        assert_lacks(run.out, "estimated");
+        plim_test_contains(run.out, "no sampled profile", !builds[i].samples, __FILE__, __LINE__);
+    }
 }
 
 static void one_seed_gives_the_same_figures_and_another_does_not(void **state)
@@ -211,7 +221,7 @@ int main(void)
         cmocka_unit_test(a_budget_is_raised_and_not_accepted_into_a_baseline),
         cmocka_unit_test(the_user_can_name_a_wrapper),
         cmocka_unit_test(an_allowance_passes_its_site_and_no_other),
-        cmocka_unit_test(without_hooks_the_line_is_found_from_samples),
+        cmocka_unit_test(a_jemalloc_without_hooks_or_profiling_still_gives_the_line),
         cmocka_unit_test(one_seed_gives_the_same_figures_and_another_does_not),
     };
     struct twins rows[PLIM_LEN(cases)];

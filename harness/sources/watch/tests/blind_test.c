@@ -7,18 +7,10 @@
 
 #define assert_refused(cause, ...) assert_contains(plim_test_expect(2, __VA_ARGS__).out, cause)
 
-static void build_or_skip(const char *command)
-{
-    if (plim_test_sh("%s", command).status != 0) {
-        print_message("skipped: this machine cannot run %s\n", command);
-        skip();
-    }
-}
-
 static void a_static_program_is_refused_even_behind_a_wrapper(void **state)
 {
     (void)state;
-    build_or_skip(COMPILE "-static");
+    plim_test_expect(0, COMPILE "-static");
     assert_refused("linked statically", WATCH POKED "./server");
     assert_refused("linked statically", WATCH POKED "sh -c './server; true'");
     assert_refused("linked statically", WATCH POKED "sh -c 'exec ./server'");
@@ -27,7 +19,7 @@ static void a_static_program_is_refused_even_behind_a_wrapper(void **state)
 static void a_sanitized_program_is_refused(void **state)
 {
     (void)state;
-    build_or_skip(COMPILE "-fsanitize=address");
+    plim_test_expect(0, COMPILE "-fsanitize=address");
     assert_refused("sanitizer", WATCH POKED "./server");
 }
 
@@ -53,7 +45,7 @@ static void a_private_allocator_is_refused(void **state)
     assert_refused("not served by jemalloc", WATCH "'" FIXTURES "/own-malloc' marks");
     assert_contains(plim_test_expect(0, WATCH POKED SERVER " small-pool").out, "outside malloc");
     assert_refused("outside malloc", WATCH POKED SERVER " pool");
-    build_or_skip("echo 'void je_malloc(void) {}' >je.c && " COMPILE "je.c");
+    plim_test_expect(0, "echo 'void je_malloc(void) {}' >je.c && " COMPILE "je.c");
     assert_refused("private allocator", WATCH POKED "./server");
 }
 
@@ -68,10 +60,10 @@ static void a_probe_that_the_new_user_cannot_read_is_missed(void **state)
     (void)state;
     need_root();
     plim_test_need("setpriv");
-    plim_test_expect(0,
-                     "chmod 777 . && mkdir -m 700 private && cp " SERVER " . && "
-                     "bin=$(dirname \"$(command -v plimsoll)\") && cd \"$bin/..\" && "
-                     "cp --parents bin/plimsoll $(find lib* -name probe.so) \"$OLDPWD/private\"");
+    plim_test_expect(0, "chmod 777 . && mkdir -m 700 private && cp " SERVER " . && "
+                        "bin=$(dirname \"$(command -v plimsoll)\") && cd \"$bin/..\" && "
+                        "cp -r --parents bin/plimsoll \"$(dirname $(find lib* -name probe.so))\" "
+                        "\"$OLDPWD/private\"");
     assert_refused("where that user can read it",
                    "private/bin/" WATCH POKED
                    "setpriv --reuid 65534 --regid 65534 --clear-groups env ./server");

@@ -1,0 +1,136 @@
+#include "harness/inprocess/probe/libunwind.h"
+
+#include "harness/inprocess/probe/modules.h"
+#include "harness/inprocess/probe/own.h"
+#include "harness/inprocess/probe/stack.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#define PROCESSOR "x86_64"
+#else
+#define PROCESSOR "aarch64"
+#endif
+
+enum {
+    SMALLEST_PAGE = 4096,
+    KERNEL_SIGSET_BYTES = 8,
+    NO_SUCH_ACTION = -1, /* for rt_sigprocmask */
+};
+
+struct address_space;
+
+/* The start of unw_accessors_t. */
+struct accessors {
+    plim_function find_proc_info, put_unwind_info, get_dyn_info_list_addr;
+    int (*access_mem)(struct address_space *space, uintptr_t address, uintptr_t *value, int write,
+                      void *cursor);
+};
+
+/* The ELF ABI's tls_index, for its thread-local variables, and the function that takes it. */
+static struct tls_index {
+    size_t module;
+    size_t offset;
+} variables;
+void *__tls_get_addr(struct tls_index *index);
+
+static int (*backtrace)(void **frames, int capacity);
+static struct plim_range code;
+static PLIM_THREAD_LOCAL bool unwinding;
+static PLIM_THREAD_LOCAL uintptr_t readable_page; /* its number, plus 1 */
+
+/* The kernel reads the set before it looks at the action, and so tells whether it could. */
+static bool is_readable(uintptr_t address)
+{
+    const uintptr_t page = address / SMALLEST_PAGE + 1;
+    if (address % sizeof address != 0)
+        return false;
+    if (page == readable_page || plim_range_holds(plim_stack_in_use(), address))
+        return true;
+    const int saved = errno;
+    const bool readable =
+        syscall(SYS_rt_sigprocmask, NO_SUCH_ACTION, address, NULL, KERNEL_SIGSET_BYTES) != 0 &&
+        errno == EINVAL;
+    errno = saved;
+    readable_page = readable ? page : 0;
+    return readable;
+}
+
+/*
+ * libunwind's own tests an address by writing from it to a pipe. Once the program has closed that
+ * pipe, it would read, write and close whatever has taken its numbers.
+ */
+static int access_memory(struct address_space *space, uintptr_t address, uintptr_t *value,
+                         int write, void *cursor)
+{
+    (void)space, (void)cursor;
+    if (write)
+        *(uintptr_t *)address = *value;
+    else if (is_readable(address))
+        *value = *(const uintptr_t *)address;
+    else
+        return -1;
+    return 0;
+}
+
+/*
+ * libunwind goes through all modules for the one that holds an address, with which its `data`
+ * begins. That would wait for the loader's lock, inside malloc or a signal handler and with a lock
+ * of its own held, while the loader's holder may be allocating. So it is handed just that module.
+ */
+PLIM_EXPORT int dl_iterate_phdr(int (*each)(struct dl_phdr_info *, size_t, void *), void *data)
+{
+    if (!unwinding || !plim_libunwind_holds((uintptr_t)__builtin_return_address(0)))
+        return PLIM_NEXT(dl_iterate_phdr)(each, data);
+    struct dl_phdr_info module;
+    return plim_modules_find(*(const uintptr_t *)data, &module) ? each(&module, sizeof module, data)
+                                                                : 0;
+}
+
+const char *plim_libunwind_load(void)
+{
+    /* In the global scope its _Unwind_* would displace libgcc's, and break C++ exceptions. */
+    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+    if (library == NULL)
+        return "libunwind.so.8 cannot be loaded; install the package libunwind8";
+    void *trace = dlsym(library, "unw_backtrace");
+    struct address_space **space = dlsym(library, "_UL" PROCESSOR "_local_addr_space");
+    struct accessors *(*accessors_of)(struct address_space *) =
+        __extension__(struct accessors * (*)(struct address_space *))
+            dlsym(library, "_U" PROCESSOR "_get_accessors");
+    if (trace == NULL || space == NULL || accessors_of == NULL)
+        return "libunwind.so.8 lacks a function that is needed; version 1.6 or later has them all";
+    code = plim_modules_library_at((uintptr_t)trace);
+    accessors_of(*space)->access_mem = access_memory;
+    dlinfo(library, RTLD_DI_TLS_MODID, &variables.module);
+    backtrace = __extension__(int (*)(void **, int)) trace;
+    return NULL;
+}
+
+/* glibc allocates those variables at their first use, which must not be inside malloc itself. */
+void plim_libunwind_enter_thread(void)
+{
+    if (variables.module != 0)
+        __tls_get_addr(&variables);
+}
+
+bool plim_libunwind_holds(uintptr_t address)
+{
+    return plim_range_holds(code, address);
+}
+
+size_t plim_libunwind_backtrace(void **frames, size_t capacity)
+{
+    if (backtrace == NULL)
+        return 0;
+    const bool nested = unwinding; /* in a signal handler */
+    unwinding = true;
+    readable_page = 0;
+    const int count = backtrace(frames, (int)capacity);
+    unwinding = nested;
+    return count > 0 ? (size_t)count : 0;
+}
