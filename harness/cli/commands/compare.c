@@ -50,6 +50,9 @@ static int compare_reports(struct plim_cli *cli, const struct plim_report *earli
             compare_locks(earlier, against, result);
         plim_excerpts_attach(result);
     }
+    if (earlier->run == cli->report.run && earlier->started == cli->report.started)
+        plim_strings_add(&cli->report.notes,
+                         "Both names stand for %s, so it was compared with itself.", against);
     if (refused && !variants)
         plim_strings_add(&cli->report.notes,
                          "To compare runs whose parameters differ on purpose, add --variants.");

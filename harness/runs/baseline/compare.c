@@ -20,15 +20,21 @@ struct pair {
     char *obstacle; /* why the two cannot be compared, or NULL */
 };
 
+static double margin_of(const struct pair *pair, const struct plim_figure *then,
+                        const struct plim_figure *now)
+{
+    /* Noise grows with the level, and a regression must not widen its own margin. */
+    const double scale = then->value > 0 && now->value > then->value ? then->value / now->value : 1;
+    return plim_figure_margin(now->name, now->unit, then->value,
+                              hypot(then->noise, scale * now->noise), pair->tolerance);
+}
+
 static enum plim_change change_of(const struct pair *pair, const struct plim_figure *now)
 {
     const struct plim_figure *then = plim_summary_figure(pair->then, now->name);
     if (then == NULL)
         return PLIM_CHANGE_NONE;
-    /* Noise grows with the level, and a regression must not widen its own margin. */
-    const double scale = then->value > 0 && now->value > then->value ? then->value / now->value : 1;
-    const double margin = plim_figure_margin(
-        now->name, now->unit, then->value, hypot(then->noise, scale * now->noise), pair->tolerance);
+    const double margin = margin_of(pair, then, now);
     if (now->value - then->value > margin)
         return PLIM_CHANGE_WORSE;
     return then->value - now->value > margin ? PLIM_CHANGE_BETTER : PLIM_CHANGE_NONE;
@@ -122,6 +128,8 @@ static void add_comparisons(const struct pair *pair, struct plim_result *result)
             .baseline = then->value,
             .current = now->value,
             .change = change_of(pair, now),
+            .tolerance = pair->tolerance,
+            .margin = margin_of(pair, then, now),
         };
     }
 }

@@ -128,7 +128,7 @@ struct plim_summary plim_summarize(const struct plim_recording *recording,
         .allocator = plim_strdup(recording->allocator),
     };
     if (recording->ending == PLIM_ENDING_FAILED || recording->ending == PLIM_ENDING_STALLED ||
-        recording->ops < recording->nominal_ops)
+        recording->ops < recording->nominal_ops || recording->ops < recording->warm_up_ops)
         return summary;
 
     const struct plim_series *heap = plim_recording_find(recording, PLIM_HEAP_BYTES);

@@ -145,6 +145,7 @@ static void each_figure_is_held_to_the_tolerance(void **state)
             fail_msg("%s: %s", cases[i].name, result->reason);
         assert_int_equal(result->verdict == PLIM_REGRESSED, cases[i].want == PLIM_OUTCOME_WORSE);
         assert_int_equal(result->comparisons.count, 4);
+        assert_near(result->comparisons.items[0].margin, 2000, 1e-6);
     }
 }
 
@@ -238,6 +239,8 @@ static void other_terms_are_an_error_but_hide_no_finding(void **state)
     (result = sample_add_steady(&after, "cache", 1000))->recording.series.items[1].name[0] = 'x';
     expect_incomparable(result, "pending timers, which this run did not measure");
     (result = sample_add_steady(&after, "cache", 1000))->recording.ops = 10;
+    expect_incomparable(result, "ended before");
+    (result = sample_add_steady(&after, "cache", 1000))->recording.warm_up_ops = 2 * SAMPLE_OPS;
     expect_incomparable(result, "ended before");
 
     result = sample_add_steady(&after, "cache", 1000);

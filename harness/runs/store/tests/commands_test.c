@@ -118,6 +118,7 @@ static void a_dirty_tree_does_not_stand_for_its_branch_or_commit(void **state)
     KEEP(.name = "cache", .heap = 96000, .branch = "main", .dirty = true);
     assert_contains(plim_test_expect(1, "plimsoll compare main latest").out, "run 2");
     assert_contains(plim_test_expect(1, "plimsoll compare c0000000 latest").out, "run 2");
+    assert_contains(plim_test_expect(0, "plimsoll compare main 2").out, "compared with itself");
 }
 
 static void the_stored_runs_are_listed(void **state)
