@@ -53,7 +53,8 @@ static char *quoted_command(const struct plim_cli *cli)
 {
     struct plim_text text;
     FILE *out = plim_text_begin(&text);
-    fprintf(out, "plimsoll %s", cli->command->name);
+    plim_text_own_name(out);
+    fprintf(out, " %s", cli->command->name);
     for (char *const *word = cli->argv; *word != NULL; word++) {
         fputc(' ', out);
         plim_text_shell_word(out, *word);

@@ -173,7 +173,8 @@ static char *accept_command(const struct plim_cli *cli, const struct plim_result
 {
     struct plim_text text;
     FILE *out = plim_text_begin(&text);
-    fputs("plimsoll baseline", out);
+    plim_text_own_name(out);
+    fputs(" baseline", out);
     put_option(out, "-o", cli->baseline_path);
     put_option(out, "--config", cli->config_path);
     if (result->recording.selection != NULL) {

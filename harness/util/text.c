@@ -72,11 +72,16 @@ void plim_text_shell_word(FILE *out, const char *word)
     fputc('\'', out);
 }
 
+void plim_text_own_name(FILE *out)
+{
+    plim_text_shell_word(out, program_invocation_name);
+}
+
 char *plim_own_command(const char *format, ...)
 {
     struct plim_text text;
     FILE *out = plim_text_begin(&text);
-    plim_text_shell_word(out, program_invocation_name);
+    plim_text_own_name(out);
     fputc(' ', out);
     va_list args;
     va_start(args, format);

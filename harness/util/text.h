@@ -21,10 +21,10 @@ char *plim_text_printable(const char *text);
 /* Writes `word` so that a POSIX shell reads it back as that one word. */
 void plim_text_shell_word(FILE *out, const char *word);
 
-/*
- * A shell command that starts this program by the name that started it now, which need not be in
- * PATH. The arguments must be quoted already. The caller frees it.
+/* Writes the word that started this program, so that a printed command works whatever PATH holds.
  */
+void plim_text_own_name(FILE *out);
+/* That word and some arguments, which must be quoted already. The caller frees it. */
 PLIM_PRINTF(1, 2) char *plim_own_command(const char *format, ...);
 
 bool plim_text_starts_with(const char *text, const char *prefix);

@@ -99,5 +99,5 @@ void plim_job_describe(const struct plim_job *job, struct plim_recording *record
     recording->nominal_ops = (double)job->ops;
     recording->settings = listed_settings(job);
     recording->selection = selecting_words(job);
-    recording->reproduce = plim_format("plimsoll run %s", recording->selection);
+    recording->reproduce = plim_own_command("run %s", recording->selection);
 }

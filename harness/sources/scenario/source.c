@@ -3,6 +3,7 @@
 #include "harness/sources/scenario/locks.h"
 #include "harness/sources/scenario/phases.h"
 #include "harness/util/interrupt.h"
+#include "harness/util/text.h"
 #include "harness/util/units.h"
 
 #include <fcntl.h>
@@ -43,8 +44,8 @@ void plim_scenario_describe(const struct plim_job *job, const struct plim_plan *
     free(settings);
     free(recording->reproduce);
     recording->reproduce =
-        plim_format("plimsoll soak %s --for %.15gs%s", recording->selection, plan->length.seconds,
-                    plan->clock == PLIM_CLOCK_VIRTUAL ? " --virtual" : "");
+        plim_own_command("soak %s --for %.15gs%s", recording->selection, plan->length.seconds,
+                         plan->clock == PLIM_CLOCK_VIRTUAL ? " --virtual" : "");
     free(recording->selection);
     recording->selection = NULL;
     recording->nominal_ops = NAN;

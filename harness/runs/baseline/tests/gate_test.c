@@ -58,6 +58,19 @@ static void a_larger_entry_is_regressed_at_its_line_until_it_is_accepted(void **
     assert_contains(plim_test_expect(0, "plimsoll history").out, "step");
 }
 
+static void printed_commands_start_the_program_that_printed_them(void **state)
+{
+    (void)state;
+    build("cc", "-O2 -DENTRY_BYTES=96");
+    plim_test_expect(0, "ln -s \"$(command -v plimsoll)\" 'our copy'");
+    json_t *json = plim_test_json(
+        plim_test_expect(1, "'./our copy' run ./cache.so --baseline 'my baseline.json' --json -")
+            .out);
+    plim_test_expect(1, "PATH=; %s", plim_test_string(json, "results/0/reproduce"));
+    plim_test_expect(0, "PATH=; %s", plim_test_string(json, "results/0/accept"));
+    plim_test_expect(0, GATE);
+}
+
 static void two_workloads_of_one_name_are_not_written(void **state)
 {
     (void)state;
@@ -169,6 +182,7 @@ int main(int argc, char **argv)
     }
     const struct CMUnitTest tests[] = {
         WITH_BASELINE(a_larger_entry_is_regressed_at_its_line_until_it_is_accepted),
+        WITH_BASELINE(printed_commands_start_the_program_that_printed_them),
         WITH_BASELINE(two_workloads_of_one_name_are_not_written),
         WITH_BASELINE(unchanged_runs_raise_no_alarm),
         WITH_BASELINE(moved_lines_another_folder_or_compiler_change_nothing),
