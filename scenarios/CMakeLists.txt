@@ -1,6 +1,6 @@
 # The bundled scenarios, a module for each family. They see the public headers and nothing else.
 
-add_library(plim_scenario_support STATIC support/outage.c)
+add_library(plim_scenario_support STATIC support/flood.c support/outage.c)
 target_include_directories(plim_scenario_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(plim_scenario_support PUBLIC plimsoll-api Threads::Threads)
 
@@ -13,11 +13,12 @@ function(plim_family name)
 endfunction()
 
 add_custom_target(plim_bundled_scenarios)
-plim_family(workqueue burst.c calls.c delay_loop.c deleted_jobs.c priorities.c resync.c retries.c
-            tenants.c updates.c volcano.c)
-plim_family(fifo burst.c dispatch.c flapping.c pending.c pod.c shards.c withdrawals.c)
-plim_family(scheduler burst.c cluster.c pods.c restarts.c scheduler.c)
+plim_family(workqueue burst.c calls.c delay_loop.c deleted_jobs.c every_call.c
+            priorities.c resync.c retries.c tenants.c updates.c volcano.c)
+plim_family(fifo burst.c dispatch.c every_call.c flapping.c pending.c pod.c shards.c withdrawals.c)
+plim_family(scheduler burst.c cluster.c every_call.c pods.c restarts.c scheduler.c
+            timetable.c)
 plim_family(cache cache.c churn.c index.c source.c watch.c)
-plim_family(lifecycle connections.c handover.c parts.c)
+plim_family(lifecycle connections.c handover.c limiters.c parts.c races.c timers.c)
 
 plim_add_folders(tests)

@@ -2,8 +2,7 @@
  * queues-bench [COUNT [ROUNDS]]: the plain library beside its peers, as a Markdown table.
  *
  * Each round runs every measurement once, so a peer runs right after the library and each ratio is
- * of a pair. Go is not run: its figures are the lowest that client-go v0.34.1 and Gödel gave with
- * Go 1.26, 20-byte keys and a count of 1e6, on a shared 2.0 GHz Xeon.
+ * of a pair. client-go is run if GO_PEER names the program that build-peer makes.
  */
 #include "queues/bench/bench.h"
 
@@ -21,18 +20,20 @@ static const struct row {
     const char *unit;
     double (*measure)(size_t count);
     const char *peer;
-    double (*measure_peer)(size_t count); /* or NULL, for the stated figure */
-    double stated;
+    double (*measure_peer)(size_t count);
+    const char *go_measurement; /* in place of measure_peer; with neither, there is no peer */
 } rows[] = {
-    {"workqueue add + get + done, depth 1", "ns", bench_workqueue_shallow, "Go", NULL, 506},
-    {"the same, all queued first", "ns", bench_workqueue_deep, "Go", NULL, 1718},
-    {"add after, filling", "ns", bench_add_after, "Go", NULL, 1637},
-    {"FIFO add + pop, depth 1", "ns", bench_fifo_shallow, "Go", NULL, 570},
-    {"the same, all queued first", "ns", bench_fifo_deep, "Go", NULL, 1925},
-    {"arm and fire a timer", "ns", bench_timers_plimsoll, "libuv", bench_timers_libuv, 0},
-    {"arm and fire a timer", "ns", bench_timers_plimsoll, "libevent", bench_timers_libevent, 0},
-    {"pending timer, key excluded", "bytes", bench_bytes_per_timer, "Go", NULL, 112.8},
-    {"peak given back after a drain", "%", bench_percent_given_back, "Go", NULL, 0},
+    {"workqueue add + get + done, depth 1", "ns", bench_workqueue_shallow, "client-go", NULL,
+     "shallow"},
+    {"the same, all queued first", "ns", bench_workqueue_deep, "client-go", NULL, "deep"},
+    {"add after, filling", "ns", bench_add_after, "client-go", NULL, "add-after"},
+    {"FIFO add + pop, depth 1", "ns", bench_fifo_shallow, NULL, NULL, NULL},
+    {"the same, all queued first", "ns", bench_fifo_deep, NULL, NULL, NULL},
+    {"arm and fire a timer", "ns", bench_timers_plimsoll, "libuv", bench_timers_libuv, NULL},
+    {"arm and fire a timer", "ns", bench_timers_plimsoll, "libevent", bench_timers_libevent, NULL},
+    {"pending timer, key excluded", "bytes", bench_bytes_per_timer, "client-go", NULL,
+     "bytes-per-timer"},
+    {"peak given back after a drain", "%", bench_percent_given_back, NULL, NULL, NULL},
 };
 
 #define ROWS (sizeof rows / sizeof *rows)
@@ -77,6 +78,36 @@ static double measure_in_child(double (*measure)(size_t count), size_t count)
     return value;
 }
 
+static double measure_go(const char *program, const char *measurement, size_t count)
+{
+    char count_text[24];
+    char answer[64] = "";
+    int ends[2];
+    snprintf(count_text, sizeof count_text, "%zu", count);
+    bench_require(pipe(ends) == 0, "pipe");
+    pid_t child = fork();
+    bench_require(child >= 0, "fork");
+    if (child == 0) {
+        dup2(ends[1], STDOUT_FILENO);
+        execl(program, program, measurement, count_text, (char *)NULL);
+        _exit(2);
+    }
+    close(ends[1]);
+    bench_require(read(ends[0], answer, sizeof answer - 1) > 0, program);
+    close(ends[0]);
+    waitpid(child, NULL, 0);
+    return strtod(answer, NULL);
+}
+
+/* Returns 0 if there is no peer to run. */
+static double measure_peer(const struct row *row, size_t count)
+{
+    const char *go_peer = getenv("GO_PEER");
+    if (row->go_measurement != NULL && go_peer != NULL)
+        return measure_go(go_peer, row->go_measurement, count);
+    return row->measure_peer != NULL ? measure_in_child(row->measure_peer, count) : 0;
+}
+
 static int ascending(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -93,14 +124,14 @@ static void print_row(const struct row *row, struct samples *samples, size_t rou
 {
     printf("| %s | ", row->what);
     print_median_and_range(samples->ours, rounds, row->unit);
+    if (samples->theirs[0] == 0) {
+        printf(" | not run | |\n");
+        return;
+    }
     printf(" | %s ", row->peer);
-    if (row->measure_peer != NULL)
-        print_median_and_range(samples->theirs, rounds, row->unit);
-    else
-        printf("%g %s (stated)", row->stated, row->unit);
+    print_median_and_range(samples->theirs, rounds, row->unit);
     printf(" | ");
-    if (samples->theirs[0] > 0)
-        print_median_and_range(samples->ratios, rounds, "");
+    print_median_and_range(samples->ratios, rounds, "");
     printf(" |\n");
 }
 
@@ -126,8 +157,7 @@ int main(int argc, char **argv)
         for (size_t i = 0; i < ROWS; i++) {
             const struct row *row = &rows[i];
             double ours = measure_in_child(row->measure, count);
-            double theirs =
-                row->measure_peer ? measure_in_child(row->measure_peer, count) : row->stated;
+            double theirs = measure_peer(row, count);
             samples[i].ours[round] = ours;
             samples[i].theirs[round] = theirs;
             samples[i].ratios[round] = theirs / ours;

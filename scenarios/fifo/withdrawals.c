@@ -47,3 +47,22 @@ static const struct plim_fault faults[] = {
 PLIM_SCENARIO("fifo/withdrawals", .setup = setup, .step = step, .drain = pod_fifo_drain,
               .teardown = pod_fifo_teardown, .summary = "new pods are deleted while they wait",
               .ops = 200000, .faults = faults);
+
+/* Without the outage, and with the default compaction: 8 pods and 100 dangling slots. */
+static int step_steadily(struct plim_run *run, void *state, uint64_t op)
+{
+    plim_run_advance(run, MILLISECOND_NS);
+    withdraw_oldest(state, op);
+    return pod_enqueue(state, op);
+}
+
+static int setup_with_defaults(struct plim_run *run, void **state)
+{
+    const struct plim_fifo_options options = pod_fifo_options(run, "pending");
+    return pod_fifo_setup(&options, state);
+}
+
+PLIM_SCENARIO("fifo/defaults", .setup = setup_with_defaults, .step = step_steadily,
+              .drain = pod_fifo_drain, .teardown = pod_fifo_teardown,
+              .summary = "new pods are deleted while they wait, with the default compaction",
+              .ops = 400000);

@@ -7,10 +7,13 @@
 #include "support/units.h"
 
 #include <plimsoll/clock.h>
+#include <plimsoll/fifo.h>
 #include <plimsoll/plimsoll.h>
 #include <plimsoll/schedqueue.h>
 #include <plimsoll/sync.h>
 #include <plimsoll/workqueue.h>
+
+#include <errno.h>
 
 static int use_workqueue(void)
 {
@@ -68,6 +71,24 @@ static int use_locks(void)
     return rc;
 }
 
+/* Options from a later version are refused if they set anything new. A destroy accepts NULL. */
+static int use_later_options(void)
+{
+    struct {
+        struct plim_fifo_options known;
+        int64_t later;
+    } options = {.later = INT64_C(1) << 32};
+    struct plim_fifo *fifo = NULL;
+    if (plim_fifo_create(&options.known, sizeof options, &fifo) != -E2BIG)
+        return -EPROTO;
+    plim_fifo_destroy(fifo);
+    plim_schedqueue_destroy(NULL);
+    plim_mutex_destroy(NULL);
+    plim_rwlock_destroy(NULL);
+    plim_semaphore_destroy(NULL);
+    return 0;
+}
+
 /* Threads are slow to start, so few of the jobs have one. */
 static int step(struct plim_run *run, void *state, uint64_t op)
 {
@@ -77,6 +98,8 @@ static int step(struct plim_run *run, void *state, uint64_t op)
         return use_workqueue();
     if (op % 200 == 100)
         return use_schedqueue();
+    if (op % 200 == 1)
+        return use_later_options();
     return op % 2 == 0 ? use_clock() : use_locks();
 }
 

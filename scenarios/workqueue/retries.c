@@ -39,11 +39,17 @@ static int send_ready_requests(struct plim_run *run, void *state)
     return rc == -EAGAIN ? 0 : rc;
 }
 
+static int request_after(struct plim_run *run, struct plim_workqueue *queue, uint64_t request,
+                         int64_t interval_ns)
+{
+    plim_run_advance(run, interval_ns);
+    int rc = plim_workqueue_add(queue, &request, sizeof request);
+    return rc < 0 ? rc : send_ready_requests(run, queue);
+}
+
 static int step(struct plim_run *run, void *state, uint64_t op)
 {
-    plim_run_advance(run, MILLISECOND_NS);
-    int rc = plim_workqueue_add(state, &op, sizeof op);
-    return rc < 0 ? rc : send_ready_requests(run, state);
+    return request_after(run, state, op, MILLISECOND_NS);
 }
 
 /* Two quick retries and then slow ones, 200 a second in all, none later than a minute. */
@@ -89,3 +95,22 @@ static const struct plim_fault faults[] = {
 PLIM_SCENARIO("workqueue/retries", .setup = setup, .step = step, .drain = send_ready_requests,
               .teardown = teardown, .summary = "requests to a flaky service, retried at a limit",
               .ops = 100000, .faults = faults);
+
+/* At a tenth of the load, the default limiter's 10 retries a second are enough. */
+static int step_slowly(struct plim_run *run, void *state, uint64_t op)
+{
+    return request_after(run, state, op, 10 * MILLISECOND_NS);
+}
+
+static int setup_with_defaults(struct plim_run *run, void **state)
+{
+    struct plim_workqueue_options options = {.clock = plim_run_clock(run)};
+    struct plim_workqueue *queue = NULL;
+    int rc = plim_workqueue_create(&options, sizeof options, &queue);
+    *state = queue;
+    return rc;
+}
+
+PLIM_SCENARIO("workqueue/defaults", .setup = setup_with_defaults, .step = step_slowly,
+              .drain = send_ready_requests, .teardown = teardown,
+              .summary = "fewer requests to that service, with the default limiter", .ops = 50000);
