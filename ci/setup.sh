@@ -16,7 +16,8 @@ packages_for() {
         ;;
     test)
         echo g++ clang make git file dpkg-dev libcmocka-dev valgrind sqlite3 openssl libuv1-dev \
-            libevent-dev libglib2.0-dev libxml2-utils cmark-gfm libgoogle-perftools4 groff-base \
+            libevent-dev libev-dev libsystemd-dev \
+            libglib2.0-dev libxml2-utils cmark-gfm libgoogle-perftools4 groff-base \
             patch curl
         ;;
     # Large. A test that needs one is skipped where it is absent.

@@ -104,6 +104,20 @@ static void put_gauge(const struct sample *sample, const struct gauge *gauge)
     free(name);
 }
 
+static void put_timers(const struct sample *sample, const struct plim_totals_record *totals)
+{
+    put_counted(sample, PLIM_TIMERS, PLIM_UNIT_COUNT, (double)totals->timers)->exact =
+        totals->timers_doubts == 0;
+    if ((totals->timers_doubts & PLIM_TIMERS_SHARED) != 0)
+        plim_recording_note(sample->recording,
+                            "The count of timers is not exact: a timerfd counts as one, but may "
+                            "stand for many, as in Asio. Those show only in the heap.");
+    if ((totals->timers_doubts & PLIM_TIMERS_UNREADABLE) != 0)
+        plim_recording_note(sample->recording,
+                            "The count of timers is not exact: some could not be followed, as "
+                            "when a sandbox refuses process_vm_readv.");
+}
+
 static void put_all(const struct sample *sample, const struct plim_client *client)
 {
     const struct plim_totals_record *totals = &client->totals;
@@ -114,7 +128,7 @@ static void put_all(const struct sample *sample, const struct plim_client *clien
     blocks->exact = exact;
     blocks->role = exact ? PLIM_ROLE_JUDGED : PLIM_ROLE_ADVISORY;
     if (totals->timers_known)
-        put_counted(sample, PLIM_TIMERS, PLIM_UNIT_COUNT, (double)totals->timers);
+        put_timers(sample, totals);
     put_kernel_counts(sample, client);
     PLIM_VEC_EACH(const struct gauge, gauge, &sample->gauges)
         put_gauge(sample, gauge);

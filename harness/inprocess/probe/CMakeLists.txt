@@ -4,7 +4,7 @@ add_library(plim_probe MODULE
   stack.c threads.c timers.c unloading.c unwind.c wire.c
   agent/agent.c agent/alone.c agent/crashes.c agent/line.c agent/thread.c
   timers/glib.c timers/kernel.c timers/libevent.c timers/library.c timers/libuv.c
-  timers/pending.c
+  timers/libev.c timers/pending.c timers/sd_event.c
   jemalloc/arenas.c jemalloc/sampling.c jemalloc/start.c jemalloc/stats.c jemalloc/watch.c)
 target_include_directories(plim_probe PRIVATE "${PROJECT_SOURCE_DIR}"
                            ${PLIMSOLL_XXHASH_INCLUDE_DIRS})

@@ -79,6 +79,7 @@ static const char *send_hello(struct plim_wire *wire)
     };
     const char *version = plim_allocator_version();
     plim_wire_put(wire, PLIM_RECORD_HELLO, &hello, sizeof hello, version, strlen(version));
+    plim_modules_send(wire); /* while their files are still there */
     return NULL;
 }
 
@@ -123,6 +124,7 @@ static const char *send_sample(struct plim_wire *wire, bool purge, bool running)
                               plim_sites_resident_bytes(),
         .timers = plim_timers_pending() + survey.pending_timers,
         .timers_known = plim_timers_declared(),
+        .timers_doubts = plim_timers_doubts(),
         .children_started = plim_children_started(),
         .threads_at_refusal = plim_threads_at_refusal(),
         .own_threads = plim_own_threads,

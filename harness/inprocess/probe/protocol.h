@@ -75,6 +75,12 @@ struct plim_hello_record {
     uint64_t samples_heap; /* whether there is a profile to DUMP */
 };
 
+/* Why the count of timers may be too low, as bits. */
+enum plim_timers_doubt {
+    PLIM_TIMERS_SHARED = 1,     /* a timerfd may stand for many */
+    PLIM_TIMERS_UNREADABLE = 2, /* some could not be followed */
+};
+
 struct plim_totals_record {
     int64_t heap_bytes;
     int64_t heap_blocks;
@@ -88,6 +94,7 @@ struct plim_totals_record {
     int32_t own_fds[PLIM_OWN_FD_LIMIT]; /* -1 where unused */
     bool blocks_exact;
     bool timers_known;
+    uint8_t timers_doubts; /* of enum plim_timers_doubt */
     bool threaded;
     bool gauges_dropped;
     bool memory_refused;    /* to the probe's tables, which therefore lack some stacks */

@@ -6,6 +6,7 @@
 
 static _Atomic int64_t pending;
 static atomic_bool known;
+static _Atomic uint8_t doubts;
 
 uint32_t plim_timers_armed(void)
 {
@@ -30,6 +31,16 @@ void plim_timers_declare(void)
 bool plim_timers_declared(void)
 {
     return known;
+}
+
+void plim_timers_doubt(enum plim_timers_doubt doubt)
+{
+    atomic_fetch_or_explicit(&doubts, (uint8_t)doubt, memory_order_relaxed);
+}
+
+uint8_t plim_timers_doubts(void)
+{
+    return doubts;
 }
 
 int64_t plim_timers_pending(void)

@@ -2,8 +2,7 @@
 #ifndef PLIM_INPROCESS_PROBE_TIMERS_H
 #define PLIM_INPROCESS_PROBE_TIMERS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "harness/inprocess/probe/protocol.h"
 
 /* For an owner that keeps a token with each timer, as in struct plim_hooks. */
 uint32_t plim_timers_armed(void);
@@ -12,6 +11,10 @@ void plim_timers_ended(uint32_t token);
 /* Says that the program has timers which are being counted, so that a count of 0 is one. */
 void plim_timers_declare(void);
 bool plim_timers_declared(void);
+
+/* Says why the count may be too low. They stay for the rest of the run. */
+void plim_timers_doubt(enum plim_timers_doubt doubt);
+uint8_t plim_timers_doubts(void);
 
 int64_t plim_timers_pending(void);
 

@@ -1,5 +1,7 @@
 /* Timer descriptors and POSIX timers. Any thread may ask the kernel whether they are armed. */
 #include "harness/inprocess/probe/descriptors.h"
+#include "harness/inprocess/probe/timers.h"
+#include "harness/inprocess/probe/timers/library.h"
 #include "harness/inprocess/probe/timers/pending.h"
 
 #include <math.h>
@@ -11,24 +13,21 @@ static bool is_armed(const struct itimerspec *setting)
     return setting->it_value.tv_sec != 0 || setting->it_value.tv_nsec != 0;
 }
 
-static bool descriptor_is_armed(uintptr_t fd)
+static enum plim_timer_state look(const struct plim_timer_entry *entry)
 {
     struct itimerspec left;
-    return timerfd_gettime((int)fd, &left) == 0 && is_armed(&left);
-}
-
-static bool timer_is_armed(uintptr_t timer)
-{
-    struct itimerspec left;
-    return timer_gettime((timer_t)timer, &left) == 0 && is_armed(&left);
+    const int rc = entry->key.family == PLIM_TIMER_BY_FD
+                       ? timerfd_gettime((int)entry->key.value, &left)
+                       : timer_gettime((timer_t)entry->key.value, &left);
+    return rc == 0 && is_armed(&left) ? PLIM_TIMER_PENDING : PLIM_TIMER_ENDED;
 }
 
 /* Both kinds of call may come from a signal handler. The setting is read before it is replaced. */
-static int noted(int rc, bool arms, struct plim_timer_key key, bool (*is_pending)(uintptr_t key))
+static int noted(int rc, bool arms, struct plim_timer_key key)
 {
     if (rc == 0 && arms)
         plim_pending_put(&(struct plim_timer_entry){
-            .key = key, .site = plim_pending_here(), .due = INFINITY, .is_pending = is_pending});
+            .key = key, .site = plim_pending_here(), .due = INFINITY, .look = look});
     else if (rc == 0)
         plim_pending_remove(key, NULL);
     return rc;
@@ -42,9 +41,13 @@ PLIM_EXPORT int timerfd_create(clockid_t clock, int flags)
 PLIM_EXPORT int timerfd_settime(int fd, int flags, const struct itimerspec *setting,
                                 struct itimerspec *before)
 {
-    const bool arms = setting != NULL && is_armed(setting);
+    /* An event loop wakes for all its timers with one of these. Some loops' timers are counted. */
+    const bool arms = setting != NULL && is_armed(setting) &&
+                      !plim_library_is_loop((uintptr_t)__builtin_return_address(0));
+    if (arms && plim_pending_is_open())
+        plim_timers_doubt(PLIM_TIMERS_SHARED);
     return noted(PLIM_NEXT(timerfd_settime)(fd, flags, setting, before), arms,
-                 (struct plim_timer_key){PLIM_TIMER_BY_FD, (uintptr_t)fd}, descriptor_is_armed);
+                 (struct plim_timer_key){PLIM_TIMER_BY_FD, (uintptr_t)fd});
 }
 
 PLIM_EXPORT int timer_settime(timer_t timer, int flags, const struct itimerspec *restrict setting,
@@ -52,7 +55,7 @@ PLIM_EXPORT int timer_settime(timer_t timer, int flags, const struct itimerspec 
 {
     const bool arms = setting != NULL && is_armed(setting);
     return noted(PLIM_NEXT(timer_settime)(timer, flags, setting, before), arms,
-                 (struct plim_timer_key){PLIM_TIMER_BY_ID, (uintptr_t)timer}, timer_is_armed);
+                 (struct plim_timer_key){PLIM_TIMER_BY_ID, (uintptr_t)timer});
 }
 
 /* A timer that runs a thread is a block of glibc's, which must not be asked about once freed. */

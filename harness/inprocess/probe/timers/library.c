@@ -8,6 +8,21 @@
 #include <link.h>
 #include <string.h>
 
+/* Where each was loaded, once one of its functions is looked up. It is never unloaded. */
+static struct loop {
+    const char *name;
+    atomic_uintptr_t start;
+    atomic_uintptr_t end;
+} loops[] = {{.name = "/libuv.so"},
+             {.name = "/libev.so"},
+             {.name = "/libevent-"},
+             {.name = "/libevent_core-"},
+             {.name = "/libsystemd.so"}};
+
+enum {
+    LOOP_COUNT = sizeof loops / sizeof *loops
+};
+
 struct nth_module {
     size_t to_skip;
     char path[PATH_MAX];
@@ -39,21 +54,65 @@ static void *find_in_local_scopes(const char *name)
     return NULL;
 }
 
-plim_function plim_library_find(_Atomic plim_function *cache, const char *name)
+static void keep_loaded(const void *address)
 {
-    plim_function function = atomic_load_explicit(cache, memory_order_acquire);
-    if (function != NULL)
-        return function;
+    Dl_info library;
+    if (dladdr(address, &library) == 0)
+        return;
+    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD); /* never closed */
+    for (struct loop *loop = loops; loop < loops + LOOP_COUNT; loop++) {
+        if (loop->end == 0 && strstr(library.dli_fname, loop->name) != NULL) {
+            const struct plim_range range = plim_modules_library_at((uintptr_t)address);
+            loop->start = range.start;
+            loop->end = range.end;
+        }
+    }
+}
+
+bool plim_library_is_loop(uintptr_t address)
+{
+    for (const struct loop *loop = loops; loop < loops + LOOP_COUNT; loop++) {
+        if (address < loop->end && address >= loop->start)
+            return true;
+    }
+    return false;
+}
+
+static plim_function find(const char *name)
+{
     const int saved = errno;
     void *address = dlsym(RTLD_NEXT, name);
     if (address == NULL)
         address = find_in_local_scopes(name);
-    Dl_info library;
-    if (address != NULL && dladdr(address, &library) != 0)
-        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD); /* never closed */
+    if (address != NULL)
+        keep_loaded(address);
     dlerror();
-    function = __extension__(plim_function) address;
-    atomic_store_explicit(cache, function, memory_order_release);
     errno = saved;
+    return __extension__(plim_function) address;
+}
+
+plim_function plim_library_find(_Atomic plim_function *cache, const char *name)
+{
+    plim_function function = atomic_load_explicit(cache, memory_order_acquire);
+    if (function == NULL) {
+        function = find(name);
+        atomic_store_explicit(cache, function, memory_order_release);
+    }
     return function;
+}
+
+plim_function plim_library_choose(_Atomic plim_function *cache, const char *name,
+                                  const char *witness, plim_function ours)
+{
+    plim_function chosen = atomic_load_explicit(cache, memory_order_acquire);
+    if (chosen != NULL)
+        return chosen;
+    const plim_function real = find(name);
+    if (real == NULL)
+        return ours;
+    const bool genuine =
+        plim_range_holds(plim_modules_library_at((uintptr_t)real), (uintptr_t)find(witness));
+    chosen = genuine ? ours : real;
+    atomic_store_explicit(cache, chosen, memory_order_release);
+    return chosen;
 }

@@ -9,6 +9,11 @@
 #include <math.h>
 #include <stddef.h>
 
+/* A callback that ends in uv_timer_stop() looks like the loop, so the wait must have an end. */
+enum {
+    RESTART_SECONDS = 10
+};
+
 struct uv_handle;
 typedef void (*uv_callback)(struct uv_handle *handle);
 
@@ -24,12 +29,6 @@ uint64_t uv_timer_get_due_in(const struct uv_handle *timer);
 
 static PLIM_THREAD_LOCAL bool inside;
 
-/* A timer that fires is stopped and then started again. */
-static PLIM_THREAD_LOCAL struct {
-    uintptr_t timer;
-    uint32_t site;
-} last_stopped;
-
 static void arm(const struct uv_handle *timer, uint32_t site, uint64_t timeout_ms, bool repeats)
 {
     plim_pending_put(&(struct plim_timer_entry){
@@ -37,14 +36,6 @@ static void arm(const struct uv_handle *timer, uint32_t site, uint64_t timeout_m
         .site = site,
         .due = repeats ? INFINITY : plim_pending_after((double)timeout_ms / 1e3),
     });
-}
-
-static uint32_t earlier_site(const struct uv_handle *timer)
-{
-    struct plim_timer_entry entry;
-    if (plim_pending_remove(PLIM_TIMER_AT(timer), &entry))
-        return entry.site;
-    return last_stopped.timer == (uintptr_t)timer ? last_stopped.site : plim_pending_here();
 }
 
 int uv_timer_start(struct uv_handle *timer, uv_callback callback, uint64_t timeout_ms,
@@ -56,12 +47,24 @@ int uv_timer_start(struct uv_handle *timer, uv_callback callback, uint64_t timeo
     return rc;
 }
 
+/*
+ * The loop stops a repeating timer that is due, and then starts it again. Since 1.48 it stops all
+ * of them first, and runs other callbacks in between.
+ */
+static bool is_between_repeats(const struct uv_handle *timer, uintptr_t caller)
+{
+    return plim_library_is_loop(caller) && PLIM_CALL(0, uv_is_active, timer) &&
+           PLIM_CALL(0, uv_timer_get_repeat, timer) > 0 &&
+           PLIM_CALL(0, uv_timer_get_due_in, timer) == 0;
+}
+
 int uv_timer_stop(struct uv_handle *timer)
 {
     struct plim_timer_entry entry;
-    if (!inside && plim_pending_remove(PLIM_TIMER_AT(timer), &entry)) {
-        last_stopped.timer = (uintptr_t)timer;
-        last_stopped.site = entry.site;
+    if (!inside && plim_pending_remove(PLIM_TIMER_AT(timer), &entry) &&
+        is_between_repeats(timer, (uintptr_t)__builtin_return_address(0))) {
+        entry.due = plim_pending_after(RESTART_SECONDS);
+        plim_pending_put(&entry);
     }
     return PLIM_CALL(-ENOSYS, uv_timer_stop, timer);
 }
@@ -71,9 +74,10 @@ int uv_timer_again(struct uv_handle *timer)
     inside = true;
     const int rc = PLIM_CALL(-ENOSYS, uv_timer_again, timer);
     inside = false;
-    if (rc == 0 && PLIM_CALL(0, uv_timer_get_repeat, timer) > 0 &&
-        PLIM_CALL(0, uv_is_active, timer))
-        arm(timer, earlier_site(timer), 0, true);
+    if (!PLIM_CALL(0, uv_is_active, timer))
+        plim_pending_remove(PLIM_TIMER_AT(timer), NULL);
+    else if (rc == 0 && PLIM_CALL(0, uv_timer_get_repeat, timer) > 0)
+        arm(timer, plim_pending_site(PLIM_TIMER_AT(timer)), 0, true);
     return rc;
 }
 
@@ -81,7 +85,8 @@ void uv_timer_set_repeat(struct uv_handle *timer, uint64_t repeat_ms)
 {
     PLIM_CALL((void)0, uv_timer_set_repeat, timer, repeat_ms);
     if (PLIM_CALL(0, uv_is_active, timer))
-        arm(timer, earlier_site(timer), PLIM_CALL(0, uv_timer_get_due_in, timer), repeat_ms > 0);
+        arm(timer, plim_pending_site(PLIM_TIMER_AT(timer)),
+            PLIM_CALL(0, uv_timer_get_due_in, timer), repeat_ms > 0);
 }
 
 void uv_close(struct uv_handle *handle, uv_callback closed)

@@ -1,7 +1,10 @@
 /* Pending timers in programs that were not built for plimsoll's own. */
 #include "harness/sources/watch/tests/watching.h"
 
+#include <fcntl.h>
+#include <link.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -19,13 +22,20 @@ static void need_fixture(const char *name)
     }
 }
 
-static void check_twins(const char *name, const char *program, const char *module)
+static void check_twins(const char *name, const char *settings, const char *program,
+                        const char *module)
 {
-    json_t *sound = first_result(report_of(0, WATCH "'" FIXTURES "/%s' sound %s", program, module));
+    json_t *sound = first_result(
+        report_of(0, "%s " WATCH "'" FIXTURES "/%s' sound %s", settings, program, module));
     assert_near(plim_test_number(sound, "series/timers/peak"), 1, 0);
     assert_near(plim_test_number(sound, "series/timers/last"), 1, 0);
 
-    json_t *leak = first_result(report_of(1, WATCH "'" FIXTURES "/%s' leak %s", program, module));
+    /* Nothing shows how many of the program's own timers wait behind a timerfd. */
+    assert_int_equal(json_is_true(plim_test_find(sound, "series/timers/exact")),
+                     strcmp(name, "timerfd") != 0);
+
+    json_t *leak = first_result(
+        report_of(1, "%s " WATCH "'" FIXTURES "/%s' leak %s", settings, program, module));
     assert_string_equal(plim_test_string(leak, "series/timers/verdict"), "growing");
     assert_near(plim_test_number(leak, "series/timers/per_op"), 1, 0.001);
     assert_near(plim_test_number(leak, "series/timers/last"), 1 + OPS, 0);
@@ -37,14 +47,55 @@ static void check_twins(const char *name, const char *program, const char *modul
 static void counted_when_linked(void **state)
 {
     need_fixture(*state);
-    check_twins(*state, *state, "");
+    check_twins(*state, "", *state, "");
 }
 
 static void counted_when_opened_locally(void **state)
 {
     need_fixture(*state);
     plim_test_expect(0, "ln -s '" FIXTURES "/with-%s.so' module.so", (const char *)*state);
-    check_twins(*state, "timers", "./module.so");
+    check_twins(*state, "", "timers", "./module.so");
+}
+
+/* The linker leaves spare entries at the end of a library's dynamic section. */
+static void mark_symbolic(const char *path)
+{
+    const int fd = open(path, O_RDWR);
+    ElfW(Ehdr) header;
+    assert_int_equal(pread(fd, &header, sizeof header, 0), sizeof header);
+    ElfW(Phdr) segment = {0};
+    for (off_t at = (off_t)header.e_phoff; segment.p_type != PT_DYNAMIC; at += header.e_phentsize)
+        assert_int_equal(pread(fd, &segment, sizeof segment, at), sizeof segment);
+    ElfW(Dyn) entry;
+    off_t at = (off_t)segment.p_offset;
+    while (pread(fd, &entry, sizeof entry, at) == sizeof entry && entry.d_tag != DT_NULL)
+        at += (off_t)sizeof entry;
+    assert_true((size_t)at + 2 * sizeof entry <= segment.p_offset + segment.p_filesz);
+    entry.d_tag = DT_SYMBOLIC;
+    assert_int_equal(pwrite(fd, &entry, sizeof entry, at), sizeof entry);
+    close(fd);
+}
+
+/* As Ubuntu links it, the library's calls to itself do not pass through the probe. */
+static void counted_when_the_library_binds_its_own_calls(void **state)
+{
+    need_fixture(*state);
+    const char *copy = plim_test_expect(0,
+                                        "library=$(ldd '" FIXTURES
+                                        "/%s' | grep -oE '/\\S*/lib(ev|uv|systemd)\\S*') "
+                                        "&& cp $library . && printf %%s ${library##*/}",
+                                        (const char *)*state)
+                           .out;
+    mark_symbolic(copy);
+    check_twins(*state, "LD_LIBRARY_PATH=$PWD", *state, "");
+}
+
+static void a_function_that_only_shares_a_name_is_left_alone(void **state)
+{
+    (void)state;
+    json_t *result =
+        first_result(report_of(0, WATCH "'" FIXTURES "/timers' sound '" FIXTURES "/namesakes.so'"));
+    assert_null(plim_test_find(result, "series/timers"));
 }
 
 static void counted_in_a_scenario(void **state)
@@ -75,11 +126,23 @@ int main(void)
         TEST_OF("libuv", counted_when_linked),
         TEST_OF("libevent", counted_when_linked),
         TEST_OF("glib", counted_when_linked),
+        TEST_OF("bufferevent", counted_when_linked),
+        TEST_OF("ready_time", counted_when_linked),
+        TEST_OF("libev", counted_when_linked),
+        TEST_OF("sd_event", counted_when_linked),
         TEST_OF("timerfd", counted_when_linked),
         TEST_OF("posix", counted_when_linked),
         TEST_OF("libuv", counted_when_opened_locally),
         TEST_OF("libevent", counted_when_opened_locally),
         TEST_OF("glib", counted_when_opened_locally),
+        TEST_OF("libev", counted_when_opened_locally),
+        TEST_OF("sd_event", counted_when_opened_locally),
+        TEST_OF("bufferevent", counted_when_the_library_binds_its_own_calls),
+        TEST_OF("libev", counted_when_the_library_binds_its_own_calls),
+        TEST_OF("libuv", counted_when_the_library_binds_its_own_calls),
+        TEST_OF("libevent", counted_when_the_library_binds_its_own_calls),
+        TEST_OF("sd_event", counted_when_the_library_binds_its_own_calls),
+        WATCH_TEST(a_function_that_only_shares_a_name_is_left_alone),
         WATCH_TEST(counted_in_a_scenario),
         WATCH_TEST(a_stand_in_without_its_library_does_no_harm),
     };
