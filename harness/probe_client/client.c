@@ -1,5 +1,7 @@
 #include "harness/probe_client/client.h"
 
+#include "harness/util/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -40,6 +42,11 @@ static void take_module(struct plim_client *client, struct plim_record *record)
     struct plim_module_record head;
     plim_record_take(record, &head, sizeof head);
     char *path = plim_record_take_text(record);
+    /* The kernel gives the program's path, and marks it so once the file is gone. */
+    static const char deleted[] = " (deleted)";
+    const bool is_program = plim_text_ends_with(path, deleted);
+    if (is_program)
+        path[strlen(path) - strlen(deleted)] = '\0';
     /* A relative path is from the process's own folder, and a link is best followed now. */
     char *whole = plim_format("/proc/%d/cwd/%s", (int)client->pid, path);
     char *real = realpath(path[0] == '/' ? path : whole, NULL);
@@ -51,6 +58,8 @@ static void take_module(struct plim_client *client, struct plim_record *record)
         .bias = head.bias,
         .build_id = head.build_id,
         .build_id_size = head.build_id_size <= sizeof head.build_id ? head.build_id_size : 0,
+        .is_program = is_program,
+        .pid = client->pid,
     };
     plim_symbols_add_module(client->symbols, &module);
     free(real);

@@ -6,10 +6,13 @@
 #include "harness/symbols/names.h"
 #include "harness/util/text.h"
 
+#include <elfutils/libdwfl.h>
 #include <errno.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     CONVINCING_CALLS = 8, /* chance puts a call before about one address in twenty */
@@ -113,6 +116,28 @@ static void find_file(struct plim_binary *binary, const struct plim_symbol_searc
     free(path);
 }
 
+void plim_binary_hold(struct plim_binary *binary, pid_t pid)
+{
+    /* A server may have a hundred libraries in each of many processes, and packages stay put. */
+    const char *path = binary->mapping.path;
+    if (binary->file != NULL || binary->opened || path[0] != '/' ||
+        (plim_binary_is_installed(path) && access(path, F_OK) == 0))
+        return;
+    struct plim_strings complaints = {0}; /* made again if the binary turns out to matter */
+    try_file(binary, path, NULL, 0, &complaints);
+
+    /* Anyone may open the program of their process, but only root its libraries. */
+    char *link = binary->mapping.is_program ? plim_format("/proc/%d/exe", (int)pid)
+                                            : plim_format("/proc/%d/map_files/%" PRIx64 "-*",
+                                                          (int)pid, binary->mapping.start);
+    glob_t found = {0};
+    if (binary->file == NULL && glob(link, 0, NULL, &found) == 0)
+        try_file(binary, found.gl_pathv[0], NULL, 0, &complaints);
+    globfree(&found);
+    free(link);
+    plim_strings_fini(&complaints);
+}
+
 /* Nobody is blamed inside these, and inflating their debug sections takes longer than a gate. */
 static bool needs_no_lines(const char *path)
 {
@@ -125,7 +150,26 @@ static bool needs_no_lines(const char *path)
     return false;
 }
 
-static void find_debug_info(struct plim_binary *binary, const struct plim_symbol_search *search)
+static void note_unread(const struct plim_binary *binary, const struct plim_elf *described,
+                        struct plim_recording *recording)
+{
+    const char *name = plim_text_basename(binary->mapping.path);
+    if (plim_elf_needs_zstd(described))
+        plim_recording_note(recording,
+                            "%s has no lines: its debug sections are compressed with zstd, which "
+                            "takes elfutils 0.189 or later built with zstd, and this is %s. "
+                            "`objcopy --decompress-debug-sections` makes them readable.",
+                            name, dwfl_version(NULL));
+    else if (binary->info != NULL && plim_debug_info_lacks_split(binary->info))
+        plim_recording_note(recording,
+                            "The split DWARF of %s was not found, so an inlined call has its line "
+                            "but its caller's name. Keep the .dwo files; a .dwp beside the binary "
+                            "takes elfutils 0.191 or later, and this is %s.",
+                            name, dwfl_version(NULL));
+}
+
+static void find_debug_info(struct plim_binary *binary, const struct plim_symbol_search *search,
+                            struct plim_recording *recording)
 {
     const struct plim_elf *file = binary->file;
     if (file == NULL && binary->is_module) {
@@ -136,8 +180,10 @@ static void find_debug_info(struct plim_binary *binary, const struct plim_symbol
             binary->debug_file = plim_debug_file_by_link(search, file, binary->mapping.path);
     }
     const struct plim_elf *described = binary->debug_file != NULL ? binary->debug_file : file;
-    if (described != NULL && !needs_no_lines(binary->mapping.path))
-        binary->info = plim_debug_info_create(described, search);
+    if (described == NULL || needs_no_lines(binary->mapping.path))
+        return;
+    binary->info = plim_debug_info_create(described, search);
+    note_unread(binary, described, recording);
 }
 
 void plim_binary_open(struct plim_binary *binary, const struct plim_symbol_search *search,
@@ -146,8 +192,9 @@ void plim_binary_open(struct plim_binary *binary, const struct plim_symbol_searc
     struct plim_strings complaints = {0};
     binary->opened = true;
     binary->installed = plim_binary_is_installed(binary->mapping.path);
-    find_file(binary, search, returns, count, &complaints);
-    find_debug_info(binary, search);
+    if (binary->file == NULL)
+        find_file(binary, search, returns, count, &complaints);
+    find_debug_info(binary, search, recording);
 
     const bool named = binary->file != NULL || binary->debug_file != NULL;
     for (size_t i = 0; i < complaints.count; i++) {

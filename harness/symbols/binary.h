@@ -22,6 +22,9 @@ struct plim_binary {
     struct plim_debug_info *info;
 };
 
+/* Opens its file while process `pid` has it loaded, even if the name is gone. May be repeated. */
+void plim_binary_hold(struct plim_binary *binary, pid_t pid);
+
 /*
  * Finds its files, and adds a note to `recording` for each that cannot be used. `returns` are
  * distinct return addresses in it, by which a file is tested where there is no build id.

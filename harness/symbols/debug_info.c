@@ -94,6 +94,18 @@ void plim_debug_info_destroy(struct plim_debug_info *info)
     free(info);
 }
 
+bool plim_debug_info_lacks_split(const struct plim_debug_info *info)
+{
+    PLIM_VEC_EACH(const struct unit, unit, &info->units) {
+        uint8_t type = 0;
+        Dwarf_Die split;
+        if (dwarf_cu_info(unit->root.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+            type == DW_UT_skeleton)
+            return split.addr == NULL;
+    }
+    return false;
+}
+
 static bool names_a_scope(int tag)
 {
     return tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||

@@ -22,6 +22,9 @@ struct plim_debug_info *plim_debug_info_create(const struct plim_elf *file,
                                                const struct plim_symbol_search *search);
 void plim_debug_info_destroy(struct plim_debug_info *info);
 
+/* Whether its DWARF is split, and the other part cannot be read. The first such unit is tried. */
+bool plim_debug_info_lacks_split(const struct plim_debug_info *info);
+
 /* Fills in `calls`, innermost first, and returns how many; 0 if the address is not described. */
 size_t plim_debug_info_find(struct plim_debug_info *info, uint64_t address,
                             struct plim_source_call calls[PLIM_INLINE_LIMIT]);

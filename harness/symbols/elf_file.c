@@ -14,7 +14,8 @@
 enum {
     SMALLEST_PAGE = 4096,
     LARGEST_PAGE = 65536,
-    LONGEST_CALL = 7, /* on x86, without prefixes */
+    LONGEST_CALL = 7,       /* on x86, without prefixes */
+    COMPRESSED_BY_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
 };
 
 static void start_libelf(void)
@@ -89,6 +90,15 @@ bool plim_elf_has_dwarf(const struct plim_elf *file)
     GElf_Shdr header;
     return find_section(file, ".debug_info", &header) != NULL ||
            find_section(file, ".zdebug_info", &header) != NULL;
+}
+
+bool plim_elf_needs_zstd(const struct plim_elf *file)
+{
+    GElf_Shdr header;
+    GElf_Chdr compression;
+    Elf_Scn *section = find_section(file, ".debug_info", &header);
+    return section != NULL && gelf_getchdr(section, &compression) != NULL &&
+           compression.ch_type == COMPRESSED_BY_ZSTD && elf_compress(section, 0, 0) < 0;
 }
 
 bool plim_elf_has_full_symbols(const struct plim_elf *file)

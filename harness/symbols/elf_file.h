@@ -44,6 +44,8 @@ void plim_elf_close(struct plim_elf *file); /* accepts NULL */
 bool plim_build_id_equal(struct plim_build_id a, struct plim_build_id b);
 
 bool plim_elf_has_dwarf(const struct plim_elf *file);
+/* Whether its DWARF is compressed with zstd, and this libelf cannot inflate that. */
+bool plim_elf_needs_zstd(const struct plim_elf *file);
 bool plim_elf_has_full_symbols(const struct plim_elf *file);
 
 /* Whether the file's code could be mapped like that, and if so with which bias. */

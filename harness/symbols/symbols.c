@@ -80,7 +80,8 @@ static bool is_same(const struct plim_mapping *a, const struct plim_mapping *b)
            a->path == b->path && a->build_id == b->build_id;
 }
 
-static void add_binary(struct plim_symbols *symbols, struct plim_binary added)
+/* Returns the binary, which is valid until the next addition; NULL if it was there already. */
+static struct plim_binary *add_binary(struct plim_symbols *symbols, struct plim_binary added)
 {
     struct plim_mapping *mapping = &added.mapping;
     mapping->path = plim_intern_text(&symbols->kept, mapping->path);
@@ -91,7 +92,7 @@ static void add_binary(struct plim_symbols *symbols, struct plim_binary added)
         struct plim_binary *old = &symbols->binaries.items[i];
         if (is_same(&old->mapping, mapping)) {
             if (!covered)
-                return;
+                return NULL;
             added = *old;
             memmove(old, old + 1, (--symbols->binaries.count - i) * sizeof *old);
             break;
@@ -100,17 +101,21 @@ static void add_binary(struct plim_symbols *symbols, struct plim_binary added)
     }
     *PLIM_VEC_PUSH(&symbols->binaries) = added;
     forget(&symbols->memo);
+    return &symbols->binaries.items[symbols->binaries.count - 1];
 }
 
 void plim_symbols_add_module(struct plim_symbols *symbols, const struct plim_module *module)
 {
     const struct plim_mapping mapping = {.path = module->path,
+                                         .is_program = module->is_program,
                                          .start = module->start,
                                          .end = module->end,
                                          .build_id = module->build_id,
                                          .build_id_size = module->build_id_size};
-    add_binary(symbols,
-               (struct plim_binary){.mapping = mapping, .is_module = true, .bias = module->bias});
+    struct plim_binary *binary = add_binary(
+        symbols, (struct plim_binary){.mapping = mapping, .is_module = true, .bias = module->bias});
+    if (binary != NULL && module->pid != 0)
+        plim_binary_hold(binary, module->pid);
 }
 
 void plim_symbols_add_mapping(struct plim_symbols *symbols, const struct plim_mapping *mapping)

@@ -4,6 +4,8 @@
 
 #include "harness/model/result.h"
 
+#include <sys/types.h>
+
 struct plim_symbols;
 
 /* A loaded program or library, as the dynamic linker lists it. */
@@ -14,6 +16,8 @@ struct plim_module {
     uint64_t bias; /* added to the addresses in the file */
     const uint8_t *build_id;
     size_t build_id_size; /* 0 if it has none */
+    bool is_program;      /* known only where its file was deleted */
+    pid_t pid;            /* of the process that has it loaded now, or 0 */
 };
 
 /* An executable part of a file, as /proc/PID/maps or a profile lists it. */
@@ -47,7 +51,8 @@ void plim_symbols_search(struct plim_symbols *symbols, const struct plim_symbol_
 
 /*
  * Adding a module again is cheap and changes nothing. One that overlaps an earlier one takes over
- * its addresses. A file is opened only when an address in it is asked for.
+ * its addresses. A file is read only when an address in it is asked for, but a running process's
+ * own files are held open from now on, so that they may be deleted or rebuilt.
  */
 void plim_symbols_add_module(struct plim_symbols *symbols, const struct plim_module *module);
 void plim_symbols_add_mapping(struct plim_symbols *symbols, const struct plim_mapping *mapping);

@@ -6,6 +6,7 @@
 #include "harness/util/text.h"
 
 #include <dlfcn.h>
+#include <elfutils/libdwfl.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -250,6 +251,47 @@ static void a_rebuilt_or_missing_file_is_reported_and_not_used(void **state)
     expect_offset("No such file");
 }
 
+static void a_file_that_is_deleted_while_loaded_keeps_its_lines(void **state)
+{
+    (void)state;
+    struct loaded loaded;
+    load("cc -g", &loaded);
+    loaded.module.pid = getpid();
+    struct plim_symbols *symbols = begin(NULL);
+    plim_symbols_add_module(symbols, &loaded.module);
+    unlink("libcalls.so");
+    plim_symbols_stack(symbols, &loaded.address, 1);
+    plim_symbols_destroy(symbols);
+    expect_lines("deleted", "");
+}
+
+/* Which of the two holds depends on the machine's elfutils. */
+static void expect_lines_or_note(const struct loaded *loaded, const char *needed, const char *note)
+{
+    resolve_module(loaded, NULL);
+    if (strverscmp(dwfl_version(NULL), needed) >= 0) {
+        expect_lines(note, "");
+        assert_int_equal(recording.notes.count, 0);
+    } else {
+        assert_int_equal(recording.notes.count, 1);
+        assert_contains(recording.notes.items[0], note);
+        assert_contains(recording.notes.items[0], needed);
+    }
+}
+
+static void newer_forms_of_dwarf_are_read_or_the_note_says_what_it_takes(void **state)
+{
+    (void)state;
+    struct loaded loaded;
+    load("cc -g -Wl,--compress-debug-sections=zstd", &loaded);
+    expect_lines_or_note(&loaded, "0.189", "zstd");
+
+    load("cc -gdwarf-4 -gsplit-dwarf", &loaded);
+    plim_test_expect(
+        0, "dwp -o libcalls.so.dwp $(find . -name '*.dwo') && find . -name '*.dwo' -delete");
+    expect_lines_or_note(&loaded, "0.191", ".dwp");
+}
+
 static void a_moved_file_is_found_as_a_binary_or_in_a_sysroot(void **state)
 {
     (void)state;
@@ -313,6 +355,8 @@ int main(void)
         TEST(a_debug_file_is_found_by_its_link_if_it_belongs),
         TEST(a_debug_file_is_found_by_build_id_even_without_the_binary),
         TEST(a_rebuilt_or_missing_file_is_reported_and_not_used),
+        TEST(a_file_that_is_deleted_while_loaded_keeps_its_lines),
+        TEST(newer_forms_of_dwarf_are_read_or_the_note_says_what_it_takes),
         TEST(a_moved_file_is_found_as_a_binary_or_in_a_sysroot),
         TEST(a_later_module_takes_over_the_addresses),
         TEST(libc_has_its_plain_names_and_no_lines),
