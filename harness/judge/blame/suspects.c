@@ -187,7 +187,8 @@ static bool line_grows(const struct plim_points *amounts, struct proof proof,
                 : !ends_high(amounts))
         return false;
     const size_t tests = sampled || last - first >= proof.major_gain ? 1 : proof.lines;
-    *trend = plim_trend_of(amounts, (struct plim_caution){proof.period, tests});
+    *trend = plim_trend_of(amounts,
+                           (struct plim_caution){.sample_period = proof.period, .tests = tests});
     return trend->course >= proof.course && trend->rate > 0;
 }
 

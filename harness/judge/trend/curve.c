@@ -3,6 +3,21 @@
 #include <assert.h>
 #include <math.h>
 
+/* Of a few points, this share must lie at places of their own, or too few cells are left. */
+static const double moving_share = 0.75;
+/* A turn is a tooth if it is over half of the usual range, with a margin for noise. */
+static const double tooth_swing = 0.6;
+/* Five teeth leave gaps of about a fifth of the stretch. One half as long again is a lull. */
+static const double widest_gap = 0.3;
+/* Normal noise never makes a move this many times the median one. */
+static const double spike_size = 8;
+
+enum {
+    ENOUGH_MOVES = 16, /* one for each window of the finest view */
+    RANGE_WINDOWS = 6, /* as in the coarsest view */
+    DESPIKE_MARKS = 8, /* among fewer, the two moves of a spike shift the median */
+};
+
 double plim_axis_position(const struct plim_points *points, size_t i, enum plim_axis axis)
 {
     if (axis == PLIM_AXIS_SAMPLES)
@@ -13,9 +28,6 @@ double plim_axis_position(const struct plim_points *points, size_t i, enum plim_
 /* An axis serves if it never runs backwards, and stands still for no more than a part of it. */
 static bool advances(const struct plim_points *points, enum plim_axis axis)
 {
-    enum {
-        ENOUGH_MOVES = 16
-    };
     size_t moves = 0;
     for (size_t i = 0; i < points->count; i++) {
         const double x = plim_axis_position(points, i, axis);
@@ -24,7 +36,7 @@ static bool advances(const struct plim_points *points, enum plim_axis axis)
             return false;
         moves += x > previous;
     }
-    return moves >= ENOUGH_MOVES || 4 * (moves + 1) > 3 * points->count;
+    return moves >= ENOUGH_MOVES || (double)(moves + 1) > moving_share * (double)points->count;
 }
 
 static enum plim_axis choose_axis(const struct plim_points *points)
@@ -44,7 +56,8 @@ void plim_curve_init_on(struct plim_curve *curve, const struct plim_points *poin
 {
     curve->axis = axis;
     curve->origin = NAN;
-    curve->points = curve->count = 0;
+    curve->whole = true;
+    curve->count = 0;
     if (points->count == 0)
         return;
     const double start = plim_axis_position(points, 0, curve->axis);
@@ -57,7 +70,7 @@ void plim_curve_init_on(struct plim_curve *curve, const struct plim_points *poin
         if (!isfinite(y))
             continue;
         const double share = length > 0 ? (x - start) / length : 0;
-        const double bin = fmin(floor(share * PLIM_CELL_LIMIT), PLIM_CELL_LIMIT - 1);
+        const double bin = plim_lesser(floor(share * PLIM_CELL_LIMIT), PLIM_CELL_LIMIT - 1);
         if (bin > open_bin) {
             curve->cells[curve->count++] = (struct plim_cell){x, y, y, y};
             open_bin = bin;
@@ -67,9 +80,9 @@ void plim_curve_init_on(struct plim_curve *curve, const struct plim_points *poin
         members++;
         cell->x += (x - cell->x) / members;
         cell->mean += (y - cell->mean) / members;
-        cell->low = fmin(cell->low, y);
-        cell->high = fmax(cell->high, y);
-        curve->points++;
+        cell->low = plim_lesser(cell->low, y);
+        cell->high = plim_greater(cell->high, y);
+        curve->whole = curve->whole && y == floor(y);
     }
     if (curve->count > 0) {
         const double round = curve->count > 1 ? curve->cells[1].x - curve->cells[0].x : 0;
@@ -95,19 +108,23 @@ struct plim_mark plim_curve_edge(const struct plim_curve *curve, size_t begin, s
                                  enum plim_edge edge)
 {
     assert(begin < end && end <= curve->count);
-    struct plim_mark mark = {0, 0};
-    for (size_t i = begin; i < end; i++) {
-        const struct plim_cell *cell = &curve->cells[i];
-        if (edge == PLIM_EDGE_MEAN) {
-            mark.x += (cell->x - mark.x) / (double)(i - begin + 1);
-            mark.y += (cell->mean - mark.y) / (double)(i - begin + 1);
-        } else if (edge == PLIM_EDGE_FLOOR && (i == begin || cell->low < mark.y)) {
-            mark = (struct plim_mark){cell->x, cell->low};
-        } else if (edge == PLIM_EDGE_CEILING && (i == begin || cell->high > mark.y)) {
-            mark = (struct plim_mark){cell->x, cell->high};
+    const struct plim_cell *const first = &curve->cells[begin];
+    const struct plim_cell *const stop = &curve->cells[end];
+    if (edge == PLIM_EDGE_MEAN) {
+        struct plim_mark sum = {0, 0}; /* from the first, so that the mean of equals is exact */
+        for (const struct plim_cell *cell = first + 1; cell < stop; cell++) {
+            sum.x += cell->x - first->x;
+            sum.y += cell->mean - first->mean;
         }
+        const double count = (double)(end - begin);
+        return (struct plim_mark){first->x + sum.x / count, first->mean + sum.y / count};
     }
-    return mark;
+    const struct plim_cell *extreme = first;
+    for (const struct plim_cell *cell = first + 1; cell < stop; cell++) {
+        if (edge == PLIM_EDGE_FLOOR ? cell->low < extreme->low : cell->high > extreme->high)
+            extreme = cell;
+    }
+    return (struct plim_mark){extreme->x, edge == PLIM_EDGE_FLOOR ? extreme->low : extreme->high};
 }
 
 struct plim_track plim_curve_track(const struct plim_curve *curve, size_t begin, size_t end,
@@ -123,21 +140,21 @@ struct plim_track plim_curve_track(const struct plim_curve *curve, size_t begin,
     return track;
 }
 
-/* The usual distance from floor to ceiling around a line, in six windows. */
+/* The usual distance from floor to ceiling around a line. */
 static double usual_range(const struct plim_curve *curve, size_t begin, size_t end,
                           struct plim_line line)
 {
-    double ranges[6];
+    double ranges[RANGE_WINDOWS];
     const size_t windows = PLIM_LEN(ranges);
     for (size_t k = 0; k < windows; k++) {
         double low = INFINITY;
         double high = -INFINITY;
         for (size_t i = (end - begin) * k / windows; i < (end - begin) * (k + 1) / windows; i++) {
             const struct plim_cell *cell = &curve->cells[begin + i];
-            low = fmin(low, cell->low - plim_line_at(line, cell->x));
-            high = fmax(high, cell->high - plim_line_at(line, cell->x));
+            low = plim_lesser(low, cell->low - plim_line_at(line, cell->x));
+            high = plim_greater(high, cell->high - plim_line_at(line, cell->x));
         }
-        ranges[k] = fmax(high - low, 0);
+        ranges[k] = plim_greater(high - low, 0);
     }
     return plim_median(ranges, windows);
 }
@@ -147,7 +164,7 @@ static bool is_spread(const struct plim_track *track, double from, double to)
     for (size_t k = 0; k <= track->count; k++) {
         const double gap =
             (k < track->count ? track->marks[k].x : to) - (k > 0 ? track->marks[k - 1].x : from);
-        if (gap > 0.3 * (to - from))
+        if (gap > widest_gap * (to - from))
             return false;
     }
     return true;
@@ -157,14 +174,15 @@ struct plim_track plim_curve_teeth(const struct plim_curve *curve, size_t begin,
                                    enum plim_edge edge)
 {
     const struct plim_line line = plim_curve_fit(curve, begin, end);
-    const double swing = 0.6 * usual_range(curve, begin, end, line);
+    const double swing = tooth_swing * usual_range(curve, begin, end, line);
     const double sign = edge == PLIM_EDGE_FLOOR ? 1 : -1; /* makes a trough of a peak */
     struct plim_track track = {0};
     struct plim_mark turn = {0, 0};
     double extreme = -INFINITY;
     bool falling = false;
     for (size_t i = begin; i < end && swing > 0; i++) {
-        const struct plim_mark mark = plim_curve_edge(curve, i, i + 1, edge);
+        const struct plim_cell *cell = &curve->cells[i];
+        const struct plim_mark mark = {cell->x, edge == PLIM_EDGE_FLOOR ? cell->low : cell->high};
         const double depth = sign * (mark.y - plim_line_at(line, mark.x));
         const double retreat = falling ? depth - extreme : extreme - depth;
         if (retreat > swing && falling) {
@@ -216,17 +234,17 @@ double plim_curve_jitter(const struct plim_curve *curve, size_t begin, size_t en
 
 void plim_track_despike(struct plim_track *track)
 {
-    if (track->count < 8)
+    if (track->count < DESPIKE_MARKS)
         return;
     struct plim_mark *marks = track->marks;
     double sizes[PLIM_MARK_LIMIT];
     for (size_t k = 1; k < track->count; k++)
         sizes[k - 1] = fabs(marks[k].y - marks[k - 1].y);
-    const double far = 8 * plim_median(sizes, track->count - 1);
+    const double far = spike_size * plim_median(sizes, track->count - 1);
     for (size_t k = 1; k + 1 < track->count; k++) {
         const double in = marks[k].y - marks[k - 1].y;
         const double out = marks[k + 1].y - marks[k].y;
-        if (in * out < 0 && fmin(fabs(in), fabs(out)) > far)
+        if (in * out < 0 && plim_lesser(fabs(in), fabs(out)) > far)
             marks[k].y -=
                 in - (in + out) * (marks[k].x - marks[k - 1].x) / (marks[k + 1].x - marks[k - 1].x);
     }
@@ -280,6 +298,6 @@ double plim_median(double *values, size_t count)
         return values[upper];
     double lower = values[0];
     for (size_t i = 1; i < upper; i++)
-        lower = fmax(lower, values[i]);
+        lower = plim_greater(lower, values[i]);
     return lower + (values[upper] - lower) / 2;
 }

@@ -5,9 +5,15 @@
 #include "harness/model/series.h"
 
 enum {
-    PLIM_CELL_LIMIT = 256,
-    PLIM_MARK_LIMIT = 32,
+    PLIM_CELL_LIMIT = 256, /* 16 for each window of the finest view */
+    PLIM_MARK_LIMIT = 32,  /* more teeth than this lie two to such a window */
 };
+
+/* Shares of a run. In the first, a series may do as it likes, and most of all in half of that. */
+#define PLIM_WARM_UP 0.125
+#define PLIM_START_UP (PLIM_WARM_UP / 2)
+/* A series that has risen must be level for so long at the end to have levelled off. */
+#define PLIM_LEVEL_TAIL 0.125
 
 enum plim_axis {
     PLIM_AXIS_OPS,
@@ -26,7 +32,7 @@ struct plim_cell {
 struct plim_curve {
     enum plim_axis axis;
     double origin; /* where the run began, as nearly as the points tell */
-    size_t points;
+    bool whole;    /* every value is a whole number */
     size_t count;
     struct plim_cell cells[PLIM_CELL_LIMIT];
 };
@@ -93,6 +99,22 @@ struct plim_line plim_track_fit(const struct plim_track *track);
 static inline double plim_line_at(struct plim_line line, double x)
 {
     return line.through.y + line.slope * (x - line.through.x);
+}
+
+static inline double plim_square(double value)
+{
+    return value * value;
+}
+
+/* For numbers that are not NAN. Unlike fmin and fmax they are one instruction. */
+static inline double plim_lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double plim_greater(double a, double b)
+{
+    return a > b ? a : b;
 }
 
 /* Reorders `values`. Gives 0 if there are none. */

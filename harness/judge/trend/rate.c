@@ -2,8 +2,25 @@
 
 #include <math.h>
 
+/* Normal noise never departs from the pace by this many times its median. */
+static const double jump_over_jitter = 8;
+/* Without noise, a rate that varies by this share is still no jump. */
+static const double pace_slack = 1.0 / 8;
+/* A table's jump may lie this share of its place from where it is looked for: a few rounds. */
+static const double jump_reach = 1.0 / 12;
+/* One jump is half as tall as the next, if it is between these shares of it. */
+static const double least_half = 0.3;
+static const double most_half = 0.75;
+/* A window keeps to a line within this many median distances: 2.7 standard deviations. */
+static const double line_margin = 4;
+/* Or, without noise, within this share of the rise, which leaves the rate good to three digits. */
+static const double line_slack = 1e-3;
+
 enum {
-    WINDOWS = 12
+    WINDOWS = 12,      /* Theil and Sen's line then stands three that are wild */
+    BRIEF_CELLS = 4,   /* a request in flight is seen in no more samples than this */
+    MOST_ONE_OFFS = 3, /* more jumps in the last half recur, and are part of the rate */
+    MOST_MISSES = 2,   /* windows in a row off the line, where it begins */
 };
 
 /*
@@ -12,9 +29,6 @@ enum {
  */
 static double longest_brief_rest(const struct plim_curve *curve)
 {
-    enum {
-        BRIEF_CELLS = 4
-    };
     const struct plim_cell *cells = curve->cells;
     double longest = 0;
     for (size_t first = 0, last = 0; first < curve->count; first = ++last) {
@@ -33,19 +47,20 @@ static double longest_brief_rest(const struct plim_curve *curve)
 static void find_jumps(const struct plim_curve *curve, size_t begin, double *jumps)
 {
     const double pace = plim_curve_pace(curve, begin, curve->count);
-    const double noise = fmax(8 * plim_curve_jitter(curve, begin, curve->count, pace),
-                              pace * longest_brief_rest(curve));
+    const double noise =
+        fmax(jump_over_jitter * plim_curve_jitter(curve, begin, curve->count, pace),
+             pace * longest_brief_rest(curve));
     for (size_t i = 1; i < curve->count && pace > 0; i++) {
         const double usual = pace * (curve->cells[i].x - curve->cells[i - 1].x);
         const double excess = curve->cells[i].mean - curve->cells[i - 1].mean - usual;
-        jumps[i] = fabs(excess) > noise + usual / 8 && excess != -usual ? excess : 0;
+        jumps[i] = fabs(excess) > noise + pace_slack * usual && excess != -usual ? excess : 0;
     }
 }
 
-/* The net height of the jumps within a twelfth of the way from the origin to `x`. */
+/* The net height of the jumps near `x`. */
 static double jumps_near(const struct plim_curve *curve, const double *jumps, double x)
 {
-    const double reach = (x - curve->origin) / 12;
+    const double reach = jump_reach * (x - curve->origin);
     double height = 0;
     for (size_t i = 1; i < curve->count; i++) {
         if (curve->cells[i].x >= x - reach && curve->cells[i - 1].x <= x + reach)
@@ -59,7 +74,7 @@ static bool doubles(const struct plim_curve *curve, const double *jumps, double 
 {
     const double share =
         jumps_near(curve, jumps, (x + curve->origin) / 2) / jumps_near(curve, jumps, x);
-    return share > 0.3 && share < 0.75;
+    return share > least_half && share < most_half;
 }
 
 /*
@@ -68,9 +83,6 @@ static bool doubles(const struct plim_curve *curve, const double *jumps, double 
  */
 static double remove_jumps(struct plim_curve *curve, size_t begin)
 {
-    enum {
-        MOST_ONE_OFFS = 3
-    };
     double jumps[PLIM_CELL_LIMIT] = {0};
     find_jumps(curve, begin, jumps);
     const size_t middle = plim_curve_at(curve, 0.5);
@@ -134,10 +146,11 @@ static size_t start_of_line(const struct plim_curve *curve, size_t begin, struct
     const size_t width = (curve->count - begin + WINDOWS - 1) / WINDOWS;
     const double length = curve->cells[curve->count - 1].x - curve->cells[begin].x;
     size_t start = begin + (curve->count - begin) / 2;
-    for (size_t end = start, misses = 0; end >= width && misses < 2; end -= width) {
+    for (size_t end = start, misses = 0; end >= width && misses < MOST_MISSES; end -= width) {
         const struct plim_mark mark = plim_curve_edge(curve, end - width, end, fit.edge);
         const double reach = 1 + fmax(curve->cells[begin].x - mark.x, 0) / length;
-        const double margin = 4 * reach * fit.scatter + 1e-3 * fit.line.slope * length;
+        const double margin =
+            line_margin * reach * fit.scatter + line_slack * fit.line.slope * length;
         misses = fabs(mark.y - plim_line_at(fit.line, mark.x)) > margin ? misses + 1 : 0;
         start = misses == 0 ? end - width : start;
     }

@@ -1,4 +1,4 @@
-/* The evidence that one stretch at the end of a curve rises, and goes on rising. */
+/* The evidence that one stretch at the end of a curve rises. */
 #ifndef PLIM_JUDGE_TREND_RISE_H
 #define PLIM_JUDGE_TREND_RISE_H
 
@@ -12,16 +12,25 @@ struct plim_view {
 };
 
 enum {
-    PLIM_VIEW_LEAST_MARKS = 5
+    PLIM_VIEW_LEAST_MARKS = 5 /* two moves for each half */
 };
 
-enum plim_outlook {
-    PLIM_OUTLOOK_GOES_ON,
-    PLIM_OUTLOOK_SLOWS,   /* too much to call it growth, too little to promise a bound */
-    PLIM_OUTLOOK_PAUSED,  /* only its last few points are level */
-    PLIM_OUTLOOK_ENDS,    /* it has levelled off, or dies away fast enough to have a bound */
-    PLIM_OUTLOOK_REPEATS, /* it regains ground that the series gave up before */
+/* The moves between the marks of a track, with jumps cut down. */
+struct plim_moves {
+    size_t count;
+    double dx[PLIM_MARK_LIMIT];
+    double dy[PLIM_MARK_LIMIT];
 };
+
+struct plim_moves plim_moves_of(const struct plim_track *track);
+
+/* The mean rate of some moves. */
+struct plim_pace {
+    double rate;
+    double length;
+};
+
+struct plim_pace plim_moves_pace(const struct plim_moves *moves, size_t begin, size_t end);
 
 struct plim_rise {
     double score; /* in standard deviations of a normal distribution; 0 if it does not rise */
@@ -31,9 +40,5 @@ struct plim_rise {
 /* `sample_period` is that of the series. */
 struct plim_rise plim_rise_measure(const struct plim_curve *curve, const struct plim_view *view,
                                    double sample_period);
-
-/* For a view that rises, at `rate`. */
-enum plim_outlook plim_rise_outlook(const struct plim_curve *curve, const struct plim_view *view,
-                                    double rate);
 
 #endif

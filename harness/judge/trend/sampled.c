@@ -7,6 +7,13 @@
 
 #include <math.h>
 
+/* A birth can hide a death in the same move. This allows for one in seven, counted twice. */
+static const double unseen_deaths = 1.3;
+/* A late part that keeps under this share of the mean pace is the end of a warm-up. */
+static const double least_pace = 1.0 / 3;
+/* From this share of the run on, even the fewest files that are judged make a move. */
+static const double last_part = 0.7;
+
 bool plim_sampled_exceeds(double from, double to, double period, double risk)
 {
     return to - from > sqrt(-2 * log(risk)) * sqrt(period * (from + to));
@@ -43,26 +50,31 @@ static bool keeps_up(const struct plim_curve *curve, double from, double rate, d
     const struct plim_cell *begin = &curve->cells[plim_curve_at(curve, from)];
     const struct plim_cell *end = &curve->cells[curve->count - 1];
     const double expected = rate * (end->x - begin->x);
-    return end->mean - begin->mean > fmax(expected / 3, expected - 2 * error);
+    return end->mean - begin->mean > fmax(least_pace * expected, expected - 2 * error);
 }
 
-struct plim_rise plim_sampled_rise(const struct plim_curve *curve, double period)
+/* Moves at twice what sampling allows, or one that is half of the rise, are the program's own. */
+static bool is_only_sampled(struct traffic traffic, double bound, size_t moves)
+{
+    return traffic.squares <= 2 * bound * (double)moves && traffic.tallest <= traffic.net / 2;
+}
+
+double plim_sampled_score(const struct plim_curve *curve, double period)
 {
     const struct plim_cell *first = curve->cells;
     const struct plim_cell *last = &curve->cells[curve->count - 1];
-    struct plim_rise rise = {0, (last->mean - first->mean) / (last->x - first->x)};
-    const struct traffic traffic = traffic_of(curve, period, rise.rate);
+    const double rate = (last->mean - first->mean) / (last->x - first->x);
+    const struct traffic traffic = traffic_of(curve, period, rate);
     const double bound = (first->mean + last->mean) / period;
-    const bool more_than_sampling = traffic.squares > 2 * bound * (double)(curve->count - 1);
-    if (!(traffic.net > 0) || more_than_sampling || traffic.tallest > traffic.net / 2)
-        return rise;
+    if (!(traffic.net > 0) || !is_only_sampled(traffic, bound, curve->count - 1))
+        return 0;
 
     /* A leaked sample never goes away, so a series that never falls has seen few deaths. */
     const double seen =
-        traffic.falls ? fmax(traffic.gross, 2 * traffic.squares) : 1.3 * traffic.gross;
-    const double variance = fmin(fmax(seen, bound / 3), bound);
+        traffic.falls ? fmax(traffic.gross, 2 * traffic.squares) : unseen_deaths * traffic.gross;
+    const double variance = fmin(fmax(seen, PLIM_SAMPLED_TURNOVER * bound), bound);
     const double error = period * sqrt(variance) / 2;
-    if (keeps_up(curve, 0.5, rise.rate, error) && keeps_up(curve, 0.7, rise.rate, error))
-        rise.score = traffic.net / sqrt(variance);
-    return rise;
+    return keeps_up(curve, 0.5, rate, error) && keeps_up(curve, last_part, rate, error)
+               ? traffic.net / sqrt(variance)
+               : 0;
 }

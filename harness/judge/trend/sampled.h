@@ -2,10 +2,13 @@
 #ifndef PLIM_JUDGE_TREND_SAMPLED_H
 #define PLIM_JUDGE_TREND_SAMPLED_H
 
-#include "harness/judge/trend/rise.h"
+#include "harness/judge/trend/curve.h"
 
-/* The rise of the whole curve. Its score is 0 unless it is spread evenly, up to the end. */
-struct plim_rise plim_sampled_rise(const struct plim_curve *curve, double period);
+/* Most sampled blocks live on and cancel out of a difference. At least this share does not. */
+#define PLIM_SAMPLED_TURNOVER (1.0 / 3)
+
+/* The rise of the whole curve, in standard deviations; 0 unless it is spread evenly to the end. */
+double plim_sampled_score(const struct plim_curve *curve, double period);
 
 /* Whether `to` exceeds `from` by more than sampling does with a probability of `risk`. */
 bool plim_sampled_exceeds(double from, double to, double period, double risk);

@@ -1,7 +1,26 @@
 /* The smallest leak that a series would have shown. */
-#include "harness/judge/trend/views.h"
+#include "harness/judge/trend/drift.h"
 
 #include <math.h>
+
+/* Covers other draws of the same noise, and a leak that comes in whole blocks at random. */
+static const double margin = 2;
+/* So many blocks at random times make a drift; see event_limit in rise.c. */
+static const double least_blocks = 16;
+/* A leak of this many times the range of a series dwarfs any shape that it may have. */
+static const double surely_seen = 256;
+/* The figure is given to two digits, and is doubled anyway. */
+static const double precision = 1.1;
+
+/* malloc's smallest block. */
+static const double grain_bytes = 8;
+/* Of a series of fractions: tools export about six digits, and nanoseconds at the finest. */
+static const double relative_grain = 1e-6;
+static const double finest_grain = 1e-9;
+
+enum {
+    TRIAL_LIMIT = 16 /* halvings: enough for the range of a double */
+};
 
 static bool would_be_seen(const struct plim_curve *curve, struct plim_caution caution, double rate)
 {
@@ -12,70 +31,62 @@ static bool would_be_seen(const struct plim_curve *curve, struct plim_caution ca
         cell->mean += leaked;
         cell->high += leaked;
     }
-    return plim_views_read_from(&leaking, 0.5, caution).course == PLIM_COURSE_GROWING ||
-           plim_views_read_from(&leaking, 0.125, caution).course == PLIM_COURSE_GROWING ||
-           plim_views_read_samples(&leaking, caution).course == PLIM_COURSE_GROWING;
+    return plim_drift_is_plain(&leaking, caution);
 }
 
-/* The least that a series can leak at a time: one of a count, or malloc's smallest block. */
-static double grain(const struct plim_series *series, const struct plim_curve *curve)
+/* The least that a series can leak at a time. */
+static double grain(const struct plim_curve *curve, enum plim_unit unit)
 {
-    double least = series->unit == PLIM_UNIT_BYTES ? 8 : 1;
-    PLIM_VEC_EACH(const struct plim_point, point, &series->points) {
-        if (point->value != floor(point->value) && isfinite(point->value))
-            return fmin(least, 1e-6 * fabs(curve->cells[0].high) + 1e-9);
+    const double least = unit == PLIM_UNIT_BYTES ? grain_bytes : 1;
+    return curve->whole ? least
+                        : fmin(least, relative_grain * fabs(curve->cells[0].high) + finest_grain);
+}
+
+/* By trial: leaks are added to the curve, less its `own`, until the least one caught is known. */
+static double least_seen(const struct plim_curve *curve, const struct plim_series *series,
+                         struct plim_caution caution, double own)
+{
+    const double span = plim_curve_span(curve);
+    const double range = plim_curve_edge(curve, 0, curve->count, PLIM_EDGE_CEILING).y -
+                         plim_curve_edge(curve, 0, curve->count, PLIM_EDGE_FLOOR).y +
+                         series->sample_period;
+    double missed = least_blocks * grain(curve, series->unit) / span;
+    double seen = missed + surely_seen * range / span;
+    if (range == 0 || would_be_seen(curve, caution, missed - own))
+        return missed;
+    for (int trial = 0; trial < TRIAL_LIMIT && seen > precision * missed; trial++) {
+        const double rate = sqrt(seen) * sqrt(missed);
+        if (would_be_seen(curve, caution, rate - own))
+            seen = rate;
+        else
+            missed = rate;
     }
-    return least;
-}
-
-/* The rate at which the level rose from the middle of the run to its end, by whatever means. */
-static double passed_growth(const struct plim_curve *curve)
-{
-    const size_t middle = plim_curve_at(curve, 0.5);
-    const struct plim_mark early =
-        plim_curve_edge(curve, plim_curve_at(curve, 0.375), middle + 1, PLIM_EDGE_MEAN);
-    const struct plim_mark late =
-        plim_curve_edge(curve, plim_curve_at(curve, 0.875), curve->count, PLIM_EDGE_MEAN);
-    return late.y > early.y ? (late.y - early.y) / (late.x - early.x) : 0;
-}
-
-/* How far the last half dips below its usual level: a longer run may dip where this one did not. */
-static double dips(const struct plim_curve *curve)
-{
-    const size_t middle = plim_curve_at(curve, 0.5);
-    const size_t count = curve->count - middle;
-    double lows[PLIM_CELL_LIMIT];
-    for (size_t i = 0; i < count; i++)
-        lows[i] = curve->cells[middle + i].low;
-    const double usual = plim_median(lows, count);
-    return usual - plim_curve_edge(curve, middle, curve->count, PLIM_EDGE_FLOOR).y;
+    return seen;
 }
 
 /*
- * Found by trial: leaks are added to the series itself until the smallest that is caught is known.
- * The margin covers other draws of the same noise, and a leak that comes in whole blocks at random.
+ * The tallest rise after warm-up, as a rate over the rest of the run. Whatever excused it, it may
+ * have been a leak that comes in tall steps, or one that was cleaned up.
  */
+static double excused_rate(const struct plim_curve *curve)
+{
+    const size_t warm = plim_curve_at(curve, PLIM_WARM_UP);
+    double lowest = curve->cells[warm > 0 ? warm - 1 : 0].low;
+    double rise = 0;
+    for (size_t i = warm; i < curve->count; i++) {
+        lowest = plim_lesser(lowest, curve->cells[i].low);
+        rise = plim_greater(rise, curve->cells[i].low - lowest);
+    }
+    return rise / ((1 - PLIM_WARM_UP) * plim_curve_span(curve));
+}
+
 double plim_trend_sensitivity(const struct plim_series *series, struct plim_caution caution,
                               const struct plim_trend *trend)
 {
     struct plim_curve curve;
     plim_curve_init(&curve, &series->points);
-    const bool growing = trend->course == PLIM_COURSE_GROWING;
-    const double own = growing ? trend->rate : 0;
-    const double range = plim_curve_edge(&curve, 0, curve.count, PLIM_EDGE_CEILING).y -
-                         plim_curve_edge(&curve, 0, curve.count, PLIM_EDGE_FLOOR).y;
-    double missed = 16 * grain(series, &curve) / trend->span;
-    double seen = missed + 256 * (range + series->sample_period) / trend->span;
-    if (would_be_seen(&curve, caution, missed - own))
-        seen = missed;
-    for (int trial = 0; trial < 16 && seen > 1.1 * missed; trial++) {
-        const double rate = sqrt(seen) * sqrt(missed);
-        if (would_be_seen(&curve, caution, rate - own))
-            seen = rate;
-        else
-            missed = rate;
-    }
-    /* A rise that passed as a one-off may be the first step of a leak that comes in tall ones. */
-    return growing ? fmin(2 * seen, own)
-                   : fmax(2 * seen, dips(&curve) / trend->span) + passed_growth(&curve);
+    if (trend->course == PLIM_COURSE_GROWING)
+        return fmin(margin * least_seen(&curve, series, caution, trend->rate), trend->rate);
+    const double seen = least_seen(&curve, series, caution, 0);
+    return fmax(margin * seen, seen + excused_rate(&curve));
 }

@@ -1,134 +1,106 @@
 /*
  * Storage that follows steady growth makes steps whose height is in proportion to the wait for
- * them, whatever its growth factor: their corners lie on a line. One-off steps keep no such rule.
+ * them, whatever its growth factor. One-off steps keep no such rule, and nor does a leak on a rare
+ * path. So regular steps are growth, many steps are growth, and three are too many to pass, unless
+ * the quiet since the last one shows that they have stopped.
  */
 #include "harness/judge/trend/stairs.h"
 
 #include <math.h>
-#include <string.h>
+
+/* Steps within this factor of each other may have one cause: it spans two doublings, and noise. */
+static const double like_size = 6;
+/* Steps must be this much of all that the curve gained, or else the drift decides. */
+static const double least_share = 0.6;
+/* And from this share up they give its rate. */
+static const double whole_share = 0.9;
+
+/* One-off steps spread about e^4-fold in height over wait. */
+static const double one_off_spread = 4;
+/* Rounding to size classes and pages moves a height by some 8%, so no fit is closer than that. */
+static const double closest_fit = 0.08;
+/* Steps that one-offs would match less often than this are regular. */
+static const double regular_chance = 0.003;
+/* Just under 1.5, the least factor by which common arrays grow. */
+static const double least_factor = 1.4;
+/* A wait is as predicted within this factor, since the load is not quite even. */
+static const double wait_margin = 1.25;
+/* Regular steps have stopped after this many waits. Daily ones pause for three at a weekend. */
+static const double regular_patience = 3;
+
+/* Of n steps at random, one in C(n + 5, 5) ends in a quiet this many times its longest rest. */
+static const double patience = 5;
+/* Steps at random lie this many standard deviations early once in 300. */
+static const double thinning_score = 2.7;
+/* The rests of a cache that is nearly full of slabs double from its first steps to its last. */
+static const double most_slowing = 1.5;
 
 enum {
-    STEP_LIMIT = 24, /* the latest are kept */
-    SIDE = 3,        /* the cells on each side of a step that give its height */
+    ONE_OFFS = 2,     /* so many steps may each have a cause of their own */
+    MANY_STEPS = 6,   /* and so many may not */
+    TREAD_CELLS = 3,  /* between steps that are closer, nothing shows that the curve is level */
+    FEW_TESTS = 8,    /* from so many series up, some have more one-offs by chance */
+    REGULAR_LIMIT = 8 /* more steps than this add nothing to a proof */
 };
 
-struct step {
-    size_t cell; /* the first after it */
-    double x;
-    double blur; /* how far from x it may really be */
-    double foot;
-    double height;
+/* Some successive steps, of which there is at least one. */
+struct flight {
+    const struct plim_stair *first;
+    const struct plim_stair *last;
+    double start; /* of the rest before the first */
+    double span;  /* of the run */
 };
 
-struct steps {
-    size_t count;
-    struct step items[STEP_LIMIT];
-};
+#define EACH_STEP(step, flight) \
+    for (const struct plim_stair *step = (flight).first; step <= (flight).last; step++)
 
-/* The median of the floor over some cells, as far as they exist. */
-static double level(const struct plim_curve *curve, ptrdiff_t begin, ptrdiff_t end)
+static size_t count_of(struct flight flight)
 {
-    double lows[PLIM_CELL_LIMIT];
-    size_t count = 0;
-    for (ptrdiff_t i = begin > 0 ? begin : 0; i < end && i < (ptrdiff_t)curve->count; i++)
-        lows[count++] = curve->cells[i].low;
-    return plim_median(lows, count);
+    return (size_t)(flight.last - flight.first) + 1;
 }
 
-static double floor_before(const struct plim_curve *curve, size_t cell)
+static double climb_of(struct flight flight)
 {
-    return plim_curve_edge(curve, cell > SIDE ? cell - SIDE : 0, cell, PLIM_EDGE_FLOOR).y;
+    double climb = 0;
+    EACH_STEP(step, flight)
+        climb += step->height;
+    return climb;
 }
 
-static double shift_at(const struct plim_curve *curve, size_t cell)
+static double quiet_of(struct flight flight)
 {
-    const size_t end = cell + SIDE < curve->count ? cell + SIDE : curve->count;
-    return plim_curve_edge(curve, cell, end, PLIM_EDGE_FLOOR).y - floor_before(curve, cell);
+    return flight.span - flight.last->end - flight.last->blur;
 }
 
-/* Noise goes down as it goes up, so the falls give its size. One or two may be the end of a burst.
- */
-static double noise_of(const double *shifts, size_t begin, size_t end)
+static double rest_before(struct flight flight, const struct plim_stair *step)
 {
-    double falls[3] = {0};
-    double fall = 0;
-    for (size_t i = begin; i <= end; i++) {
-        if (i < end && shifts[i] < 0) {
-            fall = fmax(fall, -shifts[i]);
-            continue;
+    return step->begin - (step > flight.first ? step[-1].end : flight.start);
+}
+
+/* Copies the steps that are akin to the tallest after warm-up. `first` is NULL if there is none. */
+static struct flight gather(const struct plim_floor *floor,
+                            struct plim_stair kept[PLIM_STAIR_LIMIT])
+{
+    struct flight flight = {.last = &kept[PLIM_STAIR_LIMIT - 1],
+                            .span = plim_curve_span(floor->curve)};
+    double tallest = 0;
+    for (size_t i = 0; i < floor->step_count; i++) {
+        if (floor->steps[i].end > PLIM_WARM_UP * flight.span)
+            tallest = fmax(tallest, floor->steps[i].height);
+    }
+    double least = tallest;
+    for (size_t i = floor->step_count, slot = PLIM_STAIR_LIMIT; i-- > 0;) {
+        const struct plim_stair *step = &floor->steps[i];
+        if (step->height >= tallest * like_size) {
+            flight.start = fmax(flight.start, step->end);
+        } else if (step->height > least / like_size) {
+            least = fmin(least, step->height);
+            kept[--slot] = *step;
+            flight.first = &kept[slot];
+            flight.start = 0;
         }
-        for (size_t rank = 0; rank < PLIM_LEN(falls); rank++) {
-            const double smaller = fmin(fall, falls[rank]);
-            falls[rank] = fmax(fall, falls[rank]);
-            fall = smaller;
-        }
-        fall = 0;
     }
-    return fmax(falls[1], 1.5 * falls[2]);
-}
-
-static double move_into(const struct plim_curve *curve, size_t cell)
-{
-    return cell > 0 && cell < curve->count ? curve->cells[cell].low - curve->cells[cell - 1].low
-                                           : 0;
-}
-
-static double usual_move(const struct plim_curve *curve, size_t cell)
-{
-    double sizes[4 * SIDE + 1];
-    const size_t first = cell > PLIM_LEN(sizes) / 2 ? cell - PLIM_LEN(sizes) / 2 : 0;
-    for (size_t i = 0; i < PLIM_LEN(sizes); i++)
-        sizes[i] = fabs(move_into(curve, first + i));
-    return plim_median(sizes, PLIM_LEN(sizes));
-}
-
-/* A step is sudden, where a ramp is not, and the series does not come back from it. */
-static bool is_step(const struct plim_curve *curve, size_t cell, double height)
-{
-    const double move = move_into(curve, cell);
-    const double before = move_into(curve, cell - 1);
-    const double after = move_into(curve, cell + 1);
-    if (move <= before || move < after || move + fmax(fmax(before, after), 0) < 0.75 * height)
-        return false;
-    if (height < 3 * usual_move(curve, cell))
-        return false;
-    const ptrdiff_t at = (ptrdiff_t)cell;
-    const ptrdiff_t end = (ptrdiff_t)curve->count;
-    const ptrdiff_t reach = at / 4 + SIDE;
-    const double foot = level(curve, at - reach, at);
-    return level(curve, at, at + reach) > foot + height / 2 &&
-           level(curve, end - reach > at ? end - reach : at, end) > foot + height / 2;
-}
-
-/* In the last cells, only a series that does not have spikes of that size tells a step from one. */
-static bool may_be_spike(const struct plim_curve *curve, size_t cell, double height)
-{
-    for (size_t i = curve->count / 4; cell + SIDE > curve->count && i < cell; i++) {
-        if (-move_into(curve, i) > height / 4)
-            return true;
-    }
-    return false;
-}
-
-static void find_steps(const struct plim_curve *curve, struct steps *steps)
-{
-    double shifts[PLIM_CELL_LIMIT] = {0};
-    for (size_t i = 1; i < curve->count; i++)
-        shifts[i] = shift_at(curve, i);
-    const double least = 1.5 * noise_of(shifts, 1, curve->count);
-    steps->count = 0;
-    for (size_t i = 1; i < curve->count; i++) {
-        if (shifts[i] <= least || may_be_spike(curve, i, shifts[i]) ||
-            !is_step(curve, i, shifts[i]))
-            continue;
-        if (steps->count == STEP_LIMIT)
-            memmove(steps->items, steps->items + 1, --steps->count * sizeof *steps->items);
-        const double blur = (curve->cells[i].x - curve->cells[i - 1].x) / 2;
-        const double foot = floor_before(curve, i);
-        steps->items[steps->count++] =
-            (struct step){i, curve->cells[i].x - blur, blur, foot, shifts[i]};
-        i++;
-    }
+    return flight;
 }
 
 /* Of figures that are each known only to lie between two bounds: the narrowest that they allow. */
@@ -143,123 +115,200 @@ static void widen(struct range *range, double height, double length, double blur
     range->most = fmax(range->most, height / (length + blur));
 }
 
-/* Steps that keep one rate, gathered from the last backwards. */
-struct flight {
-    const struct step *last;
-    const struct step *first;
-    size_t count;
-    double climb;        /* the heights of all but the last */
-    struct range rates;  /* each a step's height over the wait for it */
-    struct range slopes; /* each a step's height over its distance from the origin */
-    double origin;
-    double patience; /* how long the wait for the next step may be */
-    double odds;     /* grows with each step of like size that was left out */
-};
-
-static bool may_precede(const struct step *earlier, const struct step *step)
+/* The chance that a one-off step falls within a range, if its figure is blurred by that share. */
+static double chance_within(struct range range, double blur)
 {
-    return earlier->height < 1.5 * step->height && earlier->height > step->height / 4.5;
+    const double width = fmax(log(range.most / range.least), 0) + fmax(closest_fit, blur);
+    return fmin(width / one_off_spread, 1);
 }
 
-static void extend(struct flight *flight, const struct step *earlier)
+/* That one-off steps keep so near to one height for each unit of the wait for them. */
+static double chance_by_waits(struct flight flight)
 {
-    const struct step *step = flight->first;
-    const double wait = step->x - earlier->x;
-    const double blur = (step->blur + earlier->blur) / 2;
-    widen(&flight->rates, step->height, wait, blur);
-    widen(&flight->slopes, step->height, step->x - flight->origin, step->blur / 2);
-    widen(&flight->slopes, earlier->height, earlier->x - flight->origin, earlier->blur / 2);
-    if (flight->count <= 2)
-        flight->patience = fmax(flight->patience, (flight->last->height / step->height) * wait *
-                                                      fmax(step->height / earlier->height, 1));
-    for (const struct step *skipped = earlier + 1; skipped < step; skipped++)
-        flight->odds *= may_precede(skipped, step) ? 4 : 1.3;
-    flight->climb += earlier->height;
-    flight->first = earlier;
-    flight->count++;
+    struct range rates = {INFINITY, 0};
+    for (const struct plim_stair *step = flight.first + 1; step <= flight.last; step++)
+        widen(&rates, step->height, step->begin - step[-1].begin, (step->blur + step[-1].blur) / 2);
+    double chance = 1;
+    for (const struct plim_stair *step = flight.first + 1; step < flight.last; step++)
+        chance *= chance_within(rates, 2 * step->blur / (step->begin - step[-1].begin));
+    return chance;
 }
 
-/* The step that comes nearest to where the flight's rate puts the one before its first. */
-static const struct step *predecessor(const struct steps *steps, const struct flight *flight)
+/* Storage that has grown by a factor from the start also has heights in proportion to places. */
+static double chance_by_places(struct flight flight)
 {
-    const double wait = flight->first->height / sqrt(flight->rates.least * flight->rates.most);
-    const struct step *best = NULL;
-    double least = log(2);
-    for (const struct step *step = steps->items; step < flight->first; step++) {
-        const double misfit = fabs(log((flight->first->x - step->x) / wait));
-        if (misfit < least && may_precede(step, flight->first)) {
-            least = misfit;
-            best = step;
-        }
+    if (flight.last->begin < pow(least_factor, (double)count_of(flight) - 1) * flight.first->begin)
+        return 1;
+    struct range slopes = {INFINITY, 0};
+    EACH_STEP(step, flight)
+        widen(&slopes, step->height, step->begin, step->blur / 2);
+    double chance = 2; /* it is a second try */
+    for (const struct plim_stair *step = flight.first; step < flight.last; step++)
+        chance *= chance_within(slopes, step->blur / step->begin);
+    return chance;
+}
+
+/* The longest run of last steps that is regular and is most of `gain`. `first` may be NULL. */
+static struct flight regular_part(struct flight flight, double gain, double tests)
+{
+    struct flight part = flight;
+    if (count_of(part) > REGULAR_LIMIT)
+        part.first = part.last + 1 - REGULAR_LIMIT;
+    for (; part.first < part.last; part.first++) {
+        if (climb_of(part) > least_share * gain &&
+            fmin(chance_by_waits(part), chance_by_places(part)) * tests < regular_chance)
+            return part;
     }
-    return best;
+    part.first = NULL;
+    return part;
 }
 
-/* The chance that one more one-off step falls within a range. Their figures spread about e^4-fold.
- */
-static double chance_within(struct range range)
+/* For the next step, at the slowest pace so far. */
+static double predicted_wait(struct flight flight)
 {
-    return (fmax(log(range.most / range.least), 0) + 0.08) / 4;
+    double slowest = 0;
+    for (const struct plim_stair *step = flight.first + 1; step <= flight.last; step++)
+        slowest = fmax(slowest, (step->begin - step[-1].begin) / step->height);
+    const double height = flight.last->height;
+    return slowest * height * fmax(height / flight.last[-1].height, 1);
 }
 
-/* Storage that grows by a factor from the start also has heights in proportion to positions. */
-static double chance_of(const struct flight *flight)
+static bool is_on_time(struct flight flight)
 {
-    const double count = (double)flight->count;
-    const bool by_factor = flight->last->x - flight->origin >
-                           pow(1.4, count - 1) * (flight->first->x - flight->origin);
-    return flight->odds * fmin(pow(chance_within(flight->rates), count - 2),
-                               by_factor ? 2 * pow(chance_within(flight->slopes), count - 1) : 1);
+    return quiet_of(flight) < wait_margin * predicted_wait(flight);
 }
 
-/* If the curve also rises between its steps, they are a table beside a ramp, which decides. */
-static bool treads_are_level(const struct flight *flight)
+static bool has_missed_its_beat(struct flight flight)
 {
-    double stepped = 0;
-    for (const struct step *step = flight->first; step < flight->last; step++)
-        stepped += step->height;
-    return flight->last->foot - flight->first->foot - stepped < flight->climb / 2;
+    return quiet_of(flight) > regular_patience * predicted_wait(flight);
 }
 
-static void consider(const struct plim_curve *curve, const struct flight *flight,
-                     struct plim_stairs *stairs)
+static bool is_overdue(struct flight flight)
 {
-    const struct plim_cell *end = &curve->cells[curve->count - 1];
-    const struct step *first = flight->first;
-    const bool overdue =
-        end->x - flight->last->x > 1.25 * flight->patience + 2 * flight->last->blur;
-    const bool spans_run = first->x - curve->origin < 0.7 * plim_curve_span(curve);
-    if (overdue || !spans_run || chance_of(flight) >= stairs->chance || !treads_are_level(flight))
-        return;
-    stairs->chance = chance_of(flight);
-    stairs->share = (flight->climb + flight->last->height) / (end->low - first->foot);
-    stairs->line =
-        (struct plim_line){flight->climb / (flight->last->x - first->x), {first->x, first->foot}};
+    double longest = 0;
+    EACH_STEP(step, flight)
+        longest = fmax(longest, rest_before(flight, step));
+    return quiet_of(flight) > patience * longest;
 }
 
-struct plim_stairs plim_stairs_find(const struct plim_curve *curve)
+/* Laplace's test for a falling rate of events, with each weighted by its height. */
+static bool thins_out(struct flight flight)
 {
-    struct steps steps;
-    find_steps(curve, &steps);
-    struct plim_stairs stairs = {.chance = 1};
-    for (const struct step *last = steps.items; last < steps.items + steps.count; last++) {
-        stairs.late_steps += last->x + last->blur - curve->origin > plim_curve_span(curve) / 2;
-        for (const struct step *second = steps.items; second < last; second++) {
-            struct flight flight = {
-                .last = last,
-                .first = last,
-                .count = 1,
-                .rates.least = INFINITY,
-                .slopes.least = INFINITY,
-                .origin = curve->origin,
-                .odds = 1,
-            };
-            const struct step *earlier = may_precede(second, last) ? second : NULL;
-            for (; earlier != NULL; earlier = predecessor(&steps, &flight)) {
-                extend(&flight, earlier);
-                consider(curve, &flight, &stairs);
-            }
-        }
+    double lead = 0;
+    double variance = 0;
+    EACH_STEP(step, flight) {
+        lead += step->height * (1 - (step->begin + step->end) / flight.span);
+        variance += step->height * step->height / 3; /* of a number spread evenly from -1 to 1 */
     }
-    return stairs;
+    return lead > thinning_score * sqrt(variance);
+}
+
+static double usual_rest(struct flight flight, size_t from, size_t count)
+{
+    double rests[PLIM_STAIR_LIMIT];
+    for (size_t i = 0; i < count; i++)
+        rests[i] = rest_before(flight, flight.first + from + i);
+    return plim_median(rests, count);
+}
+
+/* Many steps, none of which is a quarter of the whole, at a pace that holds up to the end. */
+static bool keeps_coming(struct flight flight, double tests)
+{
+    const size_t count = count_of(flight);
+    const size_t half = count / 2;
+    const double rest = usual_rest(flight, 0, count);
+    double tallest = 0;
+    EACH_STEP(step, flight)
+        tallest = fmax(tallest, step->height);
+    return (double)count >= MANY_STEPS + log(tests) && tallest < climb_of(flight) / 4 &&
+           rest > TREAD_CELLS * 2 * flight.last->blur && quiet_of(flight) < 2 * rest &&
+           usual_rest(flight, count - half, half) < most_slowing * usual_rest(flight, 1, half);
+}
+
+static bool agree(double a, double b)
+{
+    return a < b * wait_margin && b < a * wait_margin;
+}
+
+/* Two steps that go on from the start as an array's do, or as equal chunks of an arena. */
+static bool is_regular_pair(struct flight flight)
+{
+    const double taller = flight.last->height / flight.first->height;
+    const double later = flight.last->begin / flight.first->begin;
+    return count_of(flight) == 2 && is_on_time(flight) &&
+           (agree(taller, later) || (agree(taller, 1) && agree(later, 2)));
+}
+
+/* Two steps of which one is two of the other, in successive samples. */
+static bool are_three(struct flight flight)
+{
+    const struct plim_stair *first = flight.first;
+    const struct plim_stair *last = flight.last;
+    return count_of(flight) == 2 && first->moves + last->moves == 3 &&
+           agree(first->height / (double)first->moves, last->height / (double)last->moves);
+}
+
+static bool are_too_many(struct flight flight, double tests)
+{
+    return (double)count_of(flight) > (tests < FEW_TESTS ? ONE_OFFS : 1 + log2(tests));
+}
+
+/* A step in the last half may be the first of many. Among other series it takes two. */
+static bool is_recent(struct flight flight, double tests)
+{
+    const size_t needed = tests > 1 ? 2 : 1;
+    if (count_of(flight) < needed)
+        return false;
+    const struct plim_stair *step = flight.last + 1 - needed;
+    return step->end + step->blur > flight.span / 2;
+}
+
+/* Steps that seem to have stopped are still worth a longer run, unless that was long ago. */
+static bool may_resume(struct flight flight, double tests)
+{
+    return are_too_many(flight, tests) && flight.last->end > 2 * PLIM_WARM_UP * flight.span;
+}
+
+static struct plim_stairs stairs_of(const struct plim_floor *floor, struct flight flight,
+                                    enum plim_course course)
+{
+    const struct plim_stair *first = flight.first;
+    const double climb = climb_of(flight);
+    const struct plim_line line = {
+        (climb - flight.last->height) / (flight.last->begin - first->begin),
+        {floor->curve->origin + first->begin, first->foot},
+    };
+    return (struct plim_stairs){
+        {course, "rises in steps, too few to tell whether they recur", line},
+        climb > whole_share * (floor->lasting[floor->curve->count - 1] - first->foot),
+    };
+}
+
+struct plim_stairs plim_stairs_read(const struct plim_floor *floor, struct plim_caution caution)
+{
+    struct plim_stair kept[PLIM_STAIR_LIMIT];
+    const struct flight flight = gather(floor, kept);
+    if (flight.first == NULL || !plim_rise_is_real(flight.first->foot, climb_of(flight), caution))
+        return (struct plim_stairs){.reading.course = PLIM_COURSE_LEVEL};
+    const double tests = plim_caution_tests(caution);
+    const struct plim_stairs passing = {
+        .reading.course = is_recent(flight, tests) || may_resume(flight, tests)
+                              ? PLIM_COURSE_DOUBTFUL
+                              : PLIM_COURSE_LEVEL,
+    };
+    const double gain = plim_floor_gain(floor, PLIM_WARM_UP, 1);
+    const struct flight regular = regular_part(flight, gain, tests);
+    if (regular.first != NULL && is_on_time(regular))
+        return stairs_of(floor, regular, PLIM_COURSE_GROWING);
+    if (regular.first == flight.first && has_missed_its_beat(regular))
+        return passing;
+    if (climb_of(flight) < least_share * gain || is_overdue(flight) || thins_out(flight) ||
+        !plim_rise_is_large(floor->curve, flight.first->foot, climb_of(flight), caution))
+        return passing;
+    if (keeps_coming(flight, tests))
+        return stairs_of(floor, flight, PLIM_COURSE_GROWING);
+    if (are_too_many(flight, tests) ||
+        (tests < FEW_TESTS && (is_regular_pair(flight) || are_three(flight))))
+        return stairs_of(floor, flight, PLIM_COURSE_UNCLEAR);
+    return passing;
 }

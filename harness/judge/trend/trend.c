@@ -1,104 +1,106 @@
-/* A series grows if it drifts upwards, or if it climbs a regular flight of stairs. */
+/*
+ * A series grows if it drifts upwards or climbs a flight of stairs, up to its end or to a teardown.
+ * One that does neither may still have climbed too far to pass.
+ */
 #include "harness/judge/trend/trend.h"
 
+#include "harness/judge/trend/climb.h"
+#include "harness/judge/trend/drift.h"
+#include "harness/judge/trend/fall.h"
 #include "harness/judge/trend/rate.h"
 #include "harness/judge/trend/stairs.h"
-#include "harness/judge/trend/views.h"
 
 #include <math.h>
 #include <string.h>
 
-static enum plim_course course_of_stairs(const struct plim_stairs *stairs, double span,
-                                         struct plim_caution caution)
-{
-    const double growing_chance = 0.003;
-    /* Each sample of a sampled series is a step of its own. */
-    if (caution.sample_period > 0 && stairs->line.slope * span < 16 * caution.sample_period)
-        return PLIM_COURSE_LEVEL;
-    const double chance = stairs->chance * fmax((double)caution.tests, 1);
-    if (chance < 3 * growing_chance)
-        return chance < growing_chance ? PLIM_COURSE_GROWING : PLIM_COURSE_UNCLEAR;
-    const bool may_recur =
-        stairs->late_steps >= (caution.tests > 1 ? 2 : 1) || stairs->chance < 0.2;
-    return may_recur ? PLIM_COURSE_DOUBTFUL : PLIM_COURSE_LEVEL;
-}
+/* A floor has lifted if it is this many times its earlier range above that, which noise is not. */
+static const double lift_over_range = 4;
+/* The rounds of a run vary in length by less than this factor. */
+static const double sparse_factor = 1.5;
+
+enum {
+    LIFT_WINDOWS = 6, /* the eighths of the run, from the third on */
+    MOVE_PROBES = 8,  /* a series that is the same at so many places can raise no alarm */
+};
 
 /* Whether the last eighth, or the last two, stand clear above all that came since warm-up. */
 static bool has_lifted(const struct plim_curve *curve, size_t eighths)
 {
-    const size_t windows = 6;
-    const struct plim_track floors =
-        plim_curve_track(curve, plim_curve_at(curve, 0.25), curve->count, windows, PLIM_EDGE_FLOOR);
-    if (floors.count < windows)
+    const struct plim_track floors = plim_curve_track(curve, plim_curve_at(curve, 2 * PLIM_WARM_UP),
+                                                      curve->count, LIFT_WINDOWS, PLIM_EDGE_FLOOR);
+    if (floors.count < LIFT_WINDOWS)
         return false;
     double low = INFINITY;
     double high = -INFINITY;
-    for (size_t k = 0; k < windows - 2; k++) {
+    for (size_t k = 0; k < LIFT_WINDOWS - 2; k++) {
         low = fmin(low, floors.marks[k].y);
         high = fmax(high, floors.marks[k].y);
     }
-    const double seventh = floors.marks[windows - 2].y;
-    const double last = floors.marks[windows - 1].y;
-    return last > fmax(high, seventh) + 4 * (high - low) && (eighths == 1 || seventh > high);
-}
-
-/* A few points can prove little, so a series of them does not pass while it climbs by half. */
-static bool climbs_unproven(const struct plim_curve *curve)
-{
-    enum {
-        FEW_CELLS = 40
-    };
-    const struct plim_track thirds = plim_curve_track(curve, 0, curve->count, 3, PLIM_EDGE_MEAN);
-    const double first = thirds.marks[0].y;
-    const double middle = thirds.marks[1].y;
-    const double last = thirds.marks[2].y;
-    double tallest = 0;
-    for (size_t i = 1; i < curve->count; i++)
-        tallest = fmax(tallest, curve->cells[i].mean - curve->cells[i - 1].mean);
-    return curve->count <= FEW_CELLS && first > 0 && last > 1.5 * first && middle > first &&
-           last - middle > (middle - first) / 2 && tallest < 0.9 * (last - first);
+    const double seventh = floors.marks[LIFT_WINDOWS - 2].y;
+    const double last = floors.marks[LIFT_WINDOWS - 1].y;
+    return last > fmax(high, seventh) + lift_over_range * (high - low) &&
+           (eighths == 1 || seventh > high);
 }
 
 static bool ever_rises(const struct plim_curve *curve)
 {
-    for (size_t i = plim_curve_at(curve, 0.125) + 1; i < curve->count; i++) {
+    for (size_t i = plim_curve_at(curve, PLIM_WARM_UP) + 1; i < curve->count; i++) {
         if (curve->cells[i].mean > curve->cells[i - 1].mean)
             return true;
     }
     return false;
 }
 
-/* Fills in the course and the doubt, and gives the line of the trend. */
-static struct plim_line follow(const struct plim_curve *curve, struct plim_caution caution,
-                               struct plim_trend *trend)
+static struct plim_reading read_curve(const struct plim_curve *curve, struct plim_caution caution)
 {
-    trend->course = PLIM_COURSE_LEVEL;
     if (!ever_rises(curve))
-        return plim_rate_of_drift(curve);
-    const struct plim_reading reading = plim_views_read(curve, caution);
-    const struct plim_stairs stairs = plim_stairs_find(curve);
-    const enum plim_course stepwise = course_of_stairs(&stairs, plim_curve_span(curve), caution);
-    trend->course = stepwise > reading.course ? stepwise : reading.course;
-    if (trend->course == PLIM_COURSE_LEVEL && has_lifted(curve, caution.tests > 1 ? 2 : 1))
-        trend->course = PLIM_COURSE_DOUBTFUL;
-    if (trend->course == PLIM_COURSE_DOUBTFUL && caution.tests <= 1 && climbs_unproven(curve)) {
-        trend->course = PLIM_COURSE_UNCLEAR;
-        trend->doubt =
-            "has risen by half or more, but too unevenly for so few samples to show a trend";
-        return plim_rate_of_growth(curve, 0);
-    }
-    if (trend->course == PLIM_COURSE_UNCLEAR)
-        trend->doubt = reading.course == PLIM_COURSE_UNCLEAR
-                           ? reading.doubt
-                           : "rises in steps, too few to tell whether they recur";
-    if (stepwise >= PLIM_COURSE_UNCLEAR && (reading.course < stepwise || stairs.share > 0.9))
-        return stairs.line;
-    if (reading.course >= PLIM_COURSE_UNCLEAR)
-        return plim_rate_of_growth(curve, reading.begin);
-    return plim_rate_of_drift(curve);
+        return (struct plim_reading){.course = PLIM_COURSE_LEVEL};
+    struct plim_floor floor;
+    plim_floor_init(&floor, curve);
+    const struct plim_stairs stairs = plim_stairs_read(&floor, caution);
+    struct plim_reading reading = plim_drift_read(curve, caution);
+    if (stairs.reading.course > reading.course)
+        reading = stairs.reading;
+    else if (stairs.alone)
+        reading.line = stairs.reading.line;
+    if (reading.course < PLIM_COURSE_UNCLEAR && plim_climb_is_unexplained(&floor, caution))
+        return (struct plim_reading){
+            PLIM_COURSE_UNCLEAR,
+            "has risen by several times its noise, but too unevenly to show a trend",
+            plim_curve_fit(curve, 0, curve->count),
+        };
+    if (reading.course == PLIM_COURSE_LEVEL && has_lifted(curve, caution.tests > 1 ? 2 : 1))
+        reading.course = PLIM_COURSE_DOUBTFUL;
+    return reading;
 }
 
-/* Whether some last samples came at under two thirds of the mean pace, for long enough to count. */
+/* Takes the reading of what came before a fall, if that is the worse. Gives its place, or NAN. */
+static double read_up_to_fall(const struct plim_curve *curve, struct plim_caution caution,
+                              struct plim_reading *reading)
+{
+    const struct plim_fall fall = plim_fall_find(curve, caution);
+    if (fall.cells == 0 || reading->course == PLIM_COURSE_GROWING)
+        return NAN;
+    struct plim_curve head = *curve;
+    head.count = fall.cells;
+    struct plim_reading before = read_curve(&head, caution);
+    enum plim_course most = fall.most;
+    if (before.course < fall.least && fall.rising < fall.cells) {
+        head.count = fall.rising;
+        before = read_curve(&head, caution);
+        most = PLIM_COURSE_UNCLEAR;
+    }
+    if (before.course < fall.least)
+        return NAN;
+    *reading = (struct plim_reading){
+        before.course < most ? before.course : most,
+        "rose for much of the run and then fell, as at a teardown or a restart",
+        before.line,
+    };
+    return curve->cells[fall.cells].x;
+}
+
+/* Whether some last samples came well under the mean pace, for long enough to count. */
 static bool ends_sparse(const struct plim_points *points)
 {
     const size_t last = points->count - 1;
@@ -106,7 +108,8 @@ static bool ends_sparse(const struct plim_points *points)
     const double span = end - points->items[0].seconds;
     for (size_t i = 0; i < last; i++) {
         const double share = (end - points->items[i].seconds) / span;
-        if (share > 1.0 / 16 && share > 1.5 * (double)(last - i) / (double)last)
+        if (share > PLIM_LEVEL_TAIL / 2 &&
+            share > sparse_factor * (double)(last - i) / (double)last)
             return true;
     }
     return false;
@@ -124,8 +127,7 @@ static bool samples_contradict(const struct plim_points *points, struct plim_cau
         return false;
     struct plim_curve curve;
     plim_curve_init_on(&curve, points, PLIM_AXIS_SAMPLES);
-    struct plim_trend by_order = {0};
-    follow(&curve, caution, &by_order);
+    const struct plim_reading by_order = read_curve(&curve, caution);
     return by_time == PLIM_COURSE_GROWING ? by_order.course < PLIM_COURSE_UNCLEAR
                                           : by_order.course == PLIM_COURSE_GROWING;
 }
@@ -156,17 +158,24 @@ struct plim_trend plim_trend_of(const struct plim_points *points, struct plim_ca
     struct plim_curve curve;
     plim_curve_init(&curve, points);
     struct plim_trend trend = {
-        PLIM_COURSE_TOO_SHORT, NULL, false, curve.axis, NAN, NAN, NAN, NAN, NAN, NAN, NAN,
+        PLIM_COURSE_TOO_SHORT, NULL, false, curve.axis, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,
     };
     if (curve.count < PLIM_TREND_LEAST_POINTS)
         return trend;
-    struct plim_line line = follow(&curve, caution, &trend);
-    if (curve.axis == PLIM_AXIS_SECONDS && samples_contradict(points, caution, trend.course)) {
-        trend.course = PLIM_COURSE_UNCLEAR;
-        trend.doubt = "rises, but the last samples came too seldom to tell whether that goes on, "
-                      "and no count of operations is known";
-        line = plim_curve_fit(&curve, 0, curve.count);
-    }
+    struct plim_reading reading = read_curve(&curve, caution);
+    trend.fell_at = read_up_to_fall(&curve, caution, &reading);
+    if (curve.axis == PLIM_AXIS_SECONDS && isnan(trend.fell_at) &&
+        samples_contradict(points, caution, reading.course))
+        reading = (struct plim_reading){
+            PLIM_COURSE_UNCLEAR,
+            "rises, but the last samples came too seldom to tell whether that goes on, and no "
+            "count of operations is known",
+            plim_curve_fit(&curve, 0, curve.count),
+        };
+    const struct plim_line line =
+        reading.course >= PLIM_COURSE_UNCLEAR ? reading.line : plim_rate_of_drift(&curve);
+    trend.course = reading.course;
+    trend.doubt = reading.course == PLIM_COURSE_UNCLEAR ? reading.doubt : NULL;
     trend.raised = is_raised(&curve);
     trend.rate = line.slope;
     trend.from = line.through.x;
@@ -182,14 +191,26 @@ struct plim_trend plim_trend_of(const struct plim_points *points, struct plim_ca
     return trend;
 }
 
+/* This is asked of every series for every other, so it looks at only a few points. */
+static bool moves(const struct plim_points *points)
+{
+    for (size_t k = 1; k <= MOVE_PROBES && points->count > 0; k++) {
+        const double value = points->items[(points->count - 1) * k / MOVE_PROBES].value;
+        if (islessgreater(value, points->items[0].value))
+            return true;
+    }
+    return false;
+}
+
 struct plim_caution plim_caution_for(const struct plim_recording *recording,
                                      const struct plim_series *series)
 {
-    struct plim_caution caution = {series->sample_period, 0};
+    struct plim_caution caution = {series->sample_period, 1, series->unit};
     if (strcmp(series->name, PLIM_HEAP_BYTES) == 0)
         return caution;
     PLIM_VEC_EACH(const struct plim_series, other, &recording->series)
-        caution.tests += other->role == series->role && strcmp(other->name, PLIM_HEAP_BYTES) != 0;
+        caution.tests += other != series && other->role == series->role && moves(&other->points) &&
+                         strcmp(other->name, PLIM_HEAP_BYTES) != 0;
     return caution;
 }
 

@@ -6,7 +6,7 @@
 #include "harness/model/recording.h"
 
 enum {
-    PLIM_TREND_LEAST_POINTS = 6
+    PLIM_TREND_LEAST_POINTS = 6 /* a view needs five, after warm-up */
 };
 
 /* In order of rising suspicion. */
@@ -29,16 +29,18 @@ struct plim_trend {
     double from; /* where the trend begins, its value there, and where the series ends */
     double level;
     double to;
-    double span; /* of the whole series */
+    double span;    /* of the whole series */
+    double fell_at; /* where the trend ended in a teardown or a restart; NAN if it did not */
 };
 
 /* What, besides its own noise, a series must outweigh. */
 struct plim_caution {
     double sample_period; /* as in a series */
     size_t tests;         /* how many series share one chance of a false alarm; 0 is like 1 */
+    enum plim_unit unit;
 };
 
-/* The heap has a chance to itself. The other series of a role share one. */
+/* The heap has a chance to itself. The other series of a role that move share one. */
 struct plim_caution plim_caution_for(const struct plim_recording *recording,
                                      const struct plim_series *series);
 
@@ -47,8 +49,8 @@ struct plim_trend plim_trend_of(const struct plim_points *points, struct plim_ca
 struct plim_trend plim_trend_of_series(const struct plim_recording *recording,
                                        const struct plim_series *series);
 
-/* The least steady growth, per unit of the axis, that would have been called growing. The series is
- * not too short. */
+/* The least steady growth, per unit of the axis, that would have been called growing, and no
+ * less than any rise after warm-up that passed. The series is not too short. */
 double plim_trend_sensitivity(const struct plim_series *series, struct plim_caution caution,
                               const struct plim_trend *trend);
 

@@ -1,6 +1,7 @@
 #include "harness/judge/trend/tests/shapes.h"
 
 #include <math.h>
+#include <string.h>
 
 #define EACH_POINT(point) PLIM_VEC_EACH(struct plim_point, point, canvas->points)
 
@@ -221,6 +222,30 @@ static void record_depths(struct plim_canvas *canvas)
     }
 }
 
+/* Slots that are overwritten at random with blocks of any size: all but 1% or less are full at the
+ * end. */
+static void random_slots(struct plim_canvas *canvas)
+{
+    const double constant = between(canvas, 0.14, 0.26) * canvas->latest;
+    const double slots = plim_canvas_scale(canvas, 300, 100000);
+    add_correlated(canvas, height / sqrt(3 * slots), constant);
+    EACH_POINT(point)
+    point->value += height * -expm1(-point->ops / constant);
+}
+
+/* A cache that takes its memory in slabs, at an even pace or ever more slowly, until it is full. */
+static void slab_cache(struct plim_canvas *canvas)
+{
+    const double full = plim_canvas_scale(canvas, 0.05, 0.75 * canvas->latest);
+    const double count = round(plim_canvas_scale(canvas, 4, 64));
+    const bool slows = between(canvas, 0, 1) < 0.5;
+    EACH_POINT(point)
+    {
+        const double filled = slows ? -expm1(-point->ops / full * log(count)) : point->ops / full;
+        point->value += height * ceil(count * fmin(filled, 1)) / count;
+    }
+}
+
 const struct plim_sound_shape plim_sound_shapes[] = {
     {"flat", flat, true},
     {"warm-up", warm_up, false},
@@ -234,62 +259,150 @@ const struct plim_sound_shape plim_sound_shapes[] = {
     {"queue depth", queue_depth, true},
     {"table that breathes", breathing_table, true},
     {"record depths", record_depths, true},
+    {"nearly full cache", random_slots, false},
+    {"cache of slabs", slab_cache, false},
 };
 const size_t plim_sound_shape_count = PLIM_LEN(plim_sound_shapes);
 
-static void linear(struct plim_canvas *canvas, double per_run)
+static void linear(struct plim_canvas *canvas)
 {
     EACH_POINT(point)
-    point->value += per_run * point->ops;
+    point->value += point->ops;
 }
 
-static void late_start(struct plim_canvas *canvas, double per_run)
+static void late_start(struct plim_canvas *canvas)
 {
     const double start = between(canvas, 0.3, 0.7);
     EACH_POINT(point)
-    point->value += per_run * fmax(point->ops - start, 0);
+    point->value += fmax(point->ops - start, 0);
 }
 
-static void doubling_array(struct plim_canvas *canvas, double per_run)
+/* While it is copied, which takes the time `copying`, the old array is live beside the new. */
+static void add_array(struct plim_canvas *canvas, double size, double copying)
 {
     const double factor = between(canvas, 0, 1) < 0.7 ? 2 : 1.5;
     const double phase = between(canvas, 1, factor);
     EACH_POINT(point)
-    point->value += per_run * pow(factor, ceil(log(point->ops * phase) / log(factor))) / phase;
+    {
+        const double capacity = pow(factor, ceil(log(point->ops * phase) / log(factor))) / phase;
+        const double old = capacity / factor;
+        point->value += size * (capacity + (point->ops - old < copying * fmin(old, 1) ? old : 0));
+    }
 }
 
-static void growing_map(struct plim_canvas *canvas, double per_run)
+static void doubling_array(struct plim_canvas *canvas)
 {
-    const double table = between(canvas, 0.05, 0.5);
-    linear(canvas, per_run * (1 - table));
-    doubling_array(canvas, per_run * table);
+    add_array(canvas, 1, 0);
 }
 
-static void slabs(struct plim_canvas *canvas, double per_run)
+static void copied_array(struct plim_canvas *canvas)
 {
-    const double count = plim_canvas_scale(canvas, 5, 50);
+    add_array(canvas, 1, between(canvas, 0.01, 0.2));
+}
+
+static void growing_map(struct plim_canvas *canvas)
+{
+    linear(canvas);
+    add_array(canvas, between(canvas, 0.05, 1), 0);
+}
+
+static void slabs(struct plim_canvas *canvas)
+{
+    const double count = plim_canvas_scale(canvas, 3, 50);
     const double phase = between(canvas, 0, 1);
     EACH_POINT(point)
-    point->value += per_run * floor(point->ops * count + phase) / count;
+    point->value += floor(point->ops * count + phase);
 }
 
-static void rare_path(struct plim_canvas *canvas, double per_run)
+/* Poisson's process, whose events differ in size by up to the factor `variety`. */
+static void add_events(struct plim_canvas *canvas, double per_run, double variety)
 {
-    const double count = plim_canvas_scale(canvas, canvas->extended ? 12 : 32, 300);
-    double next = exponential(canvas) / count;
+    double next = exponential(canvas) / per_run;
     double leaked = 0;
     EACH_POINT(point)
     {
         while (next <= point->ops) {
-            leaked += per_run / count;
-            next += exponential(canvas) / count;
+            leaked += plim_canvas_scale(canvas, 1, variety);
+            next += exponential(canvas) / per_run;
         }
         point->value += leaked;
     }
 }
 
+static void rare_path(struct plim_canvas *canvas)
+{
+    add_events(canvas, plim_canvas_scale(canvas, 12, 300), 1);
+}
+
+static void lumps(struct plim_canvas *canvas)
+{
+    const double variety = between(canvas, 0, 1) < 0.5 ? 1 : 3;
+    add_events(canvas, plim_canvas_scale(canvas, 3, 12), variety);
+}
+
+/* It grows on five days of seven, by day or around the clock, for one to three weeks. */
+static void working_days(struct plim_canvas *canvas)
+{
+    const double hours = between(canvas, 0, 1) < 0.7 ? between(canvas, 8, 12) : 24;
+    /* Without nights, a single week that ends in its weekend is a cache that has filled. */
+    const double days = between(canvas, hours < 24 ? 7 : 10, 21);
+    const double start = between(canvas, 0, 7);
+    EACH_POINT(point)
+    {
+        const double now = start + days * point->ops;
+        const double day = fmin(fmod(now, 7), 5);
+        point->value += 5 * floor(now / 7) + floor(day) + fmin(fmod(day, 1) * 24 / hours, 1);
+    }
+}
+
+static void torn_down(struct plim_canvas *canvas)
+{
+    const double end = between(canvas, 0.7, 0.98);
+    const double freeing = plim_canvas_scale(canvas, 0.005, 0.2);
+    EACH_POINT(point)
+    point->value += fmin(point->ops, end * fmax(1 - (point->ops - end) / freeing, 0));
+}
+
+static void restarted(struct plim_canvas *canvas)
+{
+    const double restart = between(canvas, 0.1, 0.95);
+    EACH_POINT(point)
+    point->value += point->ops < restart ? point->ops : point->ops - restart;
+}
+
+/* One of two or three tests leaks, and frees its fixture. */
+static void one_test(struct plim_canvas *canvas)
+{
+    const uint64_t tests = 2 + plim_random_below(&canvas->random, 2);
+    const double leaking = (double)plim_random_below(&canvas->random, tests);
+    EACH_POINT(point)
+    {
+        const double into = point->ops * (double)tests - leaking;
+        point->value += into > 0 && into <= 1 ? into : 0;
+    }
+}
+
 const struct plim_leak_shape plim_leak_shapes[] = {
-    {"linear", linear},           {"late start", late_start}, {"doubling array", doubling_array},
-    {"growing map", growing_map}, {"slabs", slabs},           {"rare error path", rare_path},
+    {"linear", linear, false},
+    {"late start", late_start, false},
+    {"doubling array", doubling_array, false},
+    {"array seen in its copy", copied_array, false},
+    {"growing map", growing_map, false},
+    {"slabs or chunks", slabs, false},
+    {"rare error path", rare_path, false},
+    {"a few lumps", lumps, false},
+    {"working days", working_days, false},
+    {"torn down", torn_down, true},
+    {"restarted", restarted, true},
+    {"one test of several", one_test, true},
 };
 const size_t plim_leak_shape_count = PLIM_LEN(plim_leak_shapes);
+
+const struct plim_leak_shape *plim_leak_shape_named(const char *name)
+{
+    for (size_t i = 0; i < plim_leak_shape_count; i++) {
+        if (strcmp(plim_leak_shapes[i].name, name) == 0)
+            return &plim_leak_shapes[i];
+    }
+    return NULL;
+}

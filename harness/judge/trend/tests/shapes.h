@@ -23,13 +23,17 @@ struct plim_sound_shape {
 
 struct plim_leak_shape {
     const char *name;
-    void (*draw)(struct plim_canvas *canvas, double per_run);
+    void (*draw)(struct plim_canvas *canvas); /* at any scale */
+    bool ends; /* with its program, so that the run cannot be made longer */
 };
 
 extern const struct plim_sound_shape plim_sound_shapes[];
 extern const size_t plim_sound_shape_count;
 extern const struct plim_leak_shape plim_leak_shapes[];
 extern const size_t plim_leak_shape_count;
+
+/* NULL if there is none. */
+const struct plim_leak_shape *plim_leak_shape_named(const char *name);
 
 /* Lays out the points, of value 0: 128 uneven rounds and 64 for each doubling, or 60 to 120. */
 struct plim_canvas plim_canvas_make(struct plim_points *points, uint64_t seed, bool extended);

@@ -300,7 +300,7 @@ static void the_median_is_the_middle_value(void **state)
     assert_near(plim_median(NULL, 0), 0, 0);
 }
 
-/* A slice of bench/accuracy.c, held to the same goals. */
+/* A slice of bench/accuracy.c, held to the same goals as nearly as so few trials can be. */
 static void generated_series_meet_the_goals(void **state)
 {
     (void)state;
@@ -308,19 +308,22 @@ static void generated_series_meet_the_goals(void **state)
     struct plim_tally leaks = {0};
     struct plim_tally runs = {0};
     for (uint64_t seed = 0; seed < 600; seed++) {
-        const bool leaking = seed % 2 == 1;
-        const struct plim_trial trial =
-            (leaking ? plim_trial_leak : plim_trial_sound)(seed, seed % 4 < 2, NULL);
-        plim_tally_add(leaking ? &leaks : &sound, &trial);
+        const struct plim_leak_shape *leak = &plim_leak_shapes[seed % plim_leak_shape_count];
+        struct plim_plan plan = {.seed = seed, .extended = seed % 5 < 2};
+        struct plim_trial trial = plim_trial_series(plan);
+        plim_tally_add(&sound, &trial);
+        plan = (struct plim_plan){seed, plan.extended && !leak->ends, leak, 5, NULL};
+        trial = plim_trial_series(plan);
+        plim_tally_add(&leaks, &trial);
     }
     for (uint64_t seed = 0; seed < 10; seed++) {
         const struct plim_trial trial = plim_trial_run(seed, NULL);
         plim_tally_add(&runs, &trial);
     }
     assert_int_equal(sound.growing, 0);
-    assert_in_range(leaks.steady - leaks.disclosed, 0, leaks.trials / 100);
-    assert_in_range(leaks.disclosed, 0, leaks.trials / 20);
-    assert_in_range(sound.inconclusive + leaks.inconclusive, 0, (sound.trials + leaks.trials) / 20);
+    assert_in_range(sound.inconclusive, 0, sound.trials / 20);
+    assert_in_range(leaks.steady, 0, leaks.trials / 100);
+    assert_int_equal(leaks.overclaims, 0);
     assert_int_equal(runs.steady, runs.trials);
 }
 

@@ -3,17 +3,24 @@
 #define PLIM_JUDGE_TREND_TESTS_TRIALS_H
 
 #include "harness/judge/trend/tests/shapes.h"
-#include "harness/model/result.h"
+#include "harness/judge/trend/trend.h"
 
 #include <stdio.h>
 
+/* What to draw. The seed decides the rest. */
+struct plim_plan {
+    uint64_t seed;
+    bool extended; /* the run may be doubled three times */
+    const struct plim_leak_shape *leak;
+    double size; /* what the leak adds in a nominal run, over the range of the sound series */
+    FILE *dump;  /* takes the worst series as CSV, unless it is NULL */
+};
+
 struct plim_trial {
     size_t sound; /* which sound shape */
-    size_t leak;  /* which leak was added to it, if any was */
-    enum plim_verdict verdict;
+    enum plim_course course;
     double length;  /* in nominal runs */
-    bool disclosed; /* it passed, but stated a sensitivity above the leak */
-    double excess;  /* the leak as a multiple of the stated sensitivity; 0 without one */
+    bool overclaim; /* a leak passed, with a stated sensitivity below its rate after warm-up */
 };
 
 struct plim_tally {
@@ -21,15 +28,12 @@ struct plim_tally {
     size_t steady;
     size_t inconclusive;
     size_t growing;
-    size_t disclosed;
+    size_t overclaims;
     size_t lengthened;
 };
 
-/* A sound shape with noise. Each function writes its worst series to `dump`, unless that is NULL.
- */
-struct plim_trial plim_trial_sound(uint64_t seed, bool extended, FILE *dump);
-/* The same with a leak of 1 to 100 times the sensitivity that was stated for it without one. */
-struct plim_trial plim_trial_leak(uint64_t seed, bool extended, FILE *dump);
+/* A sound shape with noise, and the leak if there is one, which makes three steps or more. */
+struct plim_trial plim_trial_series(struct plim_plan plan);
 /* A sound run with 20 to 80 series of the typical shapes. */
 struct plim_trial plim_trial_run(uint64_t seed, FILE *dump);
 

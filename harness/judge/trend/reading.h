@@ -1,0 +1,25 @@
+/* What each way of looking at a curve gives, and the bounds that they share. */
+#ifndef PLIM_JUDGE_TREND_READING_H
+#define PLIM_JUDGE_TREND_READING_H
+
+#include "harness/judge/trend/trend.h"
+
+struct plim_reading {
+    enum plim_course course;
+    const char *doubt;     /* if it is unclear */
+    struct plim_line line; /* if it is unclear or growing */
+};
+
+static inline double plim_caution_tests(struct plim_caution caution)
+{
+    return caution.tests > 1 ? (double)caution.tests : 1;
+}
+
+/* Whether a rise from `level` is more than sampling explains. */
+bool plim_rise_is_real(double level, double rise, struct plim_caution caution);
+
+/* Whether it is also enough to withhold a pass, though no trend is proved. */
+bool plim_rise_is_large(const struct plim_curve *curve, double level, double rise,
+                        struct plim_caution caution);
+
+#endif
