@@ -11,11 +11,13 @@
 #include <plimsoll/schedqueue.h>
 #include <plimsoll/sync.h>
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -54,17 +56,18 @@ static void *run_rival(void *argument)
     return NULL;
 }
 
+/* It allocates nothing, since how often it is asked depends on the machine's load. */
 static bool is_running(pid_t id)
 {
     char path[64];
-    char state = 'R';
+    char line[128] = "";
     snprintf(path, sizeof path, "/proc/self/task/%d/stat", (int)id);
-    FILE *file = fopen(path, "re");
-    if (file == NULL)
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
         return false;
-    const int fields = fscanf(file, "%*s (%*[^)]) %c", &state);
-    fclose(file);
-    return fields == 1 && state != 'S';
+    const bool alive = read(fd, line, sizeof line - 1) > 0;
+    close(fd);
+    return alive && strstr(line, ") S ") == NULL;
 }
 
 /*
