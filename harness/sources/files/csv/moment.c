@@ -7,9 +7,24 @@
 #include <strings.h>
 #include <time.h>
 
+enum {
+    DATE_PARTS = 3,
+    YEAR_DIGITS = 4,
+    COMPACT_DATE_DIGITS = 8, /* "20270331" */
+    ELAPSED_HOUR_DIGITS = 4,
+    LAST_MINUTE = 59,
+    LEAP_SECOND = 60,
+    NOON = 12,
+    FURTHEST_ZONE_HOURS = 14,
+    SHORTEST_NAME = 3, /* letters of a month, a day or a zone */
+    LONGEST_ZONE = 5,
+    CENTURY_PIVOT = 70, /* two digits of a year stand for 1970 to 2069 */
+    TM_YEAR_BASE = 1900,
+};
+
 struct parts {
-    int numbers[3]; /* of the date, in the order written */
-    int widths[3];
+    int numbers[DATE_PARTS]; /* of the date, in the order written */
+    int widths[DATE_PARTS];
     int count;
     bool dotted;
     int month; /* if given by name */
@@ -44,16 +59,16 @@ static bool read_clock(const char **at, bool compact, struct parts *parts)
     int hours = 0;
     int minutes = 0;
     int seconds = 0;
-    read_digits(at, compact ? 2 : 4, &hours);
+    read_digits(at, compact ? 2 : ELAPSED_HOUR_DIGITS, &hours);
     *at += **at == ':';
-    if (!isnan(parts->clock) || read_digits(at, 2, &minutes) != 2 || minutes > 59)
+    if (!isnan(parts->clock) || read_digits(at, 2, &minutes) != 2 || minutes > LAST_MINUTE)
         return false;
     if (**at == ':' || (compact && isdigit((unsigned char)**at))) {
         *at += **at == ':';
-        if (read_digits(at, 2, &seconds) != 2 || seconds > 60)
+        if (read_digits(at, 2, &seconds) != 2 || seconds > LEAP_SECOND)
             return false;
     }
-    parts->clock = hours * PLIM_CSV_HOUR + minutes * 60 + seconds + read_fraction(at);
+    parts->clock = hours * PLIM_CSV_HOUR + minutes * PLIM_CSV_MINUTE + seconds + read_fraction(at);
     return true;
 }
 
@@ -65,23 +80,23 @@ static bool read_offset(const char **at, struct parts *parts)
     const int width = read_digits(at, 2, &hours);
     *at += **at == ':';
     read_digits(at, 2, &minutes);
-    parts->offset = sign * (hours * PLIM_CSV_HOUR + minutes * 60);
-    return width > 0 && hours <= 14 && minutes <= 59;
+    parts->offset = sign * (hours * PLIM_CSV_HOUR + minutes * PLIM_CSV_MINUTE);
+    return width > 0 && hours <= FURTHEST_ZONE_HOURS && minutes <= LAST_MINUTE;
 }
 
 static bool read_date_number(const char **at, struct parts *parts)
 {
     int value = 0;
-    const int width = read_digits(at, 8, &value);
-    if (width == 8 && parts->count == 0 && **at == 'T') {
+    const int width = read_digits(at, COMPACT_DATE_DIGITS, &value);
+    if (width == COMPACT_DATE_DIGITS && parts->count == 0 && **at == 'T') {
         *parts = (struct parts){{value / 10000, value / 100 % 100, value % 100},
-                                {4, 2, 2},
-                                3,
+                                {YEAR_DIGITS, 2, 2},
+                                DATE_PARTS,
                                 .clock = NAN,
                                 .offset = NAN};
         return true;
     }
-    if (parts->count == 3 || width == 3 || width > 4)
+    if (parts->count == DATE_PARTS || (width > 2 && width != YEAR_DIGITS))
         return false;
     parts->dotted |= parts->count == 0 && **at == '.';
     parts->numbers[parts->count] = value;
@@ -92,7 +107,7 @@ static bool read_date_number(const char **at, struct parts *parts)
 /* The place, from 1, of the name that starts with at least three letters of `word`; or 0. */
 static int find_name(const char *const *names, const char *word, size_t length)
 {
-    for (int i = 0; length >= 3 && names[i] != NULL; i++) {
+    for (int i = 0; length >= SHORTEST_NAME && names[i] != NULL; i++) {
         if (strncasecmp(names[i], word, length) == 0)
             return i + 1;
     }
@@ -108,16 +123,17 @@ static bool read_word_after_clock(const char *word, size_t length, struct parts 
 {
     const bool afternoon = is_word(word, length, "pm");
     if (afternoon || is_word(word, length, "am")) {
-        const bool valid = parts->clock < 13 * PLIM_CSV_HOUR;
+        const bool valid = parts->clock < (NOON + 1) * PLIM_CSV_HOUR;
         parts->clock =
-            fmod(parts->clock, 12 * PLIM_CSV_HOUR) + (afternoon ? 12 * PLIM_CSV_HOUR : 0);
+            fmod(parts->clock, NOON * PLIM_CSV_HOUR) + (afternoon ? NOON * PLIM_CSV_HOUR : 0);
         return valid;
     }
     const bool universal =
         is_word(word, length, "z") || is_word(word, length, "utc") || is_word(word, length, "gmt");
     if (universal && isnan(parts->offset))
         parts->offset = 0;
-    return universal || (length >= 3 && length <= 5 && isupper((unsigned char)word[length - 1]));
+    return universal || (length >= SHORTEST_NAME && length <= LONGEST_ZONE &&
+                         isupper((unsigned char)word[length - 1]));
 }
 
 static bool read_word(const char **at, struct parts *parts)
@@ -132,7 +148,7 @@ static bool read_word(const char **at, struct parts *parts)
         ++*at;
     const size_t length = (size_t)(*at - word);
     if (is_word(word, length, "t"))
-        return parts->count == 3 && read_clock(at, true, parts);
+        return parts->count == DATE_PARTS && read_clock(at, true, parts);
     if (parts->month == 0 && (parts->month = find_name(months, word, length)) != 0)
         return true;
     return find_name(days, word, length) != 0 ||
@@ -141,7 +157,7 @@ static bool read_word(const char **at, struct parts *parts)
 
 static bool read_part(const char **at, struct parts *parts)
 {
-    const bool whole_date = parts->count + (parts->month != 0) == 3;
+    const bool whole_date = parts->count + (parts->month != 0) == DATE_PARTS;
     if (isalpha((unsigned char)**at))
         return read_word(at, parts);
     if (isdigit((unsigned char)**at))
@@ -152,21 +168,20 @@ static bool read_part(const char **at, struct parts *parts)
     return strchr(" -/.,_@", *(*at)++) != NULL;
 }
 
-/* Two digits of a year stand for 1970 to 2069. */
 static double midnight(int year, int month, int day)
 {
-    year += year < 70 ? 2000 : year < 100 ? 1900 : 0;
-    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+    year += year < CENTURY_PIVOT ? 2000 : year < 100 ? 1900 : 0;
+    struct tm date = {.tm_year = year - TM_YEAR_BASE, .tm_mon = month - 1, .tm_mday = day};
     const double seconds = (double)timegm(&date);
-    return year >= 1900 && date.tm_mon == month - 1 && date.tm_mday == day ? seconds : NAN;
+    return year >= TM_YEAR_BASE && date.tm_mon == month - 1 && date.tm_mday == day ? seconds : NAN;
 }
 
 static void read_date(const struct parts *parts, double readings[2])
 {
     const int *n = parts->numbers;
-    const bool year_first = parts->widths[0] == 4;
+    const bool year_first = parts->widths[0] == YEAR_DIGITS;
     readings[0] = readings[1] = NAN;
-    if (parts->count + (parts->month != 0) != 3)
+    if (parts->count + (parts->month != 0) != DATE_PARTS)
         return;
     if (parts->month != 0) {
         readings[0] = readings[1] = midnight(n[!year_first], parts->month, n[year_first]);

@@ -6,6 +6,7 @@
 
 #define PLIM_CSV_DAY 86400.0
 #define PLIM_CSV_HOUR 3600.0
+#define PLIM_CSV_MINUTE 60.0
 
 struct plim_csv_moment {
     /* Unix time with the month first, and with the day first; NAN if impossible. Without a date

@@ -31,6 +31,7 @@ enum {
     WORD_LIMIT = 64,   /* the rest of a line can only be a command's arguments */
     LONGEST_STAMP = 7, /* words: "Sat Dec 26 07:17:31 PM UTC 2026" */
     UNIX_TIME_DIGITS = 10,
+    KIB_PER_MIB = 1024,
     SOURCE_COLUMN = 0,
     UNITS_ROW = 1,
 };
@@ -145,7 +146,8 @@ static bool is_unused(const char *heading)
 static bool is_axis(const char *heading)
 {
     const enum plim_csv_meaning meaning = plim_csv_name_parse(heading).meaning;
-    return meaning == PLIM_CSV_MEANS_TIME || meaning == PLIM_CSV_MEANS_OPS;
+    return meaning == PLIM_CSV_MEANS_TIME || meaning == PLIM_CSV_MEANS_OPS ||
+           meaning == PLIM_CSV_MAY_MEAN_INDEX;
 }
 
 /* A table that someone made, with a PID and an axis, has its own units and is not for this file. */
@@ -177,12 +179,16 @@ bool plim_csv_is_monitor(const char *start)
     char *copy = plim_strdup(start);
     char *rest = copy;
     bool found = false;
+    size_t header_words = 0; /* of the line above, if a tool may have written it */
     while (!found && rest != NULL) {
         char *text = strsep(&rest, "\n");
-        if (strpbrk(text, ",;|\"") != NULL)
-            continue;
+        const bool delimited = strpbrk(text, ",;|\"") != NULL;
+        const bool has_number = strpbrk(text, "0123456789") != NULL;
         const struct line line = split_line(text);
-        found = is_tool_header(&line) || is_mprof_sample(&line);
+        /* A title may have a header's words, but no row of as many lies below it. */
+        found = is_mprof_sample(&line) ||
+                (header_words > 0 && has_number && line.count >= header_words);
+        header_words = !delimited && is_tool_header(&line) ? line.count : 0;
     }
     free(copy);
     return found;
@@ -211,7 +217,7 @@ static int write_header(struct monitor *monitor)
 /* Takes `text`. */
 static void set_cell(struct monitor *monitor, uint32_t column, char *text)
 {
-    if (column >= WORD_LIMIT) {
+    if (column >= WORD_LIMIT) { /* add_row() refuses the file */
         free(text);
         return;
     }
@@ -244,7 +250,7 @@ static int add_row(struct monitor *monitor)
 /* "MEM MIB TIME", or "CHLD PID MIB TIME". A process that has ended is listed with nothing. */
 static int read_mprof_sample(struct monitor *monitor, const struct line *line)
 {
-    const double kib = strtod(line->words[line->count - 2], NULL) * 1024;
+    const double kib = strtod(line->words[line->count - 2], NULL) * KIB_PER_MIB;
     if (kib <= 0)
         return 0;
     const char *process = line->count == 3 ? "main" : line->words[1];
@@ -319,7 +325,7 @@ static char *plain_value(enum field_use use, const char *word)
     double seconds = 0;
     for (double part = strtod(word, &at);; part = strtod(at + 1, &at)) {
         days = *at == '-' ? part : days;
-        seconds = *at == '-' ? 0 : seconds * 60 + part;
+        seconds = *at == '-' ? 0 : seconds * PLIM_CSV_MINUTE + part;
         if (*at != '-' && *at != ':')
             return plim_format("%.0f", days * PLIM_CSV_DAY + seconds);
     }

@@ -9,8 +9,7 @@
 #include <string.h>
 
 #define LEAST_LABELS_PER_PLACE 1.5 /* two sources, of which one is there for half of the time */
-#define LATEST_CLOCK_CHANGE (4 * PLIM_CSV_HOUR) /* summer time ends by then, wherever it is kept \
-                                                 */
+#define LATEST_CLOCK_CHANGE (4 * PLIM_CSV_HOUR) /* summer time ends by then everywhere */
 
 static double value_at(const struct plim_csv_scale *scale, size_t row)
 {

@@ -89,6 +89,7 @@ static void any_layout_reads_like_the_clean_file(void **state)
         "Report,,\nDate,2027-01-31,\nRows,2,\n,,\nt,ops,v\n0.5,1000,1234.5\n1.5,2000,2500\n",
         "Axis,,Heap\nt,ops,v\ns,count,items\n0.5,1000,1234.5\n1.5,2000,2500\n",
         "# made by a script\n# t,ops,v\n0.5,1000,1234.5\n# 1,2,3\n1.5,2000,2500\n",
+        "# RSS by PID\nt,ops,v\n0.5,1000,1234.5\n1.5,2000,2500\n",
         "```csv\nt,ops,v\n0.5,1000,1234.5\n1.5,2000,2500\n```\n",
         "t,ops,v\n0.5,1000,1234.5\nt,ops,v\n1.5,2000,2500\n",
         "t,ops,v\n0.5,1000,1234.5\n1.5,2000,2500\nTotal,3000,3734.5\nAverage:,1500,1867\n",
