@@ -67,7 +67,8 @@ static char *reproduction(const struct plim_cli *cli, const struct plim_inputs *
 {
     struct plim_text text;
     FILE *out = plim_text_begin(&text);
-    fputs("plimsoll analyze", out);
+    plim_text_own_name(out);
+    fputs(" analyze", out);
     if (inputs->ops_per_round > 0)
         fprintf(out, " --ops-per-round %.0f", inputs->ops_per_round);
     write_words(out, " --binary ", &inputs->search.binaries);
@@ -76,6 +77,11 @@ static char *reproduction(const struct plim_cli *cli, const struct plim_inputs *
         fputs(" --sysroot ", out);
         plim_text_shell_word(out, inputs->search.sysroot);
     }
+    char *options = plim_text_end(&text);
+    plim_cli_complete_reproduce(cli, &options);
+    out = plim_text_begin(&text);
+    fputs(options, out);
+    free(options);
     if (cli->operands.before_dashes < cli->operands.words.count)
         fputs(" --", out);
     write_words(out, " ", &cli->operands.words);

@@ -3,6 +3,3 @@ plim_module(plim_files
   SOURCES file_name.c group.c survey.c timeline.c
   LINK plim_csv plim_massif plim_profiles)
 plim_add_folders(tests fuzz bench)
-
-# The program asks for the readers by this name.
-target_link_libraries(plim_csv INTERFACE plim_files)

@@ -323,7 +323,8 @@ static char *plain_value(enum field_use use, const char *word)
     char *at = NULL;
     double days = 0;
     double seconds = 0;
-    for (double part = strtod(word, &at);; part = strtod(at + 1, &at)) {
+    for (const char *next = word;; next = at + 1) {
+        const double part = strtod(next, &at);
         days = *at == '-' ? part : days;
         seconds = *at == '-' ? 0 : seconds * PLIM_CSV_MINUTE + part;
         if (*at != '-' && *at != ':')

@@ -31,6 +31,9 @@
 
 /* A last fall to under this share of the heap is the program's exit, and not its work. */
 #define TEARDOWN_SHARE 0.5
+/* Unless it begins before this share of the run: freeing is quicker than the work that allocated.
+ */
+#define EARLIEST_TEARDOWN 0.5
 
 struct open_node {
     uint64_t children; /* that are still to come */
@@ -247,12 +250,13 @@ static int read_line(struct massif_reader *reader, char *text, struct plim_error
 /* How many snapshots come before the program frees its heap at exit, which would hide the trend. */
 static size_t count_before_teardown(const struct plim_points *heap)
 {
-    size_t top = heap->count - 1;
-    while (top > 0 && heap->items[top - 1].value > heap->items[top].value)
-        top--;
-    return heap->items[heap->count - 1].value < TEARDOWN_SHARE * heap->items[top].value
-               ? top + 1
-               : heap->count;
+    const struct plim_point *last = &heap->items[heap->count - 1];
+    const struct plim_point *top = last;
+    for (const struct plim_point *at = last; at > heap->items && at[-1].value >= at->value; at--)
+        top = at[-1].value > at->value ? at - 1 : top;
+    const double begins = fmax(top->ops / last->ops, top->seconds / last->seconds);
+    const bool tears_down = last->value < TEARDOWN_SHARE * top->value && begins > EARLIEST_TEARDOWN;
+    return tears_down ? (size_t)(top - heap->items) + 1 : heap->count;
 }
 
 static void record(struct massif_reader *reader)

@@ -123,6 +123,15 @@ static void mistakes_are_named(void **state)
     assert_contains(plim_test_string(analyze(2, "idle.heap"), "0/reason"), "not active");
 }
 
+static void the_command_to_reproduce_keeps_the_config(void **state)
+{
+    (void)state;
+    plim_test_write("rules.yaml", "tolerance: 2%\n");
+    assert_contains(
+        plim_test_string(analyze(0, "--config rules.yaml -- go-healthy"), "0/reproduce"),
+        "plimsoll analyze --config rules.yaml -- go-healthy");
+}
+
 static void other_profilers_files_are_named_truly(void **state)
 {
     (void)state;
@@ -261,6 +270,7 @@ int main(void)
         TEST(processes_are_kept_apart),
         TEST(a_folder_may_hold_other_things_and_one_unfinished_dump),
         TEST(mistakes_are_named),
+        TEST(the_command_to_reproduce_keeps_the_config),
         TEST(other_profilers_files_are_named_truly),
         TEST(other_text_is_read_as_csv),
         TEST(fresh_jemalloc_dumps_are_blamed_on_the_line),

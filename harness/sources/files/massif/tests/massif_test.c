@@ -46,6 +46,20 @@ static void the_form_of_heaptrack_print_is_read(void **state)
     assert_true(plim_test_number(analyze(1, "converted"), "series/heap_bytes/per_second") > 0);
 }
 
+/* The heap climbs for 20 snapshots, is freed, and stays empty for so many more. */
+static void only_a_fall_near_the_end_is_the_exit(void **state)
+{
+    static const char series[] =
+        "for i in $(seq 0 %d); do printf "
+        "'#-----------\\nsnapshot=%%s\\ntime=%%s\\nmem_heap_B=%%s\\n"
+        "heap_tree=empty\\n' $i $i $((i < 20 ? i * 1000 : 0)); done >series";
+    (void)state;
+    plim_test_expect(0, series, 23);
+    assert_near(plim_test_number(analyze(1, "series"), "series/heap_bytes/last"), 19000, 0);
+    plim_test_expect(0, series, 90);
+    assert_near(plim_test_number(analyze(0, "series"), "series/heap_bytes/last"), 0, 0);
+}
+
 static void damage_is_named(void **state)
 {
     static const char *const cases[][2] = {
@@ -80,6 +94,7 @@ int main(void)
         cmocka_unit_test(a_leak_that_is_freed_at_exit_is_blamed_on_its_line),
         cmocka_unit_test(its_bounded_twin_passes),
         cmocka_unit_test(the_form_of_heaptrack_print_is_read),
+        cmocka_unit_test(only_a_fall_near_the_end_is_the_exit),
         cmocka_unit_test(damage_is_named),
     };
     return cmocka_run_group_tests(tests, run_massif, plim_test_leave_scratch);
