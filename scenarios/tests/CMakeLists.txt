@@ -10,6 +10,10 @@ plim_test(scenarios-expectations
 if(NOT PLIMSOLL_SANITIZE)
   plim_test(scenarios-volcano SOURCES volcano_test.c LINK plim_testing DEPENDS plimsoll)
   plim_test(scenarios-bundled SOURCES bundled_test.c LINK plim_testing DEPENDS plimsoll)
+  plim_scenario_module(controllers DIRECTORY "${PROJECT_BINARY_DIR}/tests"
+                       SOURCES fixtures/controllers.c)
+  plim_test(scenarios-controllers SOURCES controllers_test.c LINK plim_testing
+            DEPENDS plimsoll plim_module_controllers)
   add_test(NAME scenarios-selftest COMMAND plimsoll selftest)
   set_tests_properties(scenarios-selftest PROPERTIES TIMEOUT 900 PROCESSORS 2)
 endif()

@@ -56,8 +56,8 @@ struct plim_scenario {
     int (*settle)(struct plim_run *run, void *state);
     /*
      * Does the work that is ready and brings in none. It is called again and again while the clock
-     * is advanced, for as long as timers keep running out. A positive answer asks for another
-     * call even so.
+     * is advanced, for as long as timers keep running out or the heap or a gauge keeps falling. A
+     * positive answer asks for another call even so.
      */
     int (*drain)(struct plim_run *run, void *state);
     void (*teardown)(struct plim_run *run, void *state);

@@ -8,13 +8,18 @@
 #define SECOND INT64_C(1000000000)
 
 /*
- * A drain ends when no timer has been shed for PATIENCE, which is over three times client-go's
+ * A drain ends when nothing has been shed for PATIENCE, which is over three times client-go's
  * longest backoff. One that keeps asking for more gets a day, or HORIZON_FACTOR times the load's
  * length: enough for a backlog that came in that many times faster than it leaves.
+ *
+ * Slow workers shed no timers while their queue empties, so the heap and the gauges are read too,
+ * every LOOK_PERIOD, as that costs more than a turn. A gauge may count down for ever, so they earn
+ * at most a day's turns, or HORIZON_FACTOR for each operation.
  */
 #define PATIENCE (3600 * SECOND)
 #define HORIZON (86400 * SECOND)
 #define HORIZON_FACTOR 200
+#define LOOK_PERIOD (60 * SECOND)
 
 enum {
     HIGHEST_ERRNO = 4095
@@ -90,26 +95,61 @@ const char *plim_driver_idle(struct plim_driver *driver, int64_t length_ns)
     return failure;
 }
 
+/* What a drain has seen so far. */
+struct progress {
+    int64_t start_ns;
+    uint64_t turns;
+    int64_t fewest_timers;
+    int64_t shed_ns;   /* when a timer or anything else was last shed */
+    int64_t looked_ns; /* when the heap and the gauges were last read */
+    bool emptying;     /* one of them was at a new low then */
+};
+
+static void note_progress(const struct plim_driver *driver, struct progress *progress, int64_t now)
+{
+    if (driver->probe == NULL)
+        return;
+    const int64_t timers = driver->probe->pending_timers();
+    if (timers < progress->fewest_timers) {
+        progress->fewest_timers = timers;
+        progress->shed_ns = now;
+    }
+    if (progress->turns++ > 0 && now - progress->looked_ns < LOOK_PERIOD)
+        return;
+    const bool has_turns =
+        progress->turns < HORIZON / SECOND || progress->turns / HORIZON_FACTOR < driver->board->ops;
+    progress->looked_ns = now;
+    progress->emptying = has_turns && driver->probe->is_emptying();
+    if (progress->emptying)
+        progress->shed_ns = now;
+}
+
+/* How far to move the clock before the next turn, or 0 if the drain is over. */
+static int64_t next_step(struct plim_clock *clock, const struct progress *progress, bool more)
+{
+    const int64_t now = plim_clock_now_ns(clock);
+    const int64_t length = now - progress->start_ns;
+    int64_t next = now;
+    if (plim_clock_next_deadline(clock, &next) && next - progress->shed_ns <= PATIENCE)
+        return !more && next - now > SECOND ? next - now : SECOND;
+    const bool in_time = length < HORIZON || length / HORIZON_FACTOR < progress->start_ns;
+    return progress->emptying || (more && in_time) ? SECOND : 0;
+}
+
 const char *plim_driver_drain(struct plim_driver *driver)
 {
     struct plim_clock *clock = driver->run.clock;
     const int64_t start = plim_clock_now_ns(clock);
-    int64_t fewest_timers = INT64_MAX;
-    int64_t shed_at = start;
+    struct progress progress = {.start_ns = start, .fewest_timers = INT64_MAX, .shed_ns = start};
+    if (driver->probe != NULL)
+        driver->probe->begin_drain();
     for (bool more = false;;) {
         const char *failure = take_turn(driver, &more);
-        const int64_t now = plim_clock_now_ns(clock);
-        const int64_t timers = driver->probe != NULL ? driver->probe->pending_timers() : 0;
-        if (timers < fewest_timers) {
-            fewest_timers = timers;
-            shed_at = now;
-        }
-        int64_t next = now;
-        const bool soon = plim_clock_next_deadline(clock, &next) && next - shed_at <= PATIENCE;
-        const bool in_time = now - start < HORIZON || (now - start) / HORIZON_FACTOR < start;
-        if (failure != NULL || !(soon || (more && in_time)))
+        if (failure != NULL)
             return failure;
-        if (plim_clock_advance(clock, !more && next - now > SECOND ? next - now : SECOND) < 0)
+        note_progress(driver, &progress, plim_clock_now_ns(clock));
+        const int64_t step = next_step(clock, &progress, more);
+        if (step == 0 || plim_clock_advance(clock, step) < 0)
             return NULL;
     }
 }

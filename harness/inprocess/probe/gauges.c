@@ -13,7 +13,8 @@ enum {
 
 struct gauge {
     _Alignas(64) _Atomic int64_t value;
-    uint64_t hash; /* of the whole name, however much of it was kept */
+    int64_t lowest; /* since plim_gauges_mark() */
+    uint64_t hash;  /* of the whole name, however much of it was kept */
     size_t text_size;
     atomic_bool listed;
     char text[NAME_LIMIT + 1 + HOLDER_LIMIT + 1]; /* as in a GAUGE record */
@@ -65,6 +66,25 @@ void plim_gauges_send(struct plim_wire *wire)
             plim_wire_put(wire, PLIM_RECORD_GAUGE, &record, sizeof record, gauges[i].text,
                           gauges[i].text_size);
     }
+}
+
+void plim_gauges_mark(void)
+{
+    for (size_t i = 0; i < claimed && i < PLIM_GAUGE_LIMIT; i++)
+        gauges[i].lowest = gauges[i].value;
+}
+
+bool plim_gauges_fell(void)
+{
+    bool fell = false;
+    for (size_t i = 0; i < claimed && i < PLIM_GAUGE_LIMIT; i++) {
+        const int64_t value = gauges[i].value;
+        if (value >= 0 && value < gauges[i].lowest) {
+            gauges[i].lowest = value;
+            fell = true;
+        }
+    }
+    return fell;
 }
 
 bool plim_gauges_dropped(void)

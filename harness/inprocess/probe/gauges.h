@@ -12,6 +12,10 @@ _Atomic int64_t *plim_gauges_find(const char *name, const char *holder);
 
 void plim_gauges_send(struct plim_wire *wire);
 
+/* Whether any is lower than at the mark and at each call since. Both are for one thread. */
+void plim_gauges_mark(void);
+bool plim_gauges_fell(void);
+
 /* Whether any were refused for want of room. */
 bool plim_gauges_dropped(void);
 

@@ -220,10 +220,38 @@ static void set_zero(void)
     glibc_zero_bytes = plim_glibc_malloc_bytes();
 }
 
+static int64_t lowest_heap_bytes;
+
+static int64_t heap_bytes_now(void)
+{
+    static struct plim_heap_reading heap;
+    plim_allocator_read(&heap);
+    return heap.bytes;
+}
+
+static void begin_drain(void)
+{
+    plim_gauges_mark();
+    lowest_heap_bytes = heap_bytes_now();
+}
+
+static bool is_emptying(void)
+{
+    if (plim_gauges_fell())
+        return true;
+    const int64_t bytes = heap_bytes_now();
+    if (bytes >= lowest_heap_bytes)
+        return false;
+    lowest_heap_bytes = bytes;
+    return true;
+}
+
 PLIM_EXPORT const struct plim_probe PLIM_PROBE_SYMBOL = {
     .host = host,
     .set_zero = set_zero,
     .pending_timers = plim_timers_pending,
+    .begin_drain = begin_drain,
+    .is_emptying = is_emptying,
     .answer = plim_probe_answer,
 };
 

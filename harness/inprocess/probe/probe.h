@@ -16,6 +16,10 @@ struct plim_probe {
     /* Makes the present heap the zero of later samples, and starts counting allocations. */
     void (*set_zero)(void);
     int64_t (*pending_timers)(void);
+    /* Whether the heap or a gauge is lower than at the start of the drain and at each call since.
+     */
+    void (*begin_drain)(void);
+    bool (*is_emptying)(void);
     /* Answers any request below PLIM_ASK_FIRST_FREE. For one thread at a time. */
     void (*answer)(struct plim_wire *wire, const struct plim_request *request);
 };

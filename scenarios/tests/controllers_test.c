@@ -1,0 +1,80 @@
+/* What the author of a controller is told when it falls behind, or leaves out a call. */
+#include "harness/testing/testing.h"
+
+#include <string.h>
+
+#define MODULE PLIM_BUILD_DIR "/tests/controllers.so"
+
+static json_t *result_of(int status, const char *arguments)
+{
+    const struct plim_test_run run =
+        plim_test_expect(status, "plimsoll run --no-store --json - %s %s", MODULE, arguments);
+    return plim_test_find(plim_test_json(run.out), "results/0");
+}
+
+static void a_debt_is_a_backlog_although_memory_is_bounded(void **state)
+{
+    static const char *const ways[] = {"limited", "limited --fault threads"};
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(ways); i++) {
+        json_t *result = result_of(1, ways[i]);
+        assert_string_equal(plim_test_string(result, "kind"), "backlog");
+        assert_string_equal(plim_test_string(result, "series/heap_bytes/verdict"), "steady");
+        /* Each add costs 100 ms of the bucket's time, of which 10 ms have passed. */
+        assert_near(plim_test_number(result, "series/jobs.debt_ms/per_op"), 90, 1);
+        assert_near(plim_test_number(result, "series/jobs.debt_ms/at_rest"), 0, 0);
+        assert_contains(plim_test_string(result, "reason"),
+                        "The limiter of workqueue jobs falls behind: rate-limited adds come 10 "
+                        "times as fast as its bucket allows");
+    }
+}
+
+static void a_debt_is_named_beside_the_memory_that_it_costs(void **state)
+{
+    (void)state;
+    json_t *result = result_of(1, "limited --fault new-keys");
+    assert_contains(plim_test_string(result, "reason"), "heap_bytes grows");
+    assert_contains(plim_test_string(result, "notes/0"), "workqueue jobs falls behind");
+}
+
+static void a_debt_that_no_retry_waits_for_is_no_finding(void **state)
+{
+    (void)state;
+    json_t *result = result_of(0, "limited --fault capped");
+    assert_near(plim_test_number(result, "series/jobs.debt_ms/peak"), 1000, 0);
+}
+
+static void the_drain_lasts_while_a_queue_empties(void **state)
+{
+    static const struct {
+        const char *arguments;
+        const char *kind;
+    } rows[] = {
+        {"unserved --fault ticking", "backlog"},
+        {"batches", "backlog"},
+        {"own-list", "backlog"},
+        {"unserved", "leak"},
+    };
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(rows); i++)
+        assert_string_equal(plim_test_string(result_of(1, rows[i].arguments), "kind"),
+                            rows[i].kind);
+}
+
+static void a_gauge_that_falls_for_ever_does_not_hold_the_drain(void **state)
+{
+    (void)state;
+    assert_string_equal(plim_test_string(result_of(0, "countdown"), "verdict"), "steady");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_debt_is_a_backlog_although_memory_is_bounded),
+        cmocka_unit_test(a_debt_is_named_beside_the_memory_that_it_costs),
+        cmocka_unit_test(a_debt_that_no_retry_waits_for_is_no_finding),
+        cmocka_unit_test(the_drain_lasts_while_a_queue_empties),
+        cmocka_unit_test(a_gauge_that_falls_for_ever_does_not_hold_the_drain),
+    };
+    return cmocka_run_group_tests(tests, plim_test_enter_scratch, plim_test_leave_scratch);
+}
