@@ -77,6 +77,15 @@ static json_t *frame_location(const struct plim_report *report, const struct pli
     return location(report, frame->file, frame->line, frame->function);
 }
 
+static bool in_repository(const struct plim_report *report, const struct plim_frame *frame)
+{
+    const char *file = plim_report_relative(report, frame->file);
+    /* Distributions' debug files name their sources "./malloc/malloc.c" or "../sysdeps/...". */
+    return file != NULL && file[0] != '/' &&
+           (file != frame->file ||
+            (!plim_text_starts_with(file, "./") && !plim_text_starts_with(file, "../")));
+}
+
 /*
  * The blamed frame, or its nearest caller in the repository. Where no file is known the result's
  * name stands in, which for a series or a profile is the file that was read.
@@ -88,7 +97,7 @@ static json_t *alert_location(const struct plim_report *report,
         const uint32_t depth = plim_workload_depth(&recording->stacks, stack);
         for (uint32_t i = recording->stacks.stacks.items[stack].blamed; i < depth; i++) {
             const struct plim_frame *frame = plim_stacks_frame(&recording->stacks, stack, i);
-            if (plim_in_repository(report, frame))
+            if (in_repository(report, frame))
                 return frame_location(report, frame);
         }
         const struct plim_frame *blamed = plim_stacks_blamed(&recording->stacks, stack);

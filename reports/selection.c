@@ -208,15 +208,6 @@ const char *plim_holder_of(const struct plim_result *result, const struct plim_s
     return holder;
 }
 
-bool plim_in_repository(const struct plim_report *report, const struct plim_frame *frame)
-{
-    const char *file = plim_report_relative(report, frame->file);
-    /* Distributions' debug files name their sources "./malloc/malloc.c" or "../sysdeps/...". */
-    return file != NULL && file[0] != '/' &&
-           (file != frame->file ||
-            (!plim_text_starts_with(file, "./") && !plim_text_starts_with(file, "../")));
-}
-
 /* The program that runs scenarios, or the library of the assertion. */
 static bool drives_workloads(const struct plim_frame *frame)
 {

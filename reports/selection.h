@@ -75,8 +75,6 @@ bool plim_site_leads(const struct plim_result *result, const struct plim_site *s
 bool plim_site_matters(const struct plim_result *result, const struct plim_site *site);
 /* What holds the growth at a site's line, in any series; or NULL. */
 const char *plim_holder_of(const struct plim_result *result, const struct plim_site *site);
-/* Whether a frame's file is the user's own, as far as its path tells. */
-bool plim_in_repository(const struct plim_report *report, const struct plim_frame *frame);
 /* How many frames of `stack`, from the innermost, come before Plimsoll's code that called them. */
 uint32_t plim_workload_depth(const struct plim_stacks *stacks, uint32_t stack);
 /* The source text of the blamed line of `stack`, without its indentation; or NULL. */

@@ -243,9 +243,10 @@ struct plim_phrase plim_phrase_difference(const struct plim_comparison *comparis
     const double change = comparison->current - comparison->baseline;
     if (change == 0)
         return plim_phrase("unchanged");
-    const struct plim_phrase size = comparison->baseline > 0
-                                        ? plim_phrase_percent(fabs(change) / comparison->baseline)
-                                        : plim_phrase_amount(comparison->unit, fabs(change));
+    const double percent = round(1000 * fabs(change) / comparison->baseline) / 10;
+    struct plim_phrase size = plim_phrase_amount(comparison->unit, fabs(change));
+    if (comparison->baseline > 0 && percent > 0) /* to a tenth, as in the reason */
+        size = plim_phrase("%s%%", plim_show_number(percent).text);
     return plim_phrase("%s %s, %s", change > 0 ? "up" : "down", size.text,
                        appraisal(comparison).text);
 }

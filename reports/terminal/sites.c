@@ -25,7 +25,26 @@ static bool joins(const struct plim_stack *stack, uint32_t position, const struc
                   outer * sizeof *stack->frames) == 0;
 }
 
-/* Recursion, and a library's frames on the way to more of the user's own, say little. */
+static enum plim_owner owner_at(const struct plim_stacks *stacks, uint32_t stack, uint32_t position)
+{
+    return plim_frame_owner(plim_stacks_frame(stacks, stack, position));
+}
+
+/* How many frames there are out to the user's outermost, or else to the blamed one's caller. */
+static uint32_t depth_of_handler(const struct plim_stacks *stacks, uint32_t stack)
+{
+    const uint32_t least = stacks->stacks.items[stack].blamed + 2;
+    uint32_t depth = plim_workload_depth(stacks, stack);
+    /* In a stripped program, _start looks like the user's own. */
+    if (depth > least && owner_at(stacks, stack, depth - 2) == PLIM_OWNER_RUNTIME &&
+        plim_stacks_frame(stacks, stack, depth - 1)->file == NULL)
+        depth--;
+    while (depth > least && owner_at(stacks, stack, depth - 1) != PLIM_OWNER_USER)
+        depth--;
+    return depth;
+}
+
+/* Recursion says little, and so does a library's frame that only another one called. */
 static bool is_passed_over(const struct plim_stacks *stacks, uint32_t stack, uint32_t position)
 {
     const struct plim_stack *calls = &stacks->stacks.items[stack];
@@ -33,12 +52,9 @@ static bool is_passed_over(const struct plim_stacks *stacks, uint32_t stack, uin
         if (calls->frames[i] == calls->frames[position])
             return true;
     }
-    const uint32_t depth = plim_workload_depth(stacks, stack);
-    uint32_t own = position;
-    while (own < depth &&
-           plim_frame_owner(plim_stacks_frame(stacks, stack, own)) != PLIM_OWNER_USER)
-        own++;
-    return position > calls->blamed + 1 && own > position + 1 && own < depth;
+    return position > calls->blamed + 1 && position + 1 < calls->depth &&
+           owner_at(stacks, stack, position) != PLIM_OWNER_USER &&
+           owner_at(stacks, stack, position + 1) != PLIM_OWNER_USER;
 }
 
 /* Out to the user's handler, or to where the stack joins that of `above`. */
@@ -46,7 +62,7 @@ static void say_callers(const struct plim_terminal *term, const struct plim_stac
                         uint32_t stack, const struct plim_site *above)
 {
     const struct plim_stack *calls = &stacks->stacks.items[stack];
-    const uint32_t depth = plim_workload_depth(stacks, stack);
+    const uint32_t depth = depth_of_handler(stacks, stack);
     uint32_t shown = 0;
     uint32_t unsaid = calls->blamed + 1;
     for (uint32_t i = unsaid; i < depth && shown < MAX_CALLERS; i++) {

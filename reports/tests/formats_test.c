@@ -311,8 +311,8 @@ static void callers_reach_the_handler_past_recursion_and_libraries(void **state)
     sample_report(&report);
     struct plim_result *result = sample_steady(&report, "deep");
     result->verdict = PLIM_GROWING;
-    add_site_called_by(result, "APQPQPQPQPQabcdefghijkHM");
-    add_site_called_by(result, "BCHM");
+    add_site_called_by(result, "APQPQPQPQPQabcdefghijkHMxyz");
+    add_site_called_by(result, "BCHMxyz");
     saved(&report, plim_write_terminal);
     assert_string_equal(
         plim_test_expect(0, "sed -n 's/^      \\(by \\)*//p' out | cut -d'(' -f1 | tr -d '\\n'")
