@@ -1,5 +1,7 @@
 #include "reports/wording.h"
 
+#include "harness/model/names.h"
+#include "harness/model/owner.h"
 #include "harness/util/text.h"
 #include "harness/util/units.h"
 #include "reports/selection.h"
@@ -122,6 +124,21 @@ struct plim_phrase plim_phrase_frame(const struct plim_report *report,
     /* A template's name can fill any phrase, and the place is what the reader needs. */
     return plim_phrase("%s (%s)", plim_shortened(frame->function, sizeof place.text / 2).text,
                        place.text);
+}
+
+struct plim_phrase plim_phrase_call(const struct plim_report *report,
+                                    const struct plim_stacks *stacks, uint32_t stack)
+{
+    const struct plim_frame *callee = plim_stacks_call(stacks, stack);
+    if (callee == NULL)
+        return nothing;
+    struct plim_frame call = *callee;
+    char bare[PLIM_NAME_SIZE] = {0};
+    if (strchr(call.function, '<') != NULL) { /* a template's arguments would fill the line */
+        plim_name_bare(call.function, bare);
+        call.function = bare;
+    }
+    return plim_phrase_frame(report, &call);
 }
 
 struct plim_phrase plim_phrase_verdict(const struct plim_result *result)

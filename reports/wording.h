@@ -34,6 +34,9 @@ struct plim_phrase plim_phrase_place(const struct plim_report *report,
 /* "resync_task (resync.c:41)" */
 struct plim_phrase plim_phrase_frame(const struct plim_report *report,
                                      const struct plim_frame *frame);
+/* The library's function that a stack's blamed line called: "SSL_new (libssl.so.3)". */
+struct plim_phrase plim_phrase_call(const struct plim_report *report,
+                                    const struct plim_stacks *stacks, uint32_t stack);
 
 /* "growing (backlog)" */
 struct plim_phrase plim_phrase_verdict(const struct plim_result *result);

@@ -1,5 +1,4 @@
 /* One result. Its first screen says what grew, how fast and where; the evidence follows. */
-#include "harness/model/owner.h"
 #include "reports/html/section.h"
 #include "reports/markup.h"
 #include "reports/selection.h"
@@ -66,12 +65,10 @@ static void write_blame(const struct plim_section *section, const struct plim_si
         plim_html_source(section, site->stack);
     else
         plim_html_calls(section, site->stack, blamed > CALLEES ? blamed - CALLEES : 0, MAX_CALLS);
-    const struct plim_frame *call = plim_stacks_call(&result->recording.stacks, site->stack);
-    if (call != NULL) {
-        fputs("<p>It calls ", section->out);
-        plim_html_frame(section, call);
-        fputs("</p>\n", section->out);
-    }
+    const struct plim_phrase call =
+        plim_phrase_call(section->report, &result->recording.stacks, site->stack);
+    if (call.text[0] != '\0')
+        plim_markup(section->out, "<p>It calls <code>%s</code></p>\n", call.text);
     plim_markup(section->out,
                 "<p>%s%s%s. <a href=\"#result-%zu-site-%zu\">Its stack</a></p></div>\n",
                 plim_phrase_site(result, site).text, holder != NULL ? "; held by " : "", holder,

@@ -123,9 +123,10 @@ void plim_say_site(const struct plim_terminal *term, const struct plim_result *r
                    const struct plim_site *site, const struct plim_site *above)
 {
     plim_say_source(term, result, site->stack);
-    const struct plim_frame *call = plim_stacks_call(&result->recording.stacks, site->stack);
-    if (call != NULL)
-        plim_say(term, PLIM_PLAIN, "    calls %s\n", plim_phrase_frame(term->report, call).text);
+    const struct plim_phrase call =
+        plim_phrase_call(term->report, &result->recording.stacks, site->stack);
+    if (call.text[0] != '\0')
+        plim_say(term, PLIM_PLAIN, "    calls %s\n", call.text);
     PLIM_VEC_EACH(const struct plim_site, other, &result->sites) {
         if (plim_same_line(result, site, other))
             plim_say(term, PLIM_PLAIN, "    %s\n", plim_phrase_site(result, other).text);

@@ -320,6 +320,16 @@ static void callers_reach_the_handler_past_recursion_and_libraries(void **state)
         "P Q … 18 framesk H M C H … as for the first site");
 }
 
+static void a_call_is_named_without_its_template_arguments(void **state)
+{
+    (void)state;
+    struct plim_report report;
+    sample_report(&report);
+    sample_leak(&report, "resync")->recording.stacks.frames.items[0].function =
+        "std::shared_ptr<Timer> std::make_shared<Timer, int>(int&&)";
+    assert_contains(saved(&report, plim_write_terminal), "calls std::make_shared (libtable.so)\n");
+}
+
 static void markdown_fits_in_a_comment(void **state)
 {
     (void)state;
@@ -496,6 +506,7 @@ int main(void)
         cmocka_unit_test(markdown_shows_a_command_in_a_note_as_code),
         cmocka_unit_test(markdown_shows_the_contended_locks_of_a_pass),
         cmocka_unit_test(callers_reach_the_handler_past_recursion_and_libraries),
+        cmocka_unit_test(a_call_is_named_without_its_template_arguments),
         cmocka_unit_test(markdown_fits_in_a_comment),
         cmocka_unit_test(promtool_accepts_the_metrics),
         cmocka_unit_test(pprof_agrees_on_the_totals),
