@@ -3,8 +3,13 @@
 #include "harness/judge/trend/trend.h"
 #include "harness/util/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    QUIET_CHANGES = 4 /* a class changes twice for each growing array that passes through it */
+};
 
 /* 0 for a series that is no size class. */
 static double block_size(const struct plim_series *series)
@@ -15,22 +20,39 @@ static double block_size(const struct plim_series *series)
     return strtod(series->name + strlen(PLIM_HEAP_CLASS_PREFIX), NULL);
 }
 
-/* A class that a growing array passes through changes twice, and a few arrays a few times. */
-static bool is_quiet(const struct plim_points *points)
+static size_t count_changes(const struct plim_points *points)
 {
     size_t changes = 0;
     for (size_t i = 1; i < points->count; i++)
         changes += points->items[i].value != points->items[i - 1].value;
-    return changes <= 4;
+    return changes;
 }
 
-/* A class that came into use late has only the last points. */
+static bool is_after(const struct plim_point *a, const struct plim_point *b)
+{
+    return a->ops > b->ops || a->seconds > b->seconds;
+}
+
+/*
+ * Thinning keeps other points of each series, and a class that came into use late has none before
+ * that. So each point of the sum takes the last value that the class had by then.
+ */
 static void add_bytes(struct plim_points *sum, const struct plim_series *series)
 {
     const struct plim_points *points = &series->points;
-    for (size_t back = 1; back <= points->count && back <= sum->count; back++)
-        sum->items[sum->count - back].value +=
-            block_size(series) * points->items[points->count - back].value;
+    const double size = block_size(series);
+    size_t taken = 0;
+    PLIM_VEC_EACH(struct plim_point, point, sum) {
+        while (taken < points->count && !is_after(&points->items[taken], point))
+            taken++;
+        point->value += taken > 0 ? size * points->items[taken - 1].value : 0;
+    }
+}
+
+/* A class that fell again has passed its blocks on to another. */
+static double lasting_rate(struct plim_trend trend)
+{
+    return trend.course == PLIM_COURSE_GROWING && isnan(trend.fell_at) ? trend.rate : 0;
 }
 
 /* An array grows in no one class, so it is looked for in the sum of those that seldom change. */
@@ -42,25 +64,24 @@ static double growth_of_arrays(const struct plim_recording *recording)
     struct plim_points sum = {0};
     PLIM_VEC_EACH(const struct plim_point, point, &heap->points)
         *PLIM_VEC_PUSH(&sum) = (struct plim_point){point->ops, point->seconds, 0};
-    struct plim_caution caution = {0};
+    struct plim_caution caution = {.unit = PLIM_UNIT_BYTES};
     PLIM_VEC_EACH(const struct plim_series, series, &recording->series) {
-        caution.tests += block_size(series) > 0;
-        if (block_size(series) > 0 && is_quiet(&series->points))
+        const size_t changes = block_size(series) > 0 ? count_changes(&series->points) : 0;
+        caution.tests += changes > 0;
+        if (block_size(series) > 0 && changes <= QUIET_CHANGES)
             add_bytes(&sum, series);
     }
-    const struct plim_trend trend = plim_trend_of(&sum, caution);
+    const double rate = lasting_rate(plim_trend_of(&sum, caution));
     free(sum.items);
-    return trend.course == PLIM_COURSE_GROWING ? trend.rate : 0;
+    return rate;
 }
 
 double plim_leads_growth(const struct plim_recording *recording)
 {
     double rate = growth_of_arrays(recording);
     PLIM_VEC_EACH(const struct plim_series, series, &recording->series) {
-        if (block_size(series) <= 0 || is_quiet(&series->points))
-            continue;
-        const struct plim_trend trend = plim_trend_of_series(recording, series);
-        rate += trend.course == PLIM_COURSE_GROWING ? trend.rate * block_size(series) : 0;
+        if (block_size(series) > 0 && count_changes(&series->points) > QUIET_CHANGES)
+            rate += block_size(series) * lasting_rate(plim_trend_of_series(recording, series));
     }
     return rate;
 }

@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* A bounded walk or slow noise seldom leaves a floor this many times its own height. */
-static const double least_over_noise = 2.25;
+static const double least_over_noise = 2;
 /* From this many times the noise, the last four steps of an array that doubles are all seen. */
 static const double countable_over_noise = 24;
 /* A warm-up whose time constant is a quarter of the run gains less than this in the last half. */
@@ -17,8 +17,8 @@ static const double least_late_share = 1.0 / 6;
 static const double least_part = 1.0 / 8;
 /* What stays within this share of the climb is level. */
 static const double level_share = 1.0 / 32;
-/* One weekend looks up to this much longer than another, by where the samples fall. */
-static const double pause_margin = 1.25;
+/* Of a few pauses at random, the last is seldom this many times the longest before it. */
+static const double pause_margin = 3;
 /* The lasting level is never far under the last samples, so it rises with them from here on. */
 static const double last_sure_share = 0.92;
 
@@ -66,7 +66,7 @@ static double longest_pause(struct climb climb)
     return longest;
 }
 
-/* It has not been level for long enough, nor for longer than it has paused before. */
+/* It has not been level for long enough, nor for much longer than it has paused before. */
 static bool is_under_way(struct climb climb)
 {
     const double since = 1 - fmax(PLIM_LEVEL_TAIL, pause_margin * longest_pause(climb));
@@ -87,12 +87,17 @@ static bool hides_its_steps(struct climb climb)
 /* Among many series, one is that far out by chance. */
 static bool dwarfs_noise(struct climb climb, double tests)
 {
-    return climb.gain > least_over_noise * sqrt(tests) * climb.floor->noise;
+    const struct plim_curve *curve = climb.floor->curve;
+    /* To come back from a dip is no climb. */
+    const double over_start =
+        climb.floor->lasting[curve->count - 1] -
+        plim_curve_edge(curve, 0, plim_curve_at(curve, PLIM_START_UP) + 1, PLIM_EDGE_MEAN).y;
+    return fmin(climb.gain, over_start) > least_over_noise * sqrt(tests) * climb.floor->noise;
 }
 
 static bool came_early(struct climb climb)
 {
-    return plim_floor_gain(climb.floor, 0.5, 1) < least_late_share * climb.gain;
+    return plim_floor_gain(climb.floor, 0.5, 1) < fmax(least_late_share * climb.gain, climb.floor->noise);
 }
 
 bool plim_climb_is_unexplained(const struct plim_floor *floor, struct plim_caution caution)

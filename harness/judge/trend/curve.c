@@ -7,8 +7,6 @@
 static const double moving_share = 0.75;
 /* A turn is a tooth if it is over half of the usual range, with a margin for noise. */
 static const double tooth_swing = 0.6;
-/* Five teeth leave gaps of about a fifth of the stretch. One half as long again is a lull. */
-static const double widest_gap = 0.3;
 /* Normal noise never makes a move this many times the median one. */
 static const double spike_size = 8;
 
@@ -159,17 +157,6 @@ static double usual_range(const struct plim_curve *curve, size_t begin, size_t e
     return plim_median(ranges, windows);
 }
 
-static bool is_spread(const struct plim_track *track, double from, double to)
-{
-    for (size_t k = 0; k <= track->count; k++) {
-        const double gap =
-            (k < track->count ? track->marks[k].x : to) - (k > 0 ? track->marks[k - 1].x : from);
-        if (gap > widest_gap * (to - from))
-            return false;
-    }
-    return true;
-}
-
 struct plim_track plim_curve_teeth(const struct plim_curve *curve, size_t begin, size_t end,
                                    enum plim_edge edge)
 {
@@ -196,9 +183,7 @@ struct plim_track plim_curve_teeth(const struct plim_curve *curve, size_t begin,
             turn = mark;
         }
     }
-    return is_spread(&track, curve->cells[begin].x, curve->cells[end - 1].x)
-               ? track
-               : (struct plim_track){0};
+    return track;
 }
 
 struct plim_line plim_curve_fit(const struct plim_curve *curve, size_t begin, size_t end)

@@ -79,7 +79,7 @@ struct plim_track plim_curve_track(const struct plim_curve *curve, size_t begin,
                                    size_t windows, enum plim_edge edge);
 /*
  * The troughs or the peaks of a sawtooth, whatever its period. The track is empty if the teeth are
- * more than it has room for, or leave a long part of the cells bare.
+ * more than it has room for.
  */
 struct plim_track plim_curve_teeth(const struct plim_curve *curve, size_t begin, size_t end,
                                    enum plim_edge edge);

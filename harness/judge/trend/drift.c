@@ -13,8 +13,8 @@
 #include <math.h>
 
 /* In standard deviations. With some 40 views that overlap, it gives under 0.1% of false alarms. */
-static const double growing_score = 3.4;
-/* Chance reaches this three times as often. */
+static const double growing_score = 3.5;
+/* Chance reaches this four times as often. */
 static const double unclear_score = 3.1;
 /* This costs only a longer run, and one noisy series in 30 may have that for nothing. */
 static const double doubtful_score = 2.3;

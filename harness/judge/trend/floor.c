@@ -7,10 +7,11 @@
 
 #include <math.h>
 
-/* A rise of which less stays has come back. A copy into a buffer 1.5 times as large keeps 1/3. */
-static const double least_kept = 1.0 / 8;
+/* A rise of which less stays has come back. A copy into a larger buffer keeps a third or more,
+ * less whatever the noise takes. */
+static const double least_kept = 1.0 / 32;
 /* Of a hundred moves of noise, the tallest is seldom this many times the next. */
-static const double flicker_margin = 1.5;
+static const double flicker_margin = 1.3;
 /* A move that is more than four doublings below the tallest is part of a tread. */
 static const double least_of_tallest = 1.0 / 20;
 /* In a noisy ramp, a move is seldom this many times the usual one. */
@@ -76,9 +77,9 @@ static bool is_sudden(const double *lows, size_t count, size_t first, size_t end
     size_t found = 0;
     for (size_t k = 0; k < SIDE; k++) {
         if (first > k + 1)
-            moves[found++] = lows[first - k - 1] - lows[first - k - 2];
+            moves[found++] = fabs(lows[first - k - 1] - lows[first - k - 2]);
         if (end + k < count)
-            moves[found++] = lows[end + k] - lows[end + k - 1];
+            moves[found++] = fabs(lows[end + k] - lows[end + k - 1]);
     }
     const double move = (lows[end - 1] - lows[first - 1]) / (double)(end - first);
     return move > suddenness * plim_median(moves, found);

@@ -148,6 +148,26 @@ static double chance_by_places(struct flight flight)
     return chance;
 }
 
+/*
+ * That heights keep one factor, which is more evidence where the load is uneven. It counts for
+ * half, and not at all for three steps, as a table for the record depth of a queue doubles too.
+ */
+static double chance_by_factor(struct flight flight)
+{
+    struct range factors = {INFINITY, 0};
+    for (const struct plim_stair *step = flight.first + 1; step <= flight.last; step++)
+        widen(&factors, step->height, step[-1].height, 0);
+    return count_of(flight) > ONE_OFFS + 1 && factors.least > least_factor
+               ? sqrt(chance_within(factors, 0))
+               : 1;
+}
+
+/* If the curve also rises between its steps, they are a table beside a ramp, which decides. */
+static bool is_most_of(struct flight flight, double gain)
+{
+    return climb_of(flight) > least_share * gain;
+}
+
 /* The longest run of last steps that is regular and is most of `gain`. `first` may be NULL. */
 static struct flight regular_part(struct flight flight, double gain, double tests)
 {
@@ -155,8 +175,9 @@ static struct flight regular_part(struct flight flight, double gain, double test
     if (count_of(part) > REGULAR_LIMIT)
         part.first = part.last + 1 - REGULAR_LIMIT;
     for (; part.first < part.last; part.first++) {
-        if (climb_of(part) > least_share * gain &&
-            fmin(chance_by_waits(part), chance_by_places(part)) * tests < regular_chance)
+        const double chance =
+            fmin(chance_by_waits(part) * chance_by_factor(part), chance_by_places(part));
+        if (is_most_of(part, gain) && chance * tests < regular_chance)
             return part;
     }
     part.first = NULL;
@@ -211,8 +232,8 @@ static double usual_rest(struct flight flight, size_t from, size_t count)
     return plim_median(rests, count);
 }
 
-/* Many steps, none of which is a quarter of the whole, at a pace that holds up to the end. */
-static bool keeps_coming(struct flight flight, double tests)
+/* Many steps of twice the noise, none a quarter of the whole, at a pace that holds to the end. */
+static bool keeps_coming(struct flight flight, double noise, double tests)
 {
     const size_t count = count_of(flight);
     const size_t half = count / 2;
@@ -220,7 +241,7 @@ static bool keeps_coming(struct flight flight, double tests)
     double tallest = 0;
     EACH_STEP(step, flight)
         tallest = fmax(tallest, step->height);
-    return (double)count >= MANY_STEPS + log(tests) && tallest < climb_of(flight) / 4 &&
+    return (double)count >= MANY_STEPS + log(tests) && tallest < climb_of(flight) / 4 && climb_of(flight) > 2 * noise * (double)count &&
            rest > TREAD_CELLS * 2 * flight.last->blur && quiet_of(flight) < 2 * rest &&
            usual_rest(flight, count - half, half) < most_slowing * usual_rest(flight, 1, half);
 }
@@ -302,10 +323,10 @@ struct plim_stairs plim_stairs_read(const struct plim_floor *floor, struct plim_
         return stairs_of(floor, regular, PLIM_COURSE_GROWING);
     if (regular.first == flight.first && has_missed_its_beat(regular))
         return passing;
-    if (climb_of(flight) < least_share * gain || is_overdue(flight) || thins_out(flight) ||
+    if (!is_most_of(flight, gain) || is_overdue(flight) || thins_out(flight) ||
         !plim_rise_is_large(floor->curve, flight.first->foot, climb_of(flight), caution))
         return passing;
-    if (keeps_coming(flight, tests))
+    if (keeps_coming(flight, floor->noise, tests))
         return stairs_of(floor, flight, PLIM_COURSE_GROWING);
     if (are_too_many(flight, tests) ||
         (tests < FEW_TESTS && (is_regular_pair(flight) || are_three(flight))))

@@ -39,6 +39,12 @@ static double copied_buffer(double t)
     return capacity + (capacity > 4 && used - capacity / 2 < 1.35 ? capacity / 2 : 0);
 }
 
+/* Each copy holds up the work for four samples. */
+static double held_up_buffer(double t)
+{
+    return 4 * exp2(STEPS(t, 0.025, 0.145, 0.345, 0.705));
+}
+
 static double three_doublings(double t)
 {
     return doubling(fmax(t, 0.15));
@@ -211,9 +217,16 @@ static double drained_queue(double t)
     return ramp(t, 0.05, 0.4) - ramp(t, 0.4, 0.75);
 }
 
-static double gentle_lift(double t)
+/* When it is full it drops a third of its entries, and holds that level. */
+static double trimmed_cache(double t)
 {
-    return ramp(t, 0.78, 0.84) * ramp(t, 0.78, 0.84) + 0.01 * t * t * (t > 0.84);
+    return t < 0.7 ? t : 0.47;
+}
+
+/* It is up by a little among bursts, which hide that from the search for steps. */
+static double lift_among_bursts(double t)
+{
+    return (t > 0.85) + (fmod(t, 0.1) > 0.025 && fmod(t, 0.1) < 0.055 ? 10 : 0);
 }
 
 struct row {
@@ -237,6 +250,7 @@ static struct plim_series draw(const struct row *row)
 
 static const struct row rows[] = {
     {"a buffer that is seen in its copy", copied_buffer, PLIM_COURSE_GROWING, MIB, 100},
+    {"a buffer whose copies take time", held_up_buffer, PLIM_COURSE_GROWING, MIB, 100},
     {"three doublings", three_doublings, PLIM_COURSE_GROWING, MIB, 100},
     {"two doublings", two_doublings, PLIM_COURSE_UNCLEAR, MIB, 100},
     {"a table that has stopped doubling", stopped_doubling, PLIM_COURSE_LEVEL, MIB, 100},
@@ -273,7 +287,8 @@ static const struct row rows[] = {
     {"three teeth", three_teeth, PLIM_COURSE_DOUBTFUL, MIB, 100},
     {"a burst that is dropped at once", short_burst, PLIM_COURSE_LEVEL, MIB, 100},
     {"a queue that is worked off", drained_queue, PLIM_COURSE_LEVEL, MIB, 100},
-    {"a lift that is no step", gentle_lift, PLIM_COURSE_DOUBTFUL, MIB, 100},
+    {"a cache that is trimmed", trimmed_cache, PLIM_COURSE_LEVEL, MIB, 100},
+    {"a lift among bursts", lift_among_bursts, PLIM_COURSE_DOUBTFUL, MIB, 100},
 };
 
 static void each_shape_takes_its_course(void **state)
@@ -332,6 +347,63 @@ static void six_rows_that_rise_at_uneven_times_do_not_pass(void **state)
     assert_true(plim_trend_of(&points, (struct plim_caution){0}).course >= PLIM_COURSE_UNCLEAR);
 }
 
+static struct plim_trend trend_of(shape *curve, struct plim_caution caution)
+{
+    const struct plim_series series = draw(&(struct row){"", curve, 0, MIB, 100});
+    const struct plim_trend trend = plim_trend_of(&series.points, caution);
+    free(series.points.items);
+    return trend;
+}
+
+static double under_noise(double t)
+{
+    return t + 0.4 * sin(1e4 * t * t);
+}
+
+static void one_of_many_series_needs_more_evidence(void **state)
+{
+    (void)state;
+    assert_int_equal(trend_of(under_noise, (struct plim_caution){0}).course, PLIM_COURSE_GROWING);
+    assert_true(trend_of(under_noise, (struct plim_caution){.tests = 1000}).course <
+                PLIM_COURSE_GROWING);
+}
+
+static void a_rise_within_the_error_of_sampling_passes(void **state)
+{
+    static shape *const shapes[] = {three_lumps, three_doublings, torn_down, under_noise};
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(shapes); i++)
+        assert_true(trend_of(shapes[i], (struct plim_caution){.sample_period = MIB}).course <
+                    PLIM_COURSE_UNCLEAR);
+}
+
+/* Both rise by far more than sampling explains. */
+static void a_sampled_warm_up_or_step_passes(void **state)
+{
+    (void)state;
+    const struct plim_caution caution = {.sample_period = 256};
+    assert_true(trend_of(slow_warm_up, caution).course < PLIM_COURSE_UNCLEAR);
+    assert_true(trend_of(one_step, caution).course < PLIM_COURSE_UNCLEAR);
+}
+
+static double after_a_faster_warm_up(double t)
+{
+    return t + 10 * fmin(t, 0.25);
+}
+
+static void a_trend_begins_where_its_line_does(void **state)
+{
+    (void)state;
+    assert_near(trend_of(after_a_faster_warm_up, (struct plim_caution){0}).from, 25, 5);
+}
+
+static void a_floor_above_the_earlier_ceiling_is_raised(void **state)
+{
+    (void)state;
+    assert_true(trend_of(full_cache, (struct plim_caution){0}).raised);
+    assert_false(trend_of(three_teeth, (struct plim_caution){0}).raised);
+}
+
 static void add_column(struct plim_recording *recording, size_t number, const struct row *row)
 {
     char name[32];
@@ -377,11 +449,21 @@ static void each_noisy_series_takes_its_course(void **state)
         uint64_t seed;
         const char *leak;
         double size;
-        enum plim_course least;
-        enum plim_course most;
+        enum plim_course least; /* of a leak; a sound series must pass */
     } witnesses[] = {
-        /* WITNESSES */
-        {"none", 0, "none", 0, PLIM_COURSE_LEVEL, PLIM_COURSE_GROWING},
+        {"came_early", 42, "none", 0, PLIM_COURSE_LEVEL},
+        {"dies_away", 555, "none", 0, PLIM_COURSE_LEVEL},
+        {"is_fading", 2229, "none", 0, PLIM_COURSE_LEVEL},
+        {"beat_limit", 524, "none", 0, PLIM_COURSE_LEVEL},
+        {"event_limit", 1979, "none", 0, PLIM_COURSE_LEVEL},
+        {"is_one_step", 1613, "none", 0, PLIM_COURSE_LEVEL},
+        {"is_most_of", 803, "none", 0, PLIM_COURSE_LEVEL},
+        {"hides_its_steps", 63, "array seen in its copy", 5, PLIM_COURSE_UNCLEAR},
+        {"longest_pause", 49, "late start", 2, PLIM_COURSE_UNCLEAR},
+        {"plim_track_despike", 5, "slabs or chunks", 1, PLIM_COURSE_GROWING},
+        {"tallest_move", 998, "doubling array", 5, PLIM_COURSE_GROWING},
+        {"cut_deepest_fall", 280, "growing map", 5, PLIM_COURSE_GROWING},
+        {"rise_of_levels", 512, "working days", 1, PLIM_COURSE_GROWING},
     };
     (void)state;
     for (size_t i = 0; i < PLIM_LEN(witnesses); i++) {
@@ -390,7 +472,8 @@ static void each_noisy_series_takes_its_course(void **state)
             .leak = plim_leak_shape_named(witnesses[i].leak),
             .size = witnesses[i].size,
         });
-        if (trial.course < witnesses[i].least || trial.course > witnesses[i].most)
+        if (trial.course < witnesses[i].least ||
+            (witnesses[i].size == 0 && trial.course >= PLIM_COURSE_UNCLEAR))
             fail_msg("%s: course %d", witnesses[i].rule, trial.course);
     }
 }
@@ -402,6 +485,11 @@ int main(void)
         cmocka_unit_test(a_pass_claims_no_less_than_the_rise_that_it_excused),
         cmocka_unit_test(a_rise_that_was_torn_down_keeps_its_rate),
         cmocka_unit_test(six_rows_that_rise_at_uneven_times_do_not_pass),
+        cmocka_unit_test(one_of_many_series_needs_more_evidence),
+        cmocka_unit_test(a_rise_within_the_error_of_sampling_passes),
+        cmocka_unit_test(a_sampled_warm_up_or_step_passes),
+        cmocka_unit_test(a_trend_begins_where_its_line_does),
+        cmocka_unit_test(a_floor_above_the_earlier_ceiling_is_raised),
         cmocka_unit_test(constant_columns_and_their_order_change_nothing),
         cmocka_unit_test(each_noisy_series_takes_its_course),
     };
