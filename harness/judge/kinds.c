@@ -5,6 +5,22 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* The blocks of a backlog all go, but for the error of the trend that measures them. */
+static const double drained_share = 0.9;
+/* Any vector keeps room for some hundreds of entries, and is right to. */
+static const double smallest_burst = 500;
+static const double smallest_retention_bytes = 64 * 1024;
+/* A queue's depth strays to a few times its usual one without any burst. */
+static const double burst_over_usual = 3;
+/* A count within this share of the burst from its usual level has not begun it, or is over it. */
+static const double calm_share = 1.0 / 20;
+/* Tables are few blocks. If this share of a burst's count stays as blocks, they are entries. */
+static const double many_blocks = 0.25;
+/* A free list keeps all that the burst brought, within what else comes and goes meanwhile. */
+static const double free_list_error = 0.1;
+/* A table of pointers is at least this share of entries of up to 256 bytes. */
+static const double least_table_share = 1.0 / 32;
+
 static double last_value(const struct plim_series *series)
 {
     return series->points.items[series->points.count - 1].value;
@@ -51,13 +67,9 @@ void plim_kinds_tell(struct plim_context *context)
     if (bytes->judgement.kind != PLIM_KIND_LEAK || blocks->judgement.kind != PLIM_KIND_BACKLOG)
         return;
     const double released = last_value(blocks->series) - blocks->series->at_rest;
-    if (released > 0.9 * plim_trend_growth(&blocks->trend))
+    if (released > drained_share * plim_trend_growth(&blocks->trend))
         bytes->judgement.kind = PLIM_KIND_BACKLOG;
 }
-
-/* Any vector keeps room for some hundreds of entries, and is right to. */
-static const double smallest_burst = 500;
-static const double smallest_retention_bytes = 64 * 1024;
 
 /* A count that rose far above its usual level, and has come back. */
 struct burst {
@@ -85,8 +97,9 @@ static bool find_burst(const struct plim_series *series, struct burst *burst)
     const double usual = usual_value(points);
     const double peak = plim_points_max(points);
     *burst = (struct burst){.size = peak - usual};
-    const double calm = usual + burst->size / 20;
-    if (burst->size < smallest_burst || burst->size < 3 * (usual - resting_level(series)) ||
+    const double calm = usual + calm_share * burst->size;
+    if (burst->size < smallest_burst ||
+        burst->size < burst_over_usual * (usual - resting_level(series)) ||
         !(series->at_rest <= calm))
         return false;
     const struct plim_point *point = points->items;
@@ -132,9 +145,10 @@ static bool retains(const struct plim_series *heap, const struct plim_finding *b
     if (kept < fmax(smallest_retention_bytes, sizeof(uint32_t) * burst->size))
         return false;
     /* Many blocks that stay are a cache that filled meanwhile, or else a free list of them all. */
-    if (blocks != NULL && left_behind(blocks->series, burst) > burst->size / 4)
-        return burst->before != NULL && fabs(heap->at_rest - before - brought) < brought / 10;
-    return kept >= brought / 2 || (kept >= before && kept >= brought / 32);
+    if (blocks != NULL && left_behind(blocks->series, burst) > many_blocks * burst->size)
+        return burst->before != NULL &&
+               fabs(heap->at_rest - before - brought) < free_list_error * brought;
+    return kept >= brought / 2 || (kept >= before && kept >= least_table_share * brought);
 }
 
 void plim_retention_find(struct plim_context *context)

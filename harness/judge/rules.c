@@ -12,6 +12,12 @@
 /* A rate is known to about 1%, so a limit of 48 admits a reading of 48.2. */
 static const double rate_slack = 1.01;
 
+/* Allowed sites must explain this much: the rest is the error of their rates, or of sampling. */
+static const double least_allowed_share = 0.95;
+static const double least_allowed_sampled_share = 0.8;
+/* A gauge counts a site's blocks if their rates agree within the error that each has. */
+static const double same_rate_error = 0.05;
+
 static bool matches(const char *pattern, const char *name)
 {
     return pattern == NULL || fnmatch(pattern, name, 0) == 0;
@@ -133,7 +139,8 @@ static void excuse_if_allowed(struct plim_context *context, struct plim_finding 
         plim_recording_closest(context->recording, finding->series->name);
     if (worst == NULL || finding->exceeded != NULL ||
         finding->trend.course == PLIM_COURSE_TOO_SHORT ||
-        finding->judgement.explained < (profile->sample_period > 0 ? 0.8 : 0.95))
+        finding->judgement.explained <
+            (profile->sample_period > 0 ? least_allowed_sampled_share : least_allowed_share))
         return;
     excuse(finding);
     plim_strings_add(&context->result->notes, "The growth of %s is allowed: %s",
@@ -156,7 +163,7 @@ static bool follows(const struct plim_context *context, const struct plim_findin
         if (site->allowed == NULL || strcmp(site->series, leader) != 0)
             continue;
         if ((site->holder != NULL && plim_text_equal(site->holder, finding->series->holder)) ||
-            fabs(finding->judgement.per_op / site->blocks_per_op - 1) < 0.05)
+            fabs(finding->judgement.per_op / site->blocks_per_op - 1) < same_rate_error)
             return true;
     }
     return false;

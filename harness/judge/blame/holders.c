@@ -11,8 +11,17 @@
 #include <math.h>
 #include <string.h>
 
+/* A misfit is the logarithm of a ratio of rates. Two rates are each good to about 4%. */
 static const double near_tie = 0.08;
+/* Half way to the misfit of three blocks for two, with that error. */
 static const double worst_misfit = 0.25;
+/* Several blocks for each entry must lose a tie with one, and a table must lose to both. */
+static const double several_blocks_misfit = 0.12;
+static const double table_misfit = 0.2;
+/* A line that makes fewer blocks for each entry has a table. */
+static const double table_blocks = 0.01;
+/* An entry of the queue library is at most a key, a node and a timer. */
+static const double most_blocks = 3;
 
 /* A queue, a limiter or a timer of the caller's own is no entry of anything that has a gauge. */
 static bool makes_no_entry(const char *call)
@@ -37,10 +46,10 @@ static bool may_hold(const struct plim_finding *gauge, const struct plim_series 
 static double misfit(const struct plim_suspect *suspect, double gauge_rate, bool queued)
 {
     const double blocks_each = suspect->block_rate / gauge_rate;
-    if (queued && !(blocks_each > 0.01))
-        return 0.2;
-    const double whole = queued ? fmin(fmax(round(blocks_each), 1), 3) : 1;
-    return fabs(log(blocks_each / whole)) + (whole > 1 ? 0.12 : 0);
+    if (queued && !(blocks_each > table_blocks))
+        return table_misfit;
+    const double whole = queued ? fmin(fmax(round(blocks_each), 1), most_blocks) : 1;
+    return fabs(log(blocks_each / whole)) + (whole > 1 ? several_blocks_misfit : 0);
 }
 
 /* A gauge's name is that of its queue, a dot, and that of the structure. */

@@ -13,8 +13,30 @@
 #include <string.h>
 
 enum {
-    DIFFERENCE_SITE_LIMIT = 20
+    DIFFERENCE_SITE_LIMIT = 20 /* a difference names every line that moved: one screen of them */
 };
+
+/* And none with under this share of the first, which would read 0%. */
+static const double least_difference_share = 0.01;
+/* That sampling alone names a line, where no verdict follows from it. */
+static const double blame_risk = 0.1;
+/* A look covers the run if it lacks only this share of it: its last snapshot may be early. */
+static const double uncovered_share = 0.05;
+/* A table that doubles is up to a third of a map, and may have no trend of its own. */
+static const double table_factor = 1.5;
+/* A line whose slope and rate agree within twice their error of 1% is straight. */
+static const double straight_factor = 1.02;
+/* Sites account for a rate within these factors: the error of a few rates, or of sampling. */
+static const double exact_factor = 1.05;
+static const double sampled_factor = 1.2;
+/*
+ * The rates of a short look are rougher. Too much is held to the closer bound, as it blames a cache
+ * that is warming up, where too little only looks for longer.
+ */
+static const double short_look_excess = 1.15;
+static const double short_look_factor = 1.25;
+/* Of what a burst left behind, the rest is small tables of other lines. */
+static const double least_retention_share = 0.8;
 
 static bool is_heap(const struct plim_series *series)
 {
@@ -28,13 +50,14 @@ static bool within(double value, double wanted, double factor)
 
 static bool covers_run(const struct plim_suspects *suspects, const struct plim_trend *trend)
 {
-    return suspects->axis == trend->axis && suspects->end >= trend->to - trend->span / 20;
+    return suspects->axis == trend->axis &&
+           suspects->end >= trend->to - uncovered_share * trend->span;
 }
 
 /* Whether much of the growth has no line, though the look went on to the end of the run. */
 static bool falls_short(const struct plim_suspects *suspects, const struct plim_trend *trend)
 {
-    return covers_run(suspects, trend) && suspects->rate < trend->rate / 1.5;
+    return covers_run(suspects, trend) && suspects->rate < trend->rate / table_factor;
 }
 
 /*
@@ -65,7 +88,7 @@ static bool reveals_leak(const struct plim_recording *recording, const struct pl
         return false;
     if (profile->sample_period <= 0) {
         const double classes = plim_leads_growth(recording);
-        return classes > 0 && (within(suspects->rate, classes, 1.5) ||
+        return classes > 0 && (within(suspects->rate, classes, table_factor) ||
                                (covers_run(suspects, trend) && suspects->rate > classes / 2));
     }
     const struct plim_series *series = plim_recording_find(recording, profile->series);
@@ -96,7 +119,7 @@ static void add_sites(struct plim_context *context, struct plim_finding *finding
 static bool must_have_grown(const struct plim_finding *finding, const struct plim_profile *profile,
                             double amount)
 {
-    return plim_sampled_exceeds(finding->trend.level, amount, profile->sample_period, 0.1);
+    return plim_sampled_exceeds(finding->trend.level, amount, profile->sample_period, blame_risk);
 }
 
 static void add_difference(struct plim_context *context, struct plim_finding *finding,
@@ -110,7 +133,7 @@ static void add_difference(struct plim_context *context, struct plim_finding *fi
     double gained = 0;
     size_t kept = 0;
     while (kept < suspects.count && kept < DIFFERENCE_SITE_LIMIT &&
-           suspects.items[kept].weight >= suspects.items[0].weight / 100 &&
+           suspects.items[kept].weight >= least_difference_share * suspects.items[0].weight &&
            (!unpaired || must_have_grown(finding, profile, suspects.items[kept].weight)))
         gained += suspects.items[kept++].weight;
     suspects.count = kept;
@@ -202,8 +225,8 @@ static void blame_growth(struct plim_context *context, struct plim_finding *find
             plim_tables_suspect(&suspects, profile, &recording->stacks, &finding->trend);
         const double share = accounted(&suspects, finding->series, &finding->trend);
         add_sites(context, finding, &suspects, share);
-        const bool straight = within(suspects.slope, suspects.rate, 1.02);
-        if (suspects.count == 1 && !straight && within(share, 1, 1.05) &&
+        const bool straight = within(suspects.slope, suspects.rate, straight_factor);
+        if (suspects.count == 1 && !straight && within(share, 1, exact_factor) &&
             !covers_run(&suspects, &finding->trend))
             adopt_rate(&context->result->sites.items[context->result->sites.count - 1],
                        &finding->judgement);
@@ -231,6 +254,19 @@ static void note_limits(struct plim_context *context, const struct plim_profile 
                          profile->series, plim_show_bytes(profile->sample_period).text);
 }
 
+/* After a teardown no line holds anything, so the blame is for what came before. It is a view. */
+static struct plim_profile up_to_fall(const struct plim_profile *profile,
+                                      const struct plim_trend *trend)
+{
+    struct plim_profile head = *profile;
+    if (!isnan(trend->fell_at) && trend->axis != PLIM_AXIS_SAMPLES) {
+        const struct plim_snapshot *last =
+            plim_snapshot_up_to(profile, trend->axis, trend->fell_at, PLIM_PHASE_LOAD);
+        head.snapshots.count = (size_t)(last - profile->snapshots.items) + 1;
+    }
+    return head;
+}
+
 void plim_sites_find(struct plim_context *context)
 {
     PLIM_VEC_EACH(struct plim_finding, finding, &context->findings) {
@@ -243,12 +279,13 @@ void plim_sites_find(struct plim_context *context)
             continue;
         const size_t sites_before = context->result->sites.count;
         const struct plim_snapshot *first = plim_profile_first(profile, PLIM_PHASE_LOAD);
+        const struct plim_profile head = up_to_fall(profile, &finding->trend);
         if (finding->burst != NULL)
             blame_retention(context, finding, profile);
         else if (finding->trend.course == PLIM_COURSE_TOO_SHORT)
             add_difference(context, finding, profile, first != last ? first : NULL, last);
         else
-            blame_growth(context, finding, profile);
+            blame_growth(context, finding, &head);
         if (context->result->sites.count > sites_before)
             note_limits(context, profile);
     }
@@ -262,7 +299,7 @@ static bool outruns_heap(const struct plim_recording *recording,
     if (blocks == NULL)
         return false;
     const struct plim_trend trend = plim_trend_of_series(recording, blocks);
-    return trend.course == PLIM_COURSE_GROWING && suspects->block_rate > 1.05 * trend.rate;
+    return trend.course == PLIM_COURSE_GROWING && suspects->block_rate > exact_factor * trend.rate;
 }
 
 /* Lines that rise faster than the series does include a buffer that will be emptied later. */
@@ -271,7 +308,7 @@ static bool outruns_series(const struct plim_suspects *suspects, double rate)
     double sum = 0;
     PLIM_VEC_EACH(const struct plim_suspect, suspect, suspects)
         sum += suspect->rate;
-    return sum > 1.25 * rate;
+    return sum > short_look_factor * rate;
 }
 
 static bool has_allowed_site(const struct plim_result *result)
@@ -291,7 +328,7 @@ bool plim_sites_settle(const struct plim_result *result, const struct plim_judge
     if (profile == NULL)
         return true;
     if (judgement->kind == PLIM_KIND_RETENTION)
-        return judgement->explained >= 0.8;
+        return judgement->explained >= least_retention_share;
     const struct plim_trend trend = plim_trend_of_series(recording, series);
     const bool growing = trend.course == PLIM_COURSE_GROWING;
     const double hidden = !growing && is_heap(series) ? plim_leads_growth(recording) : 0;
@@ -306,10 +343,12 @@ bool plim_sites_settle(const struct plim_result *result, const struct plim_judge
     if (profile->uncertain || (!whole && (outruns || has_allowed_site(result))))
         return false;
     if (!growing)
-        return (whole && profile->sample_period <= 0) || within(suspects.rate, hidden, 1.15);
-    if (!whole && (suspects.rate < trend.rate / 1.25 || suspects.rate > trend.rate * 1.15 ||
+        return (whole && profile->sample_period <= 0) ||
+               within(suspects.rate, hidden, short_look_excess);
+    if (!whole && (suspects.rate < trend.rate / short_look_factor ||
+                   suspects.rate > trend.rate * short_look_excess ||
                    (is_heap(series) && outruns_heap(recording, &suspects))))
         return false;
-    return suspects.count > 0 &&
-           within(accounted(&suspects, series, &trend), 1, profile->sample_period > 0 ? 1.2 : 1.05);
+    return suspects.count > 0 && within(accounted(&suspects, series, &trend), 1,
+                                        profile->sample_period > 0 ? sampled_factor : exact_factor);
 }

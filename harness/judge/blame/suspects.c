@@ -10,6 +10,20 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* The chance that sampling alone names a line: where that would be the verdict, */
+static const double verdict_risk = 0.005;
+/* and where growth is proved or no verdict follows, so that a wrong line costs only a look. */
+static const double blame_risk = 0.1;
+/* That the other lines together only seem to shrink, which withholds a finding. */
+static const double loss_risk = 0.05;
+/* At most ten lines can each gain this share of the whole. */
+static const double major_share = 0.1;
+
+enum {
+    SCREEN_WINDOWS = 8, /* the last is as long as a level tail must be */
+    SLOPE_CELLS = 3,    /* two always lie on a line */
+};
+
 /* The stacks that blame one frame, as a list threaded through `next`. Numbers are plus 1. */
 struct lines {
     uint32_t *first; /* by frame */
@@ -142,10 +156,10 @@ static struct proof proof_for(const struct plim_profile *profile, size_t lines, 
                         plim_snapshot_total(plim_profile_first(profile, PLIM_PHASE_LOAD));
     return (struct proof){
         .period = profile->sample_period,
-        .risk = (lenient ? 0.1 : 0.005) / (double)(lines + 1),
+        .risk = (lenient ? blame_risk : verdict_risk) / (double)(lines + 1),
         .course = lenient ? PLIM_COURSE_DOUBTFUL : PLIM_COURSE_GROWING,
         .lines = lines,
-        .major_gain = fabs(gain) / 10,
+        .major_gain = major_share * fabs(gain),
     };
 }
 
@@ -168,7 +182,8 @@ static bool ends_high(const struct plim_points *amounts)
     plim_curve_init(&curve, amounts);
     const double jitter = plim_curve_jitter(&curve, 0, curve.count, 0);
     for (enum plim_edge edge = PLIM_EDGE_FLOOR; edge <= PLIM_EDGE_MEAN; edge++) {
-        const struct plim_track track = plim_curve_track(&curve, 0, curve.count, 8, edge);
+        const struct plim_track track =
+            plim_curve_track(&curve, 0, curve.count, SCREEN_WINDOWS, edge);
         for (size_t k = 0; k + 1 < track.count; k++) {
             if (track.marks[track.count - 1].y > track.marks[k].y + jitter)
                 return true;
@@ -232,7 +247,7 @@ double plim_slope_between(const struct plim_points *points, enum plim_axis axis,
     }
     struct plim_curve curve;
     plim_curve_init(&curve, &part);
-    return curve.count >= 3 ? plim_curve_fit(&curve, 0, curve.count).slope : NAN;
+    return curve.count >= SLOPE_CELLS ? plim_curve_fit(&curve, 0, curve.count).slope : NAN;
 }
 
 /* Fills in what is said of the suspects together, whose sum is `guilty`. */
@@ -278,7 +293,7 @@ struct plim_suspects plim_suspects_by_trend(const struct plim_profile *profile,
         for (size_t i = 0; i < guilty.count; i++)
             (grows ? guilty : others).items[i].value += history.amounts.items[i].value;
     }
-    suspects.loss = fmax(suspects.loss, loss_of(&others, proof.period, 0.05));
+    suspects.loss = fmax(suspects.loss, loss_of(&others, proof.period, loss_risk));
     sum_up(&suspects, &guilty);
 
     lines_fini(&lines);
@@ -314,7 +329,7 @@ struct plim_suspects plim_suspects_by_difference(const struct plim_profile *prof
         const struct plim_holding after = held_by(&lines, frame, to);
         const double gain = after.amount - before.amount;
         const double period = from != NULL ? profile->sample_period : 0;
-        if (!plim_sampled_exceeds(before.amount, after.amount, period, 0.1))
+        if (!plim_sampled_exceeds(before.amount, after.amount, period, blame_risk))
             continue;
         *PLIM_VEC_PUSH(&suspects) = (struct plim_suspect){
             .stack = after.stack,

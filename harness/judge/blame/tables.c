@@ -5,6 +5,10 @@
 
 /* A line that gains less for each new block makes entries, and its own series would show a leak. */
 static const double least_bytes_per_block = 4096;
+/* A map has a few tables. A line with less of the unexplained growth is only warming up. */
+static const double least_share = 1.0 / 8;
+/* What a table gains in a stretch is up to this many times too little, by where it doubles. */
+static const double most_scale = 2;
 
 static bool is_among(const struct plim_suspects *suspects, const struct plim_stacks *stacks,
                      uint32_t stack)
@@ -27,14 +31,14 @@ void plim_tables_suspect(struct plim_suspects *suspects, const struct plim_profi
     size_t count = 0;
     double gained = 0;
     PLIM_VEC_EACH(const struct plim_suspect, line, &gainers) {
-        if (line->rate > unexplained / 8 && line->rate > least_bytes_per_block * line->block_rate &&
+        if (line->rate > least_share * unexplained &&
+            line->rate > least_bytes_per_block * line->block_rate &&
             !is_among(suspects, stacks, line->stack)) {
             gained += line->rate;
             gainers.items[count++] = *line;
         }
     }
-    /* What a table gains in a stretch is up to twice too little, by where the doublings fall. */
-    const double scale = fmin(unexplained / gained, 2);
+    const double scale = fmin(unexplained / gained, most_scale);
     for (size_t i = 0; i < count; i++) {
         struct plim_suspect table = gainers.items[i];
         table.per_op *= scale;

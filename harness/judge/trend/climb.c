@@ -97,7 +97,8 @@ static bool dwarfs_noise(struct climb climb, double tests)
 
 static bool came_early(struct climb climb)
 {
-    return plim_floor_gain(climb.floor, 0.5, 1) < fmax(least_late_share * climb.gain, climb.floor->noise);
+    return plim_floor_gain(climb.floor, 0.5, 1) <
+           fmax(least_late_share * climb.gain, climb.floor->noise);
 }
 
 bool plim_climb_is_unexplained(const struct plim_floor *floor, struct plim_caution caution)

@@ -32,6 +32,8 @@ static const double regular_patience = 3;
 static const double patience = 5;
 /* Steps at random lie this many standard deviations early once in 300. */
 static const double thinning_score = 2.7;
+/* Among many steps, one that is this share of the whole is a one-off that pads the count. */
+static const double most_of_one = 0.25;
 /* The rests of a cache that is nearly full of slabs double from its first steps to its last. */
 static const double most_slowing = 1.5;
 
@@ -232,7 +234,7 @@ static double usual_rest(struct flight flight, size_t from, size_t count)
     return plim_median(rests, count);
 }
 
-/* Many steps of twice the noise, none a quarter of the whole, at a pace that holds to the end. */
+/* Many steps of twice the noise, none far taller than the rest, at a pace that holds to the end. */
 static bool keeps_coming(struct flight flight, double noise, double tests)
 {
     const size_t count = count_of(flight);
@@ -241,7 +243,8 @@ static bool keeps_coming(struct flight flight, double noise, double tests)
     double tallest = 0;
     EACH_STEP(step, flight)
         tallest = fmax(tallest, step->height);
-    return (double)count >= MANY_STEPS + log(tests) && tallest < climb_of(flight) / 4 && climb_of(flight) > 2 * noise * (double)count &&
+    return (double)count >= MANY_STEPS + log(tests) && tallest < most_of_one * climb_of(flight) &&
+           climb_of(flight) > 2 * noise * (double)count &&
            rest > TREAD_CELLS * 2 * flight.last->blur && quiet_of(flight) < 2 * rest &&
            usual_rest(flight, count - half, half) < most_slowing * usual_rest(flight, 1, half);
 }
@@ -265,7 +268,7 @@ static bool are_three(struct flight flight)
 {
     const struct plim_stair *first = flight.first;
     const struct plim_stair *last = flight.last;
-    return count_of(flight) == 2 && first->moves + last->moves == 3 &&
+    return count_of(flight) == 2 && first->moves + last->moves == ONE_OFFS + 1 &&
            agree(first->height / (double)first->moves, last->height / (double)last->moves);
 }
 

@@ -97,7 +97,7 @@ static double read_up_to_fall(const struct plim_curve *curve, struct plim_cautio
         "rose for much of the run and then fell, as at a teardown or a restart",
         before.line,
     };
-    return curve->cells[fall.cells].x;
+    return curve->cells[head.count - 1].x;
 }
 
 /* Whether some last samples came well under the mean pace, for long enough to count. */

@@ -30,7 +30,7 @@ struct plim_trend {
     double level;
     double to;
     double span;    /* of the whole series */
-    double fell_at; /* where the trend ended in a teardown or a restart; NAN if it did not */
+    double fell_at; /* its last place before a teardown or a restart; NAN without one */
 };
 
 /* What, besides its own noise, a series must outweigh. */

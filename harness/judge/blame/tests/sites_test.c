@@ -384,9 +384,28 @@ static void two_dumps_give_their_difference_and_no_verdict(void **state)
     assert_string_equal(site_function(result, 0), "line0");
 }
 
+static double freed_at_the_end(double ops)
+{
+    return ops < 0.9 * RUN_OPS ? ops : 0;
+}
+
+static void a_line_is_blamed_for_what_it_held_before_a_teardown(void **state)
+{
+    static const struct line lines[] = {{"remember", freed_at_the_end, 48}, {0}};
+    struct plim_result *result = *state;
+    add_heap(result, lines);
+    add_replay(result, PLIM_HEAP_BYTES, lines, RUN_OPS);
+    judge(result);
+    assert_int_equal(result->verdict, PLIM_GROWING);
+    assert_string_equal(site_function(result, 0), "remember");
+    assert_near(result->sites.items[0].per_op, 48, 0.5);
+    assert_near(result->sites.items[0].share, 1, 0.01);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        RESULT_TEST(a_line_is_blamed_for_what_it_held_before_a_teardown),
         RESULT_TEST(lines_are_ranked_by_their_own_growth),
         RESULT_TEST(a_leak_too_slow_for_the_total_is_found_in_its_class),
         RESULT_TEST(a_leak_hidden_by_something_that_shrinks_is_found),

@@ -22,7 +22,8 @@ static void add_stacks(struct plim_recording *recording, size_t count)
     struct plim_random random = {count};
     add_points(recording, PLIM_SNAPSHOT_LIMIT);
     for (uint32_t i = 0; i < count; i++) {
-        const struct plim_frame frame = {"handle_request", "server.c", "server", i + 1};
+        const struct plim_frame frame = {
+            .function = "handle_request", .file = "server.c", .module = "server", .line = i + 1};
         const uint32_t number = plim_stacks_add_frame(&recording->stacks, &frame);
         plim_stacks_add(&recording->stacks, &number, 1);
     }
@@ -35,6 +36,30 @@ static void add_stacks(struct plim_recording *recording, size_t count)
         }
         plim_profile_add(profile, &snapshot);
     }
+}
+
+/* Most gauges and size classes of a run never move. */
+static void add_gauges(struct plim_recording *recording, size_t count, uint64_t noise)
+{
+    struct plim_random random = {count};
+    for (size_t i = 0; i < count; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "gauge%zu", i);
+        struct plim_series *gauge = plim_recording_series(recording, name, PLIM_UNIT_COUNT);
+        for (int ops = 1; ops <= 320; ops++)
+            *PLIM_VEC_PUSH(&gauge->points) =
+                (struct plim_point){ops, NAN, (double)plim_random_below(&random, noise)};
+    }
+}
+
+static void add_constant_gauges(struct plim_recording *recording, size_t count)
+{
+    add_gauges(recording, count, 1);
+}
+
+static void add_noisy_gauges(struct plim_recording *recording, size_t count)
+{
+    add_gauges(recording, count, 100);
 }
 
 static void measure(const char *what, void (*add)(struct plim_recording *, size_t), size_t count)
@@ -55,5 +80,7 @@ int main(void)
         measure("points", add_points, count);
     for (size_t count = 500; count <= 50000; count *= 10)
         measure("stacks in 128 snapshots", add_stacks, count);
+    measure("constant series", add_constant_gauges, 60);
+    measure("noisy series", add_noisy_gauges, 60);
     return 0;
 }

@@ -85,6 +85,11 @@ static double three_lumps(double t)
     return STEPS(t, 0.15, 0.2, 0.47);
 }
 
+static double lumps_among_spikes(double t)
+{
+    return three_lumps(t) + (fmod(round(100 * t), 11) == 0 ? 5 : 0);
+}
+
 static double lumps_in_a_row(double t)
 {
     return STEPS(t, 0.305, 0.315, 0.8);
@@ -259,6 +264,7 @@ static const struct row rows[] = {
     {"one late step", one_step, PLIM_COURSE_DOUBTFUL, MIB, 100},
     {"two steps", two_steps, PLIM_COURSE_DOUBTFUL, MIB, 100},
     {"three lumps", three_lumps, PLIM_COURSE_UNCLEAR, MIB, 100},
+    {"three lumps among taller spikes", lumps_among_spikes, PLIM_COURSE_UNCLEAR, MIB, 100},
     {"three small buffers", three_lumps, PLIM_COURSE_DOUBTFUL, 512, 100},
     {"three more connections", three_lumps, PLIM_COURSE_DOUBTFUL, 1, 100},
     {"lumps in successive samples", lumps_in_a_row, PLIM_COURSE_UNCLEAR, MIB, 100},
@@ -333,7 +339,7 @@ static void a_rise_that_was_torn_down_keeps_its_rate(void **state)
     const struct plim_trend trend = plim_trend_of(&series.points, (struct plim_caution){0});
     free(series.points.items);
     assert_near(trend.per_op, 100, 1e-9);
-    assert_near(trend.fell_at, 54, 0);
+    assert_near(trend.fell_at, 53, 0);
 }
 
 static void six_rows_that_rise_at_uneven_times_do_not_pass(void **state)
@@ -386,15 +392,15 @@ static void a_sampled_warm_up_or_step_passes(void **state)
     assert_true(trend_of(one_step, caution).course < PLIM_COURSE_UNCLEAR);
 }
 
-static double after_a_faster_warm_up(double t)
+static double late_start(double t)
 {
-    return t + 10 * fmin(t, 0.25);
+    return fmax(t - 0.25, 0);
 }
 
 static void a_trend_begins_where_its_line_does(void **state)
 {
     (void)state;
-    assert_near(trend_of(after_a_faster_warm_up, (struct plim_caution){0}).from, 25, 5);
+    assert_near(trend_of(late_start, (struct plim_caution){0}).from, 25, 5);
 }
 
 static void a_floor_above_the_earlier_ceiling_is_raised(void **state)
@@ -460,7 +466,7 @@ static void each_noisy_series_takes_its_course(void **state)
         {"is_most_of", 803, "none", 0, PLIM_COURSE_LEVEL},
         {"hides_its_steps", 63, "array seen in its copy", 5, PLIM_COURSE_UNCLEAR},
         {"longest_pause", 49, "late start", 2, PLIM_COURSE_UNCLEAR},
-        {"plim_track_despike", 5, "slabs or chunks", 1, PLIM_COURSE_GROWING},
+        {"plim_track_despike", 219, "array seen in its copy", 1, PLIM_COURSE_UNCLEAR},
         {"tallest_move", 998, "doubling array", 5, PLIM_COURSE_GROWING},
         {"cut_deepest_fall", 280, "growing map", 5, PLIM_COURSE_GROWING},
         {"rise_of_levels", 512, "working days", 1, PLIM_COURSE_GROWING},
