@@ -131,13 +131,13 @@ void plim_say_site(const struct plim_terminal *term, const struct plim_result *r
         if (plim_same_line(result, site, other))
             plim_say(term, PLIM_PLAIN, "    %s\n", plim_phrase_site(result, other).text);
     }
+    say_callers(term, &result->recording.stacks, site->stack, above);
     const char *holder = plim_holder_of(result, site);
     if (holder != NULL)
         plim_say(term, PLIM_PLAIN, "    held by %s\n", holder);
     say_why_it_stays(term, result, plim_site_with_why(result, site));
     if (site->allowed != NULL)
         plim_say(term, PLIM_PLAIN, "    allowed: %s\n", site->allowed);
-    say_callers(term, &result->recording.stacks, site->stack, above);
 }
 
 void plim_say_sites(const struct plim_terminal *term, const struct plim_result *result)

@@ -19,14 +19,14 @@
     calls table_insert (libtable.so)
     heap_bytes +48 B/op, 100% of the growth
     timers +0.5/op, 100% of the growth
+      by serve (src/main.c:20)
+      by main (src/main.c:90)
     held by the table of resync
     retains 1.83 MiB, counting what its blocks own from name_copy (src/task.c:41)
     25% lost, in a cycle: Peer.other -&gt; Peer
     75% held by server-&gt;log-&gt;resync (global, src/server.c:8), a list or tree of 30,000
     2% of its blocks are never freed
     the others are freed by task_release (src/task.c:41), called from serve (src/main.c:20)
-      by serve (src/main.c:20)
-      by main (src/main.c:90)
 
   The sites account for 100% of the growth of heap_bytes.
   Note: RSS rises too in resync.
