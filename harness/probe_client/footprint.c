@@ -42,7 +42,8 @@ static void renew_limits(const struct plim_client *client, pid_t thread,
     const struct plim_process_limits limits = plim_procfs_limits(thread);
     set_limit(recording, PLIM_FDS, limits.fds);
     set_limit(recording, PLIM_THREADS,
-              client->totals.threads_at_refusal > 0 ? (double)client->totals.threads_at_refusal : NAN);
+              client->totals.threads_at_refusal > 0 ? (double)client->totals.threads_at_refusal
+                                                    : NAN);
     set_limit(recording, PLIM_MAPPINGS,
               latest(recording, PLIM_MAPPINGS) + limits.mappings - map->count);
     const double room = limits.address_space_bytes - map->bytes;

@@ -8,7 +8,8 @@
 #define PLIM_METRIC_SERIES "metric_series" /* how many series the page has */
 
 enum {
-    PLIM_LABELLED_GAUGE_LIMIT = 256 /* series with labels; later ones are summed by name, as NAME{...} */
+    PLIM_LABELLED_GAUGE_LIMIT =
+        256 /* series with labels; later ones are summed by name, as NAME{...} */
 };
 
 /* The state of one recording. Set the first three, and leave the rest zero. */

@@ -60,11 +60,19 @@ static void a_timeout_names_the_operation_that_hung(void **state)
 static void growth_that_ends_in_a_failure_is_an_error_with_its_line(void **state)
 {
     (void)state;
-    json_t *result = run_one(2, "trouble", "exhausts");
+    json_t *result = run_one(2, "trouble", "exhausts --ops 6000");
     assert_contains(plim_test_string(result, "reason"), "tep 5000 failed");
     assert_blamed(result, "heap_bytes", "devour");
     assert_contains(plim_test_string(result, "notes/0"),
                     "Up to then it was growing: heap_bytes grows by 64 B per operation");
+}
+
+static void a_failure_past_the_asked_length_does_not_erase_the_finding(void **state)
+{
+    (void)state;
+    json_t *result = run_one(1, "trouble", "exhausts --ops 4000");
+    assert_blamed(result, "heap_bytes", "devour");
+    assert_contains(plim_test_string(result, "notes/0"), "tep 5000 failed");
 }
 
 static void the_others_still_run_and_an_error_outranks_a_finding(void **state)
@@ -201,6 +209,7 @@ int main(void)
         TEST(growing_into_the_cap_is_a_finding_with_its_line),
         TEST(a_timeout_names_the_operation_that_hung),
         TEST(growth_that_ends_in_a_failure_is_an_error_with_its_line),
+        TEST(a_failure_past_the_asked_length_does_not_erase_the_finding),
         TEST(the_others_still_run_and_an_error_outranks_a_finding),
         TEST(a_library_without_scenarios_is_refused),
         TEST(a_blind_run_never_passes),

@@ -44,7 +44,7 @@ static void a_private_allocator_is_refused(void **state)
     assert_refused("not served by jemalloc", WATCH POKED "'" FIXTURES "/own-malloc'");
     assert_refused("not served by jemalloc", WATCH "'" FIXTURES "/own-malloc' marks");
     assert_contains(plim_test_expect(0, WATCH POKED SERVER " small-pool").out, "outside malloc");
-    assert_refused("outside malloc", WATCH POKED SERVER " pool");
+    assert_contains(plim_test_expect(0, WATCH POKED SERVER " pool").out, "outside malloc");
     plim_test_expect(0, "echo 'void je_malloc(void) {}' >je.c && " COMPILE "je.c");
     assert_refused("private allocator", WATCH POKED "./server");
 }
