@@ -3,6 +3,7 @@
  * A finding needs only its own evidence. A pass also needs a run that could have shown one.
  */
 #include "harness/judge/judge.h"
+#include "harness/judge/leads.h"
 #include "harness/judge/reason.h"
 #include "harness/judge/words.h"
 #include "harness/util/text.h"
@@ -165,6 +166,20 @@ static void weigh_blind_spots(const struct plim_context *context)
     }
 }
 
+/* A run that was stopped has had no closer look at a size class that grows under a steady total. */
+static void weigh_leads(const struct plim_context *context)
+{
+    const struct plim_recording *recording = context->recording;
+    const struct plim_series *blocks = plim_recording_find(recording, PLIM_HEAP_BLOCKS);
+    const struct plim_profile *closest = plim_recording_closest(recording, PLIM_HEAP_BYTES);
+    if (context->result->verdict == PLIM_STEADY && recording->ending == PLIM_ENDING_CUT_SHORT &&
+        blocks != NULL && blocks->exact && (closest == NULL || closest->sample_period > 0) &&
+        plim_leads_growth(recording) > 0)
+        plim_result_conclude(context->result, PLIM_INCONCLUSIVE,
+                             "A part of the heap may be growing under a steady total, and the run "
+                             "ended before the replay that would tell.");
+}
+
 /* Whether the way that the run ended takes the place of what it showed. */
 static bool ending_overrules(const struct plim_context *context)
 {
@@ -256,6 +271,7 @@ void plim_verdict_reach(struct plim_context *context)
 {
     weigh_evidence(context);
     allow_for_warm_up(context);
+    weigh_leads(context);
     weigh_blind_spots(context);
     weigh_ending(context);
     if (context->result->verdict != PLIM_GROWING)

@@ -1,5 +1,6 @@
 /* Totals decide whether a series grows, and its closest profile decides where. */
 #include "harness/judge/blame/holders.h"
+#include "harness/judge/blame/migration.h"
 #include "harness/judge/blame/suspects.h"
 #include "harness/judge/blame/tables.h"
 #include "harness/judge/context.h"
@@ -84,12 +85,13 @@ static double accounted(const struct plim_suspects *suspects, const struct plim_
 static bool reveals_leak(const struct plim_recording *recording, const struct plim_profile *profile,
                          const struct plim_suspects *suspects, const struct plim_trend *trend)
 {
-    if (suspects->count == 0 || profile->uncertain)
+    if (suspects->count == 0)
         return false;
     if (profile->sample_period <= 0) {
         const double classes = plim_leads_growth(recording);
         return classes > 0 && (within(suspects->rate, classes, table_factor) ||
-                               (covers_run(suspects, trend) && suspects->rate > classes / 2));
+                               (!profile->uncertain && covers_run(suspects, trend) &&
+                                suspects->rate > classes / 2));
     }
     const struct plim_series *series = plim_recording_find(recording, profile->series);
     return series->sample_period > 0 && covers_run(suspects, trend) &&
@@ -176,6 +178,22 @@ static void uncover(struct plim_finding *finding, const struct plim_suspects *su
     finding->judgement.per_second = suspects->items[0].per_second * scale;
 }
 
+static void weigh_hidden_growth(const struct plim_recording *recording,
+                                struct plim_finding *finding, const struct plim_profile *profile,
+                                const struct plim_suspects *suspects)
+{
+    const enum plim_loser loser = profile->uncertain
+                                      ? plim_migration_loser(recording, suspects->items[0].stack)
+                                      : PLIM_LOSER_OTHER_LINES;
+    if (loser == PLIM_LOSER_OTHER_LINES) {
+        uncover(finding, suspects);
+    } else if (loser == PLIM_LOSER_UNKNOWN) {
+        finding->judgement.verdict = PLIM_INCONCLUSIVE;
+        finding->trend.rate = suspects->rate;
+        finding->trend.doubt = "is steady, but one line gains while older blocks are freed";
+    }
+}
+
 /*
  * One line that is all of the growth has the rate of the whole run. A short look only nears that,
  * unless the line is straight: then its own rate is free of the total's noise.
@@ -216,7 +234,7 @@ static void blame_growth(struct plim_context *context, struct plim_finding *find
         profile, &recording->stacks, finding->trend.course == PLIM_COURSE_GROWING);
     if (finding->judgement.verdict != PLIM_GROWING && is_heap(finding->series) &&
         reveals_leak(recording, profile, &suspects, &finding->trend))
-        uncover(finding, &suspects);
+        weigh_hidden_growth(recording, finding, profile, &suspects);
 
     if (finding->judgement.verdict != PLIM_STEADY && suspects.count > 0) {
         finding->released = suspects.items[0].released;
@@ -282,7 +300,7 @@ void plim_sites_find(struct plim_context *context)
         const struct plim_profile head = up_to_fall(profile, &finding->trend);
         if (finding->burst != NULL)
             blame_retention(context, finding, profile);
-        else if (finding->trend.course == PLIM_COURSE_TOO_SHORT)
+        else if (finding->trend.course == PLIM_COURSE_TOO_SHORT || finding->stopped_by_limit)
             add_difference(context, finding, profile, first != last ? first : NULL, last);
         else
             blame_growth(context, finding, &head);

@@ -1,0 +1,20 @@
+/*
+ * Under a steady total, a line may gain blocks of one size while blocks from before tracking began
+ * are freed. If those were its own, its entries are only changing size. If not, it leaks beside a
+ * cache that shrinks. Only jemalloc's samples, which go back to the start, know whose they were.
+ */
+#ifndef PLIM_JUDGE_BLAME_MIGRATION_H
+#define PLIM_JUDGE_BLAME_MIGRATION_H
+
+#include "harness/model/recording.h"
+
+enum plim_loser {
+    PLIM_LOSER_UNKNOWN,
+    PLIM_LOSER_SAME_LINE,
+    PLIM_LOSER_OTHER_LINES,
+};
+
+/* Who has been losing memory while the line that `stack` blames has gained some. */
+enum plim_loser plim_migration_loser(const struct plim_recording *recording, uint32_t stack);
+
+#endif
