@@ -17,8 +17,8 @@
 #define PLIM_MAPPED_BYTES "mapped_bytes"
 #define PLIM_RSS_BYTES "rss_bytes"
 #define PLIM_OUTSIDE_MALLOC "outside_malloc_bytes"
-#define PLIM_CHILDREN "children"
-#define PLIM_GAUGES "gauges"                  /* how many there are */
+#define PLIM_CHILDREN "child_processes" /* zombies too */
+#define PLIM_GAUGES "gauge_count"
 #define PLIM_HEAP_CLASS_PREFIX "heap_blocks." /* "heap_blocks.48": the blocks of one size class */
 
 enum plim_unit {

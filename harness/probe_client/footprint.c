@@ -70,8 +70,11 @@ void plim_footprint_sample(struct plim_footprint *footprint, const struct plim_c
         outside->role = PLIM_ROLE_SUSPECT;
         outside->exact = false;
     }
-    put(recording, PLIM_CHILDREN, PLIM_UNIT_COUNT, moment, plim_procfs_descendants(client->pid));
+    put(recording, PLIM_CHILDREN, PLIM_UNIT_COUNT, moment,
+        footprint->adopter != 0 ? fmax(plim_procfs_descendants(footprint->adopter) - 1, 0)
+                                : plim_procfs_descendants(client->pid));
     if (moment.phase == PLIM_PHASE_LOAD)
         renew_limits(client, thread, &map);
-    *footprint = (struct plim_footprint){.due = began + (plim_now() - began) / share_of_time};
+    footprint->due = began + (plim_now() - began) / share_of_time;
+    footprint->passed = 0;
 }

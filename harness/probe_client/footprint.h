@@ -6,6 +6,7 @@
 
 /* All zeroes is the state before the first sample. */
 struct plim_footprint {
+    pid_t adopter;   /* a subreaper above it, whose orphans count as its children; or 0 */
     double due;      /* on plim_now() */
     unsigned passed; /* samples since the latest reading */
 };

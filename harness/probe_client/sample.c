@@ -22,17 +22,9 @@ struct sample {
 static struct plim_series *put(const struct sample *sample, const char *name, enum plim_unit unit,
                                double value)
 {
-    if (isnan(value))
-        return NULL;
-    struct plim_series *series = plim_recording_series(sample->recording, name, unit);
     const struct plim_moment *moment = &sample->moment;
-    if (moment->phase == PLIM_PHASE_BEFORE)
-        series->before = value;
-    else if (moment->phase == PLIM_PHASE_REST)
-        series->at_rest = value;
-    else
-        *PLIM_VEC_PUSH(&series->points) = (struct plim_point){moment->ops, moment->seconds, value};
-    return series;
+    return plim_recording_put(sample->recording, name, unit, moment->phase,
+                              (struct plim_point){moment->ops, moment->seconds, value});
 }
 
 /* For a count that is reported from its first use on, and was 0 until then. Put the heap last. */
@@ -82,9 +74,10 @@ static void put_kernel_counts(const struct sample *sample, const struct plim_cli
 
 static bool is_reserved(const char *name)
 {
-    static const char *const names[] = {PLIM_HEAP_BYTES, PLIM_HEAP_BLOCKS, PLIM_TIMERS,
-                                        PLIM_FDS,        PLIM_THREADS,     PLIM_MAPPINGS,
-                                        PLIM_RSS_BYTES,  PLIM_MAPPED_BYTES};
+    static const char *const names[] = {PLIM_HEAP_BYTES, PLIM_HEAP_BLOCKS,  PLIM_TIMERS,
+                                        PLIM_FDS,        PLIM_THREADS,      PLIM_MAPPINGS,
+                                        PLIM_RSS_BYTES,  PLIM_MAPPED_BYTES, PLIM_OUTSIDE_MALLOC,
+                                        PLIM_CHILDREN,   PLIM_GAUGES};
     for (size_t i = 0; i < PLIM_LEN(names); i++) {
         if (plim_text_equal(name, names[i]))
             return true;
@@ -144,8 +137,13 @@ static void put_all(const struct sample *sample, const struct plim_client *clien
 
     sample->recording->threaded |= totals->threaded;
     if (totals->gauges_dropped)
-        plim_recording_note(sample->recording, "Only the first %d gauges were recorded.",
-                            PLIM_GAUGE_LIMIT);
+        plim_recording_blind_spot(sample->recording, PLIM_BLIND_SERIES,
+                                  "Only the first %d gauges were recorded.", PLIM_GAUGE_LIMIT);
+    /* Gauges come into being as they are first used, so their number matters only at the limit. */
+    struct plim_series *gauges =
+        put(sample, PLIM_GAUGES, PLIM_UNIT_COUNT, (double)sample->gauges.count);
+    gauges->role = totals->gauges_dropped ? PLIM_ROLE_JUDGED : PLIM_ROLE_LEAD;
+    gauges->limit = PLIM_GAUGE_LIMIT;
 }
 
 static void take_class(struct plim_client *client, struct plim_record *record)

@@ -1,3 +1,7 @@
 plim_module(plim_driver SOURCES driver.c LINK plim_measure)
 
 plim_add_folders(files scenario valgrind scrape watch assertion)
+
+if(PLIMSOLL_TESTS)
+  plim_add_folders(tests)
+endif()

@@ -1,6 +1,5 @@
 #include "harness/sources/driver.h"
 
-#include "harness/util/child.h"
 #include "harness/util/interrupt.h"
 
 #include <errno.h>
@@ -27,7 +26,28 @@ static int wait_for(int done_fd, int cancel_fd, double deadline)
     }
 }
 
-static int drive(const struct plim_driver *driver, uint64_t number, int cancel_fd, double deadline,
+/* A daemon that one round starts may serve the next. */
+static void keep_survivors(struct plim_driver *driver, struct plim_child child)
+{
+    size_t kept = 0;
+    PLIM_VEC_EACH(struct plim_child, earlier, &driver->ended) {
+        if (plim_child_has_survivors(earlier))
+            driver->ended.items[kept++] = *earlier;
+        else
+            plim_child_stop(earlier);
+    }
+    driver->ended.count = kept;
+    *PLIM_VEC_PUSH(&driver->ended) = child;
+}
+
+void plim_driver_fini(struct plim_driver *driver)
+{
+    PLIM_VEC_EACH(struct plim_child, child, &driver->ended)
+        plim_child_stop(child);
+    free(driver->ended.items);
+}
+
+static int drive(struct plim_driver *driver, uint64_t number, int cancel_fd, double deadline,
                  struct plim_error *err)
 {
     char *round = plim_format("PLIMSOLL_ROUND=%" PRIu64, number);
@@ -42,7 +62,8 @@ static int drive(const struct plim_driver *driver, uint64_t number, int cancel_f
     if (rc < 0)
         return plim_error_wrap(err, -EIO, "the driver did not start");
     rc = wait_for(child.exit_fd, cancel_fd, deadline);
-    const int status = plim_child_stop(&child);
+    const int status = rc == 0 ? plim_child_status(&child) : plim_child_stop(&child);
+    keep_survivors(driver, child);
     if (rc == 0 && status != 0) {
         char *ending = plim_child_describe(status);
         rc = plim_error_set(err, -EIO, "the driver %s in round %" PRIu64, ending, number);

@@ -3,6 +3,7 @@
 #define PLIM_SOURCES_DRIVER_H
 
 #include "harness/measure/source.h"
+#include "harness/util/child.h"
 
 /* Set the first four, and leave the rest zero. */
 struct plim_driver {
@@ -13,7 +14,11 @@ struct plim_driver {
 
     double slot; /* how many times `every` has gone by */
     struct plim_random random;
+    PLIM_VEC(struct plim_child) ended; /* runs of the command that may have left a daemon */
 };
+
+/* Ends all that the command has left running. */
+void plim_driver_fini(struct plim_driver *driver);
 
 /*
  * Does one round, and moves the loop's position on. A wait ends at a random moment within its

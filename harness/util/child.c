@@ -1,15 +1,17 @@
 #include "harness/util/child.h"
 
 #include "harness/util/interrupt.h"
+#include "harness/util/subreaper.h"
 #include "harness/util/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,7 +60,8 @@ static bool prepare_child(const struct plim_launch *launch, pid_t parent)
 }
 
 /* Returns the child, or -1 with errno set to why fork or exec failed. */
-static pid_t fork_and_exec(const struct plim_launch *launch, char *const *argv, char *const *env)
+static pid_t fork_and_exec(const struct plim_launch *launch, char *const *argv, char *const *env,
+                           const sigset_t *mask)
 {
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0)
@@ -66,7 +69,7 @@ static pid_t fork_and_exec(const struct plim_launch *launch, char *const *argv, 
     const pid_t parent = getpid();
     pid_t child = fork();
     if (child == 0) {
-        if (prepare_child(launch, parent))
+        if (prepare_child(launch, parent) && sigprocmask(SIG_SETMASK, mask, NULL) == 0)
             execvpe(argv[0], argv, env);
         _exit(write(report[1], &errno, sizeof errno) < 0 ? 126 : 127);
     }
@@ -81,6 +84,35 @@ static pid_t fork_and_exec(const struct plim_launch *launch, char *const *argv, 
     return child;
 }
 
+/* Returns the subreaper, which first sends the child's pid or a negative errno over `line`. */
+static pid_t fork_subreaper(int line, const struct plim_launch *launch, char *const *argv,
+                            char *const *env)
+{
+    sigset_t all;
+    sigset_t mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    const pid_t subreaper = fork();
+    if (subreaper == 0) {
+        /* In a group of its own, it outlasts a kill of the whole job. */
+        const bool able = setpgid(0, 0) == 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
+        const pid_t child = able ? fork_and_exec(launch, argv, env, &mask) : -1;
+        send(line, &(const int){child > 0 ? child : -errno}, sizeof(int), MSG_NOSIGNAL);
+        plim_subreaper_run(line, child > 0 ? child : 0);
+    }
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return subreaper;
+}
+
+static int receive(int line, int otherwise)
+{
+    int number = 0;
+    ssize_t size = 0;
+    while ((size = recv(line, &number, sizeof number, MSG_WAITALL)) < 0 && errno == EINTR) {
+    }
+    return size == sizeof number ? number : otherwise;
+}
+
 int plim_child_start(struct plim_child *child, const struct plim_launch *launch,
                      struct plim_error *err)
 {
@@ -90,11 +122,22 @@ int plim_child_start(struct plim_child *child, const struct plim_launch *launch,
     *PLIM_VEC_PUSH(&argv) = NULL;
     struct plim_strings env = build_environment(launch->env);
 
-    const pid_t pid = fork_and_exec(launch, argv.items, env.items);
-    child->pid = pid > 0 ? pid : 0;
-    child->exit_fd = pid > 0 ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+    *child = (struct plim_child){.exit_fd = -1};
+    int line[2];
+    int started = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) == 0 ? 0 : -errno;
+    if (started == 0) {
+        const pid_t subreaper = fork_subreaper(line[1], launch, argv.items, env.items);
+        started = subreaper > 0 ? 0 : -errno;
+        close(line[1]);
+        *child =
+            (struct plim_child){.subreaper = subreaper > 0 ? subreaper : 0, .exit_fd = line[0]};
+    }
+    if (started == 0)
+        started = receive(child->exit_fd, -ECHILD);
+    child->pid = started > 0 ? started : 0;
     int rc = 0;
-    if (child->exit_fd < 0) {
+    if (started < 0) {
+        errno = -started;
         rc = plim_error_errno(err, "cannot start '%s'", launch->argv[0]);
         plim_child_stop(child);
     }
@@ -103,17 +146,30 @@ int plim_child_start(struct plim_child *child, const struct plim_launch *launch,
     return rc;
 }
 
+int plim_child_status(struct plim_child *child)
+{
+    const int status = child->pid != 0 ? receive(child->exit_fd, SIGKILL) : 0;
+    child->pid = 0;
+    return status;
+}
+
+bool plim_child_has_survivors(const struct plim_child *child)
+{
+    return child->subreaper != 0 && poll(&(struct pollfd){child->exit_fd, POLLIN, 0}, 1, 0) == 0;
+}
+
 int plim_child_stop(struct plim_child *child)
 {
-    int status = 0;
-    if (child->pid == 0)
-        return status;
-    /* The leader is not yet reaped, so its number cannot have passed to another process. */
-    kill(-child->pid, SIGKILL);
-    kill(child->pid, SIGKILL);
-    while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR) {
+    if (child->subreaper != 0)
+        shutdown(child->exit_fd, SHUT_WR);
+    const int status = plim_child_status(child);
+    int own_status = 0;
+    while (child->subreaper != 0 && waitpid(child->subreaper, &own_status, 0) < 0 &&
+           errno == EINTR) {
     }
-    if (child->exit_fd >= 0)
+    if (WIFSIGNALED(own_status)) /* the one signal that it cannot pass on */
+        raise(WTERMSIG(own_status));
+    if (child->exit_fd > 0)
         close(child->exit_fd);
     *child = (struct plim_child){.exit_fd = -1};
     return status;

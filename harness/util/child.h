@@ -18,15 +18,23 @@ struct plim_launch {
 };
 
 struct plim_child {
-    pid_t pid;   /* also its process group; 0 once it is stopped */
-    int exit_fd; /* readable once it has ended */
+    pid_t pid;       /* also its process group; 0 once it is stopped */
+    pid_t subreaper; /* its parent, and the ancestor of all that it starts; see subreaper.h */
+    int exit_fd;     /* readable once it has ended */
 };
 
-/* It gets a process group of its own, and is killed if the calling thread ends first. */
+/* It gets a process group of its own, which is killed when it ends. Nothing that it starts outlives
+ * this process. */
 int plim_child_start(struct plim_child *child, const struct plim_launch *launch,
                      struct plim_error *err);
 
-/* Kills whatever is left of the group, and returns the wait status. Harmless a second time. */
+/* For one that has ended: its wait status. What has left its group lives until plim_child_stop().
+ */
+int plim_child_status(struct plim_child *child);
+/* After that, whether there may be any such process. */
+bool plim_child_has_survivors(const struct plim_child *child);
+
+/* Kills it and all that it has started, and returns the wait status. Harmless a second time. */
 int plim_child_stop(struct plim_child *child);
 
 /* Start, wait and stop. Gives 0 with the wait status, -ETIMEDOUT, -EINTR or a failure to start. */

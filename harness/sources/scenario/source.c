@@ -107,6 +107,7 @@ static void start(struct plim_source *source, struct plim_loop *loop)
     target->client = options.wrapper == NULL ? &session->client : NULL;
 
     int rc = plim_session_open(session, scenario->job, &options, &target->result.recording);
+    target->footprint.adopter = session->process.subreaper;
     if (rc == 0 && target->client != NULL)
         rc = plim_session_check(session, plim_loop_attach(loop, target, &session->cause));
     if (rc == 0)

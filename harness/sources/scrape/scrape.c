@@ -83,6 +83,7 @@ static void check_patterns(const struct plim_scrape *scrape, struct plim_loop *l
 static void stop(struct plim_source *source, struct plim_loop *loop)
 {
     struct plim_scrape *scrape = (struct plim_scrape *)source;
+    plim_driver_fini(&scrape->driver);
     check_patterns(scrape, loop);
     for (size_t i = 0; i < scrape->service_count; i++)
         plim_service_finish(&scrape->services[i]);

@@ -216,6 +216,7 @@ void plim_watch_finish(struct plim_watch *watch)
     settle_ending(watch);
     plim_process_table_note_causes(&watch->processes);
     const struct plim_blind_spot spot = find_blind_spot(watch);
+    plim_driver_fini(&watch->options.driver);
     plim_process_table_hang_up(&watch->processes);
     plim_reaper_stop(&watch->reaper);
 

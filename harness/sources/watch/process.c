@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
@@ -43,6 +45,17 @@ bool plim_process_lives(const struct plim_process *process)
 {
     struct plim_process now;
     return plim_process_read(process->pid, &now) && plim_process_same(process, &now);
+}
+
+/* The descriptor stays with the process that had the number when it was opened. */
+void plim_process_signal(const struct plim_process *process, int signal_number)
+{
+    const int fd = (int)syscall(SYS_pidfd_open, process->pid, 0);
+    if (fd < 0)
+        return;
+    if (plim_process_lives(process))
+        syscall(SYS_pidfd_send_signal, fd, signal_number, NULL, 0);
+    close(fd);
 }
 
 bool plim_process_descends(pid_t pid, pid_t ancestor)

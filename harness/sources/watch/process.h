@@ -25,6 +25,8 @@ struct plim_process_tree {
 bool plim_process_read(pid_t pid, struct plim_process *process);
 bool plim_process_lives(const struct plim_process *process);
 bool plim_process_same(const struct plim_process *a, const struct plim_process *b);
+/* Does nothing if it has ended, even if another process has its number by now. */
+void plim_process_signal(const struct plim_process *process, int signal_number);
 bool plim_process_descends(pid_t pid, pid_t ancestor);
 
 /* The living descendants, parents before their children. */

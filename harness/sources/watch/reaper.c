@@ -127,11 +127,11 @@ static void end_all(const struct duty *duty, double grace)
         struct plim_process_tree tree = plim_process_tree_of(getpid());
         PLIM_VEC_EACH(const struct plim_process, process, &tree) {
             if (plim_now() >= kill_at) {
-                kill(process->pid, SIGKILL);
+                plim_process_signal(process, SIGKILL);
             } else if ((first || process->parent == getpid()) &&
                        !plim_process_tree_has(&asked, process)) {
-                kill(process->pid, SIGTERM);
-                kill(process->pid, SIGCONT);
+                plim_process_signal(process, SIGTERM);
+                plim_process_signal(process, SIGCONT);
                 *PLIM_VEC_PUSH(&asked) = *process;
             }
         }

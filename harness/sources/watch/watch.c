@@ -129,6 +129,16 @@ static bool seems_to_last(const struct plim_watch *watch, const struct plim_subj
     return first || plim_process_table_is_long_lived(&watch->processes, subject);
 }
 
+/* Orphans that pile up are nobody's children, so the eldest of the sampled answers for them. */
+static bool is_eldest(const struct plim_watch *watch, const struct plim_subject *subject)
+{
+    PLIM_SUBJECTS_EACH(other, &watch->processes) {
+        if (other->state == PLIM_SUBJECT_LINKED)
+            return other == subject;
+    }
+    return false;
+}
+
 bool plim_watch_sample(struct plim_watch *watch, struct plim_subject *subject,
                        struct plim_moment moment)
 {
@@ -136,6 +146,7 @@ bool plim_watch_sample(struct plim_watch *watch, struct plim_subject *subject,
         plim_watch_label(subject, &watch->journal_names);
         subject->target.lasting = true;
     }
+    subject->target.footprint.adopter = is_eldest(watch, subject) ? watch->reaper.pid : 0;
     return plim_subject_sample(subject, moment);
 }
 

@@ -1,0 +1,176 @@
+/* One table of workloads goes through every source, and each stored run through every reader. */
+#include "harness/testing/testing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PROGRAM "'" FIXTURES "/program' "
+#define SCENARIO "'" FIXTURES "/workload.so' "
+#define DRIVEN "watch --ops-per-round 100 --rounds 40 --drive \"" PROGRAM "drive\" "
+
+struct workload {
+    const char *name;
+    const char *verdict;
+    const char *says; /* what every source must say of it */
+};
+
+static const struct workload workloads[] = {
+    {"sound", "steady", "Nothing keeps growing"},
+    {"cache", "steady", "Nothing keeps growing"},
+    {"table", "steady", "outside malloc"},
+    {"helpers", "steady", "not judged"},
+    {"leak", "growing", "from leak (workloads.c"},
+    {"masked", "growing", "from masked (workloads.c"},
+    {"descriptors", "growing", "from descriptors (workloads.c"},
+    {"threads", "growing", "from threads (workloads.c"},
+    {"zombies", "growing", "child_processes grows"},
+    {"pool", "inconclusive", "outside_malloc_bytes rises"},
+};
+
+static int status_of(const char *verdict)
+{
+    return strcmp(verdict, "steady") == 0 ? 0 : strcmp(verdict, "growing") == 0 ? 1 : 3;
+}
+
+static void expect_verdict(const struct workload *workload, const char *command,
+                           const char *operands)
+{
+    const char *json =
+        plim_test_expect(status_of(workload->verdict), "plimsoll %s --json - %s", command, operands)
+            .out;
+    assert_string_equal(plim_test_string(plim_test_json(json), "results/0/verdict"),
+                        workload->verdict);
+    assert_contains(json, workload->says);
+}
+
+static void every_source_gives_the_one_verdict(void **state)
+{
+    static const struct {
+        const char *command;
+        const char *operands;
+    } sources[] = {
+        {"run --shard 1/1", SCENARIO},
+        {"soak --shard 1/1 --for 4s --virtual", SCENARIO},
+        {"watch", PROGRAM "marks"},
+        {DRIVEN, PROGRAM "serve"},
+    };
+    const struct workload *workload = *state;
+    setenv("WORKLOAD", workload->name, 1);
+    for (size_t i = 0; i < PLIM_LEN(sources); i++) {
+        plim_test_expect(0, "rm -rf .plimsoll");
+        expect_verdict(workload, sources[i].command, sources[i].operands);
+        expect_verdict(workload, "report", "1");
+        if (strstr(sources[i].command, "--shard") != NULL)
+            expect_verdict(workload, "merge --no-store", ".plimsoll/runs.db");
+        /* A run that was ended early has no figures to hold itself to. */
+        if (strstr(plim_test_sh("plimsoll report 1").out, "ended early") == NULL)
+            expect_verdict(workload, "compare", "1 1");
+    }
+    const bool steady = status_of(workload->verdict) == 0;
+    const struct plim_test_run test =
+        plim_test_expect(steady ? 0 : 1, "'" FIXTURES "/assertion' 2>&1");
+    if (!steady) {
+        assert_contains(test.out, workload->verdict);
+        assert_contains(test.out, workload->says);
+    }
+}
+
+static void a_run_that_was_ended_at_a_ceiling_is_growing_when_compared(void **state)
+{
+    (void)state;
+    plim_test_expect(0, "WORKLOAD=sound plimsoll run " SCENARIO);
+    assert_contains(plim_test_expect(1, "WORKLOAD=descriptors plimsoll run " SCENARIO).out,
+                    "ended early");
+    plim_test_expect(1, "plimsoll compare 1 2");
+}
+
+static void gauges_that_multiply_up_to_the_limit_are_growing(void **state)
+{
+    (void)state;
+    assert_contains(
+        plim_test_expect(1, "WORKLOAD=gauges plimsoll watch --no-store " PROGRAM "marks").out,
+        "gauge_count grows");
+}
+
+static void a_load_that_stops_arriving_earns_no_pass(void **state)
+{
+    (void)state;
+    const char *out =
+        plim_test_expect(3, "WORKLOAD=leak plimsoll watch --no-store --rounds 40 --drive "
+                            "\"[ \\$PLIMSOLL_ROUND -gt 4 ] || " PROGRAM "drive\" " PROGRAM "serve")
+            .out;
+    assert_contains(out, "The load stopped arriving");
+}
+
+static void workers_that_are_replaced_are_judged(void **state)
+{
+    (void)state;
+    assert_contains(
+        plim_test_expect(1, "WORKLOAD=leak plimsoll " DRIVEN PROGRAM "supervise 16").out,
+        "program (short-lived)");
+    assert_contains(
+        plim_test_expect(3, "WORKLOAD=leak plimsoll " DRIVEN PROGRAM "supervise 10").out,
+        "for as long as this process lived");
+    assert_contains(
+        plim_test_expect(0, "WORKLOAD=sound plimsoll " DRIVEN PROGRAM "supervise 16").out,
+        "were judged for as long as they lived");
+}
+
+static void a_pass_counts_the_children_that_it_did_not_judge(void **state)
+{
+    (void)state;
+    assert_contains(plim_test_expect(0, "WORKLOAD=leak plimsoll " DRIVEN PROGRAM "fork").out,
+                    "40 more processes were started");
+}
+
+static void expect_no_daemon_left(void)
+{
+    plim_test_expect(0,
+                     "test -s daemons && for pid in $(cat daemons); do "
+                     "timeout 10 tail -s 0.01 --pid $pid -f /dev/null || exit; done && rm daemons");
+}
+
+static void nothing_that_a_scenario_or_a_driver_starts_outlives_the_run(void **state)
+{
+    (void)state;
+    plim_test_expect(0, "WORKLOAD=daemon plimsoll run " SCENARIO);
+    expect_no_daemon_left();
+
+    /* The daemon of the first round is still there for the later ones. */
+    plim_test_write(
+        "drive",
+        "if [ $PLIMSOLL_ROUND = 1 ]; then setsid sleep 600 >/dev/null 2>&1 & echo $! >daemons\n"
+        "  until [ $(cut -d' ' -f6 /proc/$!/stat) = $! ]; do :; done\nfi\n"
+        "kill -0 $(cat daemons) && " PROGRAM "drive\n");
+    plim_test_expect(0, "WORKLOAD=sound plimsoll watch --rounds 8 --drive '. ./drive' " PROGRAM
+                        "serve");
+    expect_no_daemon_left();
+    plim_test_expect(137, "WORKLOAD=sound plimsoll watch --drive '. ./drive; [ $PLIMSOLL_ROUND = 1 "
+                          "] || kill -9 $PPID' " PROGRAM "serve");
+    expect_no_daemon_left();
+}
+
+#define IN_SCRATCH(test) \
+    cmocka_unit_test_setup_teardown(test, plim_test_enter_scratch, plim_test_leave_scratch)
+
+int main(void)
+{
+    static struct workload rows[PLIM_LEN(workloads)];
+    struct CMUnitTest table[PLIM_LEN(workloads)];
+    for (size_t i = 0; i < PLIM_LEN(workloads); i++) {
+        rows[i] = workloads[i];
+        table[i] = (struct CMUnitTest){rows[i].name, every_source_gives_the_one_verdict, NULL, NULL,
+                                       &rows[i]};
+    }
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(a_run_that_was_ended_at_a_ceiling_is_growing_when_compared),
+        IN_SCRATCH(gauges_that_multiply_up_to_the_limit_are_growing),
+        IN_SCRATCH(a_load_that_stops_arriving_earns_no_pass),
+        IN_SCRATCH(workers_that_are_replaced_are_judged),
+        IN_SCRATCH(a_pass_counts_the_children_that_it_did_not_judge),
+        IN_SCRATCH(nothing_that_a_scenario_or_a_driver_starts_outlives_the_run),
+    };
+    return cmocka_run_group_tests(table, plim_test_enter_scratch, plim_test_leave_scratch) +
+           cmocka_run_group_tests(tests, NULL, NULL);
+}
