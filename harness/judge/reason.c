@@ -54,6 +54,8 @@ void plim_reason_growth(FILE *out, const struct plim_context *context,
     if (finding->stopped_by_limit)
         fprintf(out, " until its limit of %s stops it",
                 plim_words_amount(series, series->limit).text);
+    else if (!isnan(finding->trend.fell_at))
+        fputs(" until it is all freed at once", out);
     say_site(out, context, finding);
 }
 
@@ -89,8 +91,9 @@ void plim_reason_doubt(FILE *out, const struct plim_finding *finding)
                 "a budget on it decides",
                 finding->series->name, plim_words_rate(finding, finding->trend.rate).text);
     else
-        fprintf(out, "%s %s (%s); a longer run would tell", finding->series->name,
-                finding->trend.doubt, plim_words_rate(finding, finding->trend.rate).text);
+        fprintf(out, "%s %s (%s)%s", finding->series->name, finding->trend.doubt,
+                plim_words_rate(finding, finding->trend.rate).text,
+                isnan(finding->trend.fell_at) ? "; a longer run would tell" : "");
 }
 
 void plim_reason_steady(FILE *out, const struct plim_context *context,
