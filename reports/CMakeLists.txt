@@ -12,7 +12,7 @@ plim_module(plim_reports
           terminal/diagnoses.c terminal/pieces.c terminal/sites.c terminal/terminal.c
           html/call_tree.c html/charts.c html/comparisons.c html/diagnoses.c html/flame.c
           html/flames.c html/page.c html/pieces.c html/plot.c html/result.c html/sites.c
-          html/stacked.c html/stays.c html/table.c "${embedded}"
+          html/stacked.c html/stays.c html/sweep.c html/table.c "${embedded}"
   LINK plim_model plim_pprof PkgConfig::PLIMSOLL_JANSSON PkgConfig::PLIMSOLL_ZLIB)
 
 if(PLIMSOLL_TESTS)

@@ -279,6 +279,19 @@ static json_t *result_json(const struct plim_report *report, const struct plim_r
     return object;
 }
 
+static json_t *sweep_json(const struct plim_sweep *sweep)
+{
+    json_t *object = json_object();
+    put_text(object, "key", sweep->key);
+    put_text(object, "answer", sweep->answer);
+    put_number_or_null(object, "last_steady", sweep->last_steady);
+    put_number_or_null(object, "first_growing", sweep->first_growing);
+    put_text(object, "series", sweep->series);
+    PLIM_VEC_EACH(const double, value, &sweep->values)
+        add_to(object, "values", plim_json_number(*value));
+    return object;
+}
+
 void plim_write_json(FILE *out, const struct plim_report *report)
 {
     json_t *document = json_object();
@@ -286,6 +299,8 @@ void plim_write_json(FILE *out, const struct plim_report *report)
     if (report->run != 0)
         put_number(document, "run", (double)report->run);
     add_texts(document, "notes", &report->notes);
+    if (report->sweep.key != NULL)
+        plim_json_put(document, "sweep", sweep_json(&report->sweep));
     plim_json_put(document, "results", json_array());
     PLIM_VEC_EACH(const struct plim_result, result, &report->results)
         add_to(document, "results", result_json(report, result));

@@ -278,6 +278,8 @@ void plim_write_markdown(FILE *out, const struct plim_report *report)
     FILE *summary = plim_text_begin(&text);
     fprintf(summary, "## Plimsoll\n\n**%s:** %s.\n\n", plim_outcome(plim_report_status(report)),
             plim_phrase_tally(report).text);
+    if (report->sweep.key != NULL)
+        put_paragraph(summary, "Sweep:", report->sweep.answer);
     for (size_t i = 0; i < report->notes.count && i < MAX_NOTES; i++)
         put_paragraph(summary, "Note:", report->notes.items[i]);
     put_notes_left_out(summary, report->notes.count);

@@ -3,7 +3,7 @@ add_executable(plimsoll
   records.c rounds.c selection.c status_line.c
   commands/analyze.c commands/baseline.c commands/compare.c commands/history.c commands/list.c
   commands/merge.c commands/prune.c commands/report.c commands/run.c commands/scrape.c
-  commands/selftest.c commands/soak.c commands/watch.c)
+  commands/selftest.c commands/soak.c commands/sweep.c commands/watch.c)
 set_target_properties(plimsoll PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PLIM_BUILD_BINDIR}")
 target_link_libraries(plimsoll PRIVATE
   plim_baseline plim_config plim_files plim_reports plim_scenario plim_scrape
@@ -11,3 +11,4 @@ target_link_libraries(plimsoll PRIVATE
 add_dependencies(plimsoll plim_bundled_scenarios plim_monitor)
 
 plim_test(cli-test SOURCES tests/cli_test.c LINK plim_testing DEPENDS plimsoll)
+plim_test(sweep-test SOURCES tests/sweep_test.c LINK plim_testing DEPENDS plimsoll)

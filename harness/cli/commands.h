@@ -11,6 +11,7 @@ extern const struct plim_command plim_command_watch;
 extern const struct plim_command plim_command_analyze;
 extern const struct plim_command plim_command_scrape;
 extern const struct plim_command plim_command_soak;
+extern const struct plim_command plim_command_sweep;
 extern const struct plim_command plim_command_baseline;
 extern const struct plim_command plim_command_compare;
 extern const struct plim_command plim_command_history;

@@ -180,6 +180,9 @@ enum plim_status plim_report_status(const struct plim_report *report)
         [PLIM_STATUS_FINDING] = 2,
         [PLIM_STATUS_ERROR] = 3,
     };
+    if (report->sweep.key != NULL)
+        return report->sweep.status == PLIM_STATUS_INCONCLUSIVE ? report->inconclusive_status
+                                                                : report->sweep.status;
     enum plim_status worst = plim_report_is_blind(report) ? PLIM_STATUS_ERROR : PLIM_STATUS_STEADY;
     PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
         const enum plim_status status = plim_report_status_of(report, result);
@@ -203,6 +206,11 @@ void plim_report_fini(struct plim_report *report)
         plim_result_fini(result);
     free(report->results.items);
     plim_strings_fini(&report->notes);
+    free(report->sweep.key);
+    free(report->sweep.help);
+    free(report->sweep.values.items);
+    free(report->sweep.answer);
+    free(report->sweep.series);
     free(report->command);
     free(report->commit);
     free(report->branch);

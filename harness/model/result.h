@@ -135,6 +135,22 @@ struct plim_result {
     struct plim_history history;
 };
 
+/* One scenario at several values of a parameter, each of which is a result of the report. */
+struct plim_sweep {
+    char *key;  /* NULL if the report is not of a sweep */
+    char *help; /* what the parameter means, or NULL */
+    double low;
+    double high;
+    bool whole;              /* only whole numbers are tried */
+    PLIM_VEC(double) values; /* by result */
+
+    char *answer;         /* one or two sentences */
+    double last_steady;   /* the passing value that is nearest to the edge, or NAN */
+    double first_growing; /* the nearest with a finding, or NAN */
+    char *series;         /* what gives way there, or NULL */
+    enum plim_status status;
+};
+
 /* The results of one command. */
 struct plim_report {
     int64_t run;     /* its number in the store, or 0 */
@@ -148,6 +164,7 @@ struct plim_report {
     bool is_shard;                        /* a part of the work, which may have come to none */
     struct plim_strings notes; /* about the whole: an unused allowance, a missing scenario */
     PLIM_VEC(struct plim_result) results;
+    struct plim_sweep sweep; /* never stored */
 };
 
 /* The words of the JSON format. An unknown kind gives NULL. */

@@ -165,6 +165,8 @@ void plim_write_html(FILE *out, const struct plim_report *report)
     fputs("<main>\n", out);
     for (size_t i = 0; i < report->notes.count; i++)
         plim_html_note(out, "Note:", report->notes.items[i]);
+    if (report->sweep.key != NULL)
+        plim_html_sweep(out, report);
     if (results.count > 1)
         write_overview(out, report, &results, section_count);
     fputs(sections, out);

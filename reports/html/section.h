@@ -68,6 +68,9 @@ void plim_html_holders(const struct plim_section *section);
 /* stays.c */
 void plim_html_why(const struct plim_section *section, const struct plim_site *site);
 
+/* sweep.c: a section of its own, before those of the results. */
+void plim_html_sweep(FILE *out, const struct plim_report *report);
+
 /* comparisons.c */
 void plim_html_comparisons(const struct plim_section *section);
 

@@ -189,9 +189,35 @@ static bool wants_colour(FILE *out)
            !plim_text_equal(getenv("TERM"), "dumb");
 }
 
+/* A line for each value, and in full only the run that gives way or that failed. */
+static void say_sweep(const struct plim_terminal *term)
+{
+    const struct plim_report *report = term->report;
+    const struct plim_result *telling = NULL;
+    for (size_t i = 0; i < report->results.count; i++) {
+        const struct plim_result *result = &report->results.items[i];
+        plim_say(term, style_of(plim_verdict_status(result->verdict)), "%-13s",
+                 plim_verdict_name(result->verdict));
+        plim_say(term, PLIM_PLAIN, "%s\n", result->recording.name);
+        if (result->verdict == PLIM_ERROR ||
+            (telling == NULL && report->sweep.values.items[i] == report->sweep.first_growing))
+            telling = result;
+    }
+    fputc('\n', term->out);
+    if (telling != NULL) {
+        say_failure(term, telling);
+        fputc('\n', term->out);
+    }
+    plim_say(term, PLIM_BOLD, "%s\n", report->sweep.answer);
+}
+
 void plim_write_terminal(FILE *out, const struct plim_report *report)
 {
     const struct plim_terminal term = {.out = out, .colour = wants_colour(out), .report = report};
+    if (report->sweep.key != NULL) {
+        say_sweep(&term);
+        return;
+    }
     size_t shown = 0;
     PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
         if (result->verdict == PLIM_STEADY) {

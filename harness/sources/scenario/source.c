@@ -25,7 +25,8 @@ void plim_scenario_plan(const struct plim_job *job, struct plim_plan *plan)
 {
     plan->nominal_ops = (double)job->ops;
     plan->length.ops = plan->length.seconds > 0 ? 0 : plan->nominal_ops;
-    plan->longest.ops = PLIM_LONGEST_EXTENSION * plan->nominal_ops;
+    if (plan->longest.ops == 0)
+        plan->longest.ops = PLIM_LONGEST_EXTENSION * plan->nominal_ops;
     plan->samples = SAMPLES;
     plan->seed = job->seed;
 }
