@@ -6,7 +6,7 @@ add_executable(plimsoll
   commands/selftest.c commands/soak.c commands/sweep.c commands/watch.c)
 set_target_properties(plimsoll PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PLIM_BUILD_BINDIR}")
 target_link_libraries(plimsoll PRIVATE
-  plim_baseline plim_config plim_files plim_reports plim_scenario plim_scrape
+  plim_attach plim_baseline plim_config plim_files plim_reports plim_scenario plim_scrape
   plim_store plim_valgrind plim_watch PkgConfig::PLIMSOLL_JANSSON Threads::Threads)
 add_dependencies(plimsoll plim_bundled_scenarios plim_monitor)
 

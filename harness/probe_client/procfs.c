@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 /* By the start of what /proc/PID/fd/N links to. */
@@ -60,7 +61,7 @@ const char *plim_procfs_fd_kind(size_t kind)
 static bool is_ignored(const char *name, const int32_t ignored[PLIM_OWN_FD_LIMIT])
 {
     const long fd = strtol(name, NULL, 10);
-    for (size_t i = 0; i < PLIM_OWN_FD_LIMIT; i++) {
+    for (size_t i = 0; ignored != NULL && i < PLIM_OWN_FD_LIMIT; i++) {
         if (ignored[i] == fd)
             return true;
     }
@@ -217,6 +218,15 @@ struct plim_thread_ids plim_procfs_thread_ids(pid_t pid)
     }
     closedir(folder);
     return ids;
+}
+
+double plim_procfs_cpu_seconds(pid_t pid)
+{
+    clockid_t clock = 0;
+    struct timespec used = {0};
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return 0;
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
 double plim_procfs_rss(pid_t pid)

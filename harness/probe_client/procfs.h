@@ -43,7 +43,7 @@ struct plim_thread_ids {
 /* "socket", "pipe", "file" and so on. */
 const char *plim_procfs_fd_kind(size_t kind);
 
-/* Leaves out the descriptors in `ignored`. */
+/* Leaves out the descriptors in `ignored`, which may be NULL. */
 struct plim_fd_counts plim_procfs_fds(pid_t pid, const int32_t ignored[PLIM_OWN_FD_LIMIT]);
 /* Leaves out the main stack, and all that starts between the two addresses. */
 struct plim_mapping_counts plim_procfs_mappings(pid_t pid, uint64_t ignored_start,
@@ -56,6 +56,7 @@ struct plim_process_limits plim_procfs_limits(pid_t pid);
 double plim_procfs_descendants(pid_t pid);
 double plim_procfs_threads(pid_t pid);
 struct plim_thread_ids plim_procfs_thread_ids(pid_t pid);
+double plim_procfs_cpu_seconds(pid_t pid); /* 0 where it will not say */
 double plim_procfs_rss(pid_t pid);
 
 /*

@@ -1,13 +1,25 @@
 #include "harness/sources/driver.h"
 
 #include "harness/util/interrupt.h"
+#include "harness/util/units.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const double ready_interval_seconds = 0.1;
+static const double longest_start_seconds = 600; /* as long as Kubernetes gives a deployment */
+
+enum {
+    NOT_EXECUTABLE = 126, /* the shell's own statuses */
+    NOT_FOUND = 127,
+};
 
 /* 0 once `done_fd` is readable; otherwise as plim_driver_round(), without a message. */
 static int wait_for(int done_fd, int cancel_fd, double deadline)
@@ -47,6 +59,19 @@ void plim_driver_fini(struct plim_driver *driver)
     free(driver->ended.items);
 }
 
+/* Gives its wait status, or fails as wait_for() does, or with -EIO and a message. */
+static int run_command(struct plim_driver *driver, const struct plim_launch *launch, int cancel_fd,
+                       double deadline, struct plim_error *err)
+{
+    struct plim_child child;
+    if (plim_child_start(&child, launch, err) < 0)
+        return plim_error_wrap(err, -EIO, "the shell did not start");
+    const int rc = wait_for(child.exit_fd, cancel_fd, deadline);
+    const int status = rc == 0 ? plim_child_status(&child) : plim_child_stop(&child);
+    keep_survivors(driver, child);
+    return rc < 0 ? rc : status;
+}
+
 static int drive(struct plim_driver *driver, uint64_t number, int cancel_fd, double deadline,
                  struct plim_error *err)
 {
@@ -56,20 +81,48 @@ static int drive(struct plim_driver *driver, uint64_t number, int cancel_fd, dou
         .env = (const char *const[]){round, NULL},
         .stdout_fd = driver->stdout_fd,
     };
-    struct plim_child child;
-    int rc = plim_child_start(&child, &launch, err);
+    const int status = run_command(driver, &launch, cancel_fd, deadline, err);
     free(round);
-    if (rc < 0)
-        return plim_error_wrap(err, -EIO, "the driver did not start");
-    rc = wait_for(child.exit_fd, cancel_fd, deadline);
-    const int status = rc == 0 ? plim_child_status(&child) : plim_child_stop(&child);
-    keep_survivors(driver, child);
-    if (rc == 0 && status != 0) {
-        char *ending = plim_child_describe(status);
-        rc = plim_error_set(err, -EIO, "the driver %s in round %" PRIu64, ending, number);
-        free(ending);
+    if (status <= 0)
+        return status;
+    char *ending = plim_child_describe(status);
+    plim_error_say(err, "the driver %s in round %" PRIu64, ending, number);
+    free(ending);
+    return -EIO;
+}
+
+static bool is_not_found(int status)
+{
+    return WIFEXITED(status) &&
+           (WEXITSTATUS(status) == NOT_EXECUTABLE || WEXITSTATUS(status) == NOT_FOUND);
+}
+
+int plim_driver_await_ready(struct plim_driver *driver, const struct plim_loop *loop, int cancel_fd,
+                            struct plim_error *err)
+{
+    if (driver->ready == NULL)
+        return 0;
+    const double deadline =
+        isinf(loop->deadline) ? plim_now() + longest_start_seconds : loop->deadline;
+    const int null = open("/dev/null", O_WRONLY | O_CLOEXEC); /* it is expected to complain */
+    const struct plim_launch launch = {
+        .argv = (const char *const[]){"/bin/sh", "-c", driver->ready, NULL},
+        .stdout_fd = null,
+        .stderr_fd = null};
+    int status = 0;
+    while ((status = run_command(driver, &launch, cancel_fd, deadline, err)) > 0 &&
+           !is_not_found(status)) {
+        status = wait_for(-1, cancel_fd, fmin(plim_now() + ready_interval_seconds, deadline));
+        if (status != -ETIMEDOUT || plim_now() >= deadline)
+            break;
     }
-    return rc;
+    close(null);
+    if (status == -ETIMEDOUT)
+        plim_error_say(err, "--ready has not succeeded in %s; --timeout allows longer",
+                       plim_show_duration(plim_now() - loop->started).text);
+    return status > 0
+               ? plim_error_set(err, -EIO, "the shell cannot run --ready '%s'", driver->ready)
+               : status;
 }
 
 /* Periods that were missed are skipped, not made up for in a burst. */

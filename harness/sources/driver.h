@@ -5,9 +5,10 @@
 #include "harness/measure/source.h"
 #include "harness/util/child.h"
 
-/* Set the first four, and leave the rest zero. */
+/* Set the first five, and leave the rest zero. */
 struct plim_driver {
     const char *command;    /* or NULL */
+    const char *ready;      /* a command that succeeds once the load may begin; or NULL */
     uint64_t ops_per_round; /* 0 if unknown */
     double every;           /* seconds; 0 not to wait */
     int stdout_fd;          /* the command's, as a plim_launch takes it */
@@ -30,6 +31,10 @@ void plim_driver_fini(struct plim_driver *driver);
  */
 int plim_driver_round(struct plim_driver *driver, struct plim_loop *loop, int cancel_fd,
                       double deadline, struct plim_error *err);
+
+/* Runs `ready`, if there is one, until it succeeds. Returns as plim_driver_round() does. */
+int plim_driver_await_ready(struct plim_driver *driver, const struct plim_loop *loop, int cancel_fd,
+                            struct plim_error *err);
 
 /* The loop's position as the moment of a sample. Its operations are NAN where they are unknown. */
 struct plim_moment plim_driver_moment(const struct plim_driver *driver,

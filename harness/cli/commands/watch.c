@@ -4,15 +4,27 @@
 #include "harness/cli/rounds.h"
 #include "harness/judge/trend/trend.h"
 #include "harness/measure/measure.h"
+#include "harness/sources/attach/attach.h"
 #include "harness/util/interrupt.h"
 
 #include <errno.h>
+#include <limits.h>
 
-static int check_usage(const struct plim_cli *cli, const struct plim_rounds *rounds,
+/* A running process makes no marks. A minute of these is the default length. */
+static const double default_period_seconds = 1;
+
+static int check_usage(const struct plim_cli *cli, const struct plim_rounds *rounds, uint64_t pid,
                        struct plim_error *err)
 {
-    if (cli->operands.words.count == 0)
-        return plim_error_set(err, -EINVAL, "name the program to watch, after '--'");
+    if (cli->operands.words.count == 0 && pid == 0)
+        return plim_error_set(err, -EINVAL,
+                              "name the program to watch, after '--', or a running one with --pid");
+    if (pid != 0 && (cli->operands.words.count > 0 || pid > INT_MAX))
+        return plim_error_set(err, -EINVAL,
+                              "--pid takes the number of a running process, and no program");
+    if (rounds->driver.command == NULL && rounds->driver.every == 0 && rounds->driver.ready != NULL)
+        return plim_error_set(err, -EINVAL,
+                              "--ready says when --drive or --every may begin; marks need none");
     if (rounds->driver.command == NULL && rounds->driver.every == 0 &&
         rounds->driver.ops_per_round > 0)
         return plim_error_set(err, -EINVAL,
@@ -43,14 +55,20 @@ static int watch_main(struct plim_cli *cli)
     struct plim_option table[PLIM_ROUNDS_TABLE_SIZE];
     plim_rounds_options(&rounds, table);
     const char *metrics_path = NULL;
+    uint64_t pid = 0;
     const struct plim_option own[] = {
+        {"ready", "CMD", "begin the rounds once this shell command succeeds",
+         .text = &rounds.driver.ready},
+        {"pid", "PID", "watch a running process, through /proc alone", .count = &pid},
         {"metrics", "FILE", "keep a Prometheus textfile current", .text = &metrics_path},
         {0},
     };
     if (!plim_cli_parse(cli, PLIM_TABLES(table, own)))
         return cli->status;
+    if (pid != 0 && rounds.driver.command == NULL && rounds.driver.every == 0)
+        rounds.driver.every = default_period_seconds;
     struct plim_error err;
-    if (check_usage(cli, &rounds, &err) < 0)
+    if (check_usage(cli, &rounds, pid, &err) < 0)
         return plim_cli_misuse(cli, "%s", err.message);
     if (!plim_cli_begin(cli))
         return cli->status;
@@ -75,9 +93,15 @@ static int watch_main(struct plim_cli *cli)
     if (plim_records_journal(cli, metrics_path, &plan.journal, &err) < 0)
         return plim_cli_fail(cli, "%s", err.message);
 
-    struct plim_watch watch;
-    plim_watch_init(&watch, &options);
-    plim_measure(&watch.source, &plan, &cli->report);
+    if (pid != 0) {
+        struct plim_attachment attachment;
+        plim_attachment_init(&attachment, (pid_t)pid, &rounds.driver, cli->report.command);
+        plim_measure(&attachment.source, &plan, &cli->report);
+    } else {
+        struct plim_watch watch;
+        plim_watch_init(&watch, &options);
+        plim_measure(&watch.source, &plan, &cli->report);
+    }
     plim_interrupt_clear();
     return plim_cli_finish(cli);
 }
@@ -94,7 +118,8 @@ const struct plim_command plim_command_watch = {
                "\n"
                "  plimsoll watch --drive './load 1000' --ops-per-round 1000 -- ./server\n"
                "  plimsoll watch --every 10s --for 8h -- ./server\n"
-               "  plimsoll watch -- ./test-with-marks\n",
+               "  plimsoll watch -- ./test-with-marks\n"
+               "  plimsoll watch --pid 4711 --every 10s --for 1h\n",
     .takes = PLIM_JUDGES | PLIM_TAKES_LIMITS | PLIM_TAKES_PROGRAM,
     .main = watch_main,
 };

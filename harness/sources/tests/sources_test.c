@@ -124,6 +124,39 @@ static void a_pass_counts_the_children_that_it_did_not_judge(void **state)
                     "40 more processes were started");
 }
 
+/* The status of a watch of a server that is already running, which must outlive it. */
+#define ATTACHED(status, workload, options)                                                      \
+    plim_test_expect(status, "WORKLOAD=" workload " " PROGRAM "serve >/dev/null 2>&1 & "         \
+                             "plimsoll watch --no-store --rounds 40 --pid $! --ready \"" PROGRAM \
+                             "drive\" " options "; status=$?; kill $! && exit $status")          \
+        .out
+
+static void a_running_process_is_judged_from_proc_and_left_alone(void **state)
+{
+    (void)state;
+    assert_contains(ATTACHED(0, "sound", "--drive \"" PROGRAM "drive\""), "no stacks");
+    assert_contains(ATTACHED(1, "pool", "--drive \"" PROGRAM "drive\""), "private_bytes grows");
+    assert_contains(ATTACHED(1, "descriptors", "--drive \"" PROGRAM "drive\""),
+                    "until its limit of 200 stops it");
+    assert_contains(ATTACHED(2, "sound", "--every 1ms"), "No load ran");
+    assert_contains(plim_test_expect(2, "plimsoll watch --pid 2147483647").out, "No such process");
+}
+
+static void a_slow_starter_is_driven_once_it_is_ready(void **state)
+{
+    (void)state;
+    /* It starts only at the third question, and would not be driven before. */
+    plim_test_write("ready", "echo >>asked; [ $(wc -l <asked) = 3 ] && echo >go; [ -S socket ]\n");
+    plim_test_expect(0, "mkfifo go && WORKLOAD=sound plimsoll " DRIVEN
+                        "--ready 'sh ready' sh -c \"read x <go; exec " PROGRAM "serve\"");
+    assert_contains(
+        plim_test_expect(2, "WORKLOAD=sound plimsoll " DRIVEN "--ready ./absent " PROGRAM "serve")
+            .out,
+        "cannot run --ready");
+    assert_contains(plim_test_expect(2, "plimsoll " DRIVEN "--ready false false").out,
+                    "exited with status 1");
+}
+
 static void expect_no_daemon_left(void)
 {
     plim_test_expect(0,
@@ -169,6 +202,8 @@ int main(void)
         IN_SCRATCH(a_load_that_stops_arriving_earns_no_pass),
         IN_SCRATCH(workers_that_are_replaced_are_judged),
         IN_SCRATCH(a_pass_counts_the_children_that_it_did_not_judge),
+        IN_SCRATCH(a_running_process_is_judged_from_proc_and_left_alone),
+        IN_SCRATCH(a_slow_starter_is_driven_once_it_is_ready),
         IN_SCRATCH(nothing_that_a_scenario_or_a_driver_starts_outlives_the_run),
     };
     return cmocka_run_group_tests(table, plim_test_enter_scratch, plim_test_leave_scratch) +

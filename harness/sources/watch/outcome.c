@@ -52,6 +52,21 @@ static void set_ending(const struct plim_watch *watch, struct plim_subject *subj
     }
 }
 
+static struct plim_blind_spot find_missing_load(struct plim_watch *watch)
+{
+    const bool can_withhold = watch->options.driver.command != NULL && !watch->loop->over;
+    if (!watch->processes.options.marks)
+        return plim_load_missing(&watch->usage, watch->loop,
+                                 can_withhold ? plim_watch_read_usage : NULL);
+    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
+        if (subject->marked.ops > 0)
+            return (struct plim_blind_spot){0};
+    }
+    return (struct plim_blind_spot){
+        PLIM_BLIND_WORKLOAD, plim_strdup("No load ran: every round was marked with 0 operations."),
+        NAN};
+}
+
 /* What the run as a whole has not seen; its `what` may be NULL. It may talk to the processes. */
 static struct plim_blind_spot find_blind_spot(struct plim_watch *watch)
 {
@@ -65,7 +80,7 @@ static struct plim_blind_spot find_blind_spot(struct plim_watch *watch)
     if (plim_loop_has_failed(watch->loop))
         return (struct plim_blind_spot){0};
     if (any_works)
-        return plim_load_missing(watch);
+        return find_missing_load(watch);
     const char *cause = processes->first_cause;
     return (struct plim_blind_spot){
         PLIM_BLIND_WORKLOAD,

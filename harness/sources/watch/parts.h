@@ -23,11 +23,8 @@ bool plim_watch_await_listening(struct plim_watch *watch);
 /* Waits a moment for marks, and samples the processes that make them. */
 void plim_watch_take_marks(struct plim_watch *watch);
 
-/* Call the first when the load begins, and the second after the samples of each round. */
-void plim_load_begin(struct plim_watch *watch);
-void plim_load_note_round(struct plim_watch *watch);
-/* What of the run had no load; its `what` is NULL if all had. It may talk to the processes. */
-struct plim_blind_spot plim_load_missing(struct plim_watch *watch);
+/* Asks each process what it has used, and gives the sum. */
+struct plim_usage plim_watch_read_usage(struct plim_source *source);
 
 /* Stops the program, finishes the target of each long-lived process, and releases the watch. */
 void plim_watch_finish(struct plim_watch *watch);

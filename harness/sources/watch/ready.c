@@ -7,7 +7,6 @@
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 static const double glance_seconds = 0.02;
@@ -105,10 +104,7 @@ static void glance(struct plim_watch *watch, struct vigil *vigil)
     bool busy = tree.count != vigil->processes || tree.count == 0;
     double cpu_seconds = 0;
     PLIM_VEC_EACH(const struct plim_process, process, &tree) {
-        clockid_t clock = 0;
-        struct timespec used = {0};
-        if (clock_getcpuclockid(process->pid, &clock) == 0 && clock_gettime(clock, &used) == 0)
-            cpu_seconds += (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+        cpu_seconds += plim_procfs_cpu_seconds(process->pid);
         busy |= process->state == 'R' || process->state == 'D';
     }
     const double now = plim_now();
@@ -153,22 +149,33 @@ static void await_program(struct plim_watch *watch)
     free(before.items);
 }
 
+static void await_word(struct plim_watch *watch)
+{
+    struct plim_error err;
+    if (plim_driver_await_ready(&watch->options.driver, watch->loop, watch->reaper.news_fd, &err) <
+            0 &&
+        plim_watch_pause(watch, 0))
+        plim_loop_end(watch->loop, PLIM_ENDING_FAILED, "The load failed: %s.", err.message);
+}
+
 bool plim_watch_await_ready(struct plim_watch *watch)
 {
-    if (watch->options.driver.command != NULL)
+    if (watch->options.driver.ready != NULL)
+        await_word(watch);
+    else if (watch->options.driver.command != NULL)
         await_quiet(watch);
     else
         await_program(watch);
     if (!plim_watch_goes_on(watch))
         return false;
     plim_process_table_census(&watch->processes, true);
-    plim_load_begin(watch);
+    plim_load_note(&watch->usage, watch->loop, plim_watch_read_usage(&watch->source));
     return plim_watch_goes_on(watch);
 }
 
 bool plim_watch_await_listening(struct plim_watch *watch)
 {
-    if (watch->listens)
+    if (watch->listens || watch->options.driver.ready != NULL)
         return false;
     const double began = plim_now();
     struct vigil vigil = {.looked_at = began, .busy_at = began};

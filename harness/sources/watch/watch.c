@@ -163,6 +163,27 @@ static void sample_patiently(struct plim_watch *watch, struct plim_subject *subj
     }
 }
 
+static struct plim_usage latest_usage(const struct plim_watch *watch)
+{
+    struct plim_usage sum = {0};
+    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
+        sum.cpu_seconds += subject->usage.cpu_seconds;
+        sum.wakeups += subject->usage.wakeups;
+        sum.connections += subject->usage.connections;
+    }
+    return sum;
+}
+
+struct plim_usage plim_watch_read_usage(struct plim_source *source)
+{
+    const struct plim_watch *watch = (const struct plim_watch *)source;
+    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
+        if (subject->state == PLIM_SUBJECT_LINKED && plim_subject_greet(subject))
+            plim_subject_read_usage(subject);
+    }
+    return latest_usage(watch);
+}
+
 static bool drive(struct plim_watch *watch)
 {
     struct plim_loop *loop = watch->loop;
@@ -192,7 +213,7 @@ static void run_round(struct plim_source *source, struct plim_loop *loop, uint64
                                   plim_schedule_rounds_left(&loop->schedule, loop->at) < 1);
         for (size_t i = 0; i < processes->subjects.count && plim_interrupted() == 0; i++)
             sample_patiently(watch, processes->subjects.items[i], moment);
-        plim_load_note_round(watch);
+        plim_load_note(&watch->usage, loop, latest_usage(watch));
     }
     plim_watch_goes_on(watch);
 }

@@ -3,6 +3,7 @@
 #define PLIM_SOURCES_WATCH_WATCH_H
 
 #include "harness/sources/driver.h"
+#include "harness/sources/load.h"
 #include "harness/sources/watch/process_table.h"
 #include "harness/sources/watch/reaper.h"
 
@@ -15,13 +16,6 @@ struct plim_watch_options {
     struct plim_strings *notes; /* for what is said of the program as a whole */
 };
 
-/* What all the processes together had used by the end of a round. */
-struct plim_usage_point {
-    uint64_t round;
-    double seconds; /* on plim_now() */
-    struct plim_usage_record usage;
-};
-
 /* It must stay where it is. Once it has been measured there is nothing to release. */
 struct plim_watch {
     struct plim_source source;
@@ -30,7 +24,7 @@ struct plim_watch {
     struct plim_loop *loop;
     struct plim_reaper reaper;
     struct plim_process_table processes;
-    PLIM_VEC(struct plim_usage_point) usage; /* from when the load began */
+    struct plim_usage_log usage; /* of all the processes together */
     bool listens;
     double census_at; /* the latest, under marks */
     struct plim_strings journal_names;

@@ -1,5 +1,5 @@
-/* Whether the load reached the program. An idle one is steady, which proves nothing. */
-#include "harness/sources/watch/parts.h"
+#include "harness/sources/load.h"
+
 #include "harness/util/interrupt.h"
 #include "harness/util/units.h"
 
@@ -32,41 +32,17 @@ struct idleness {
     double wakeups_per_round;
 };
 
-static struct plim_usage_point latest_usage(const struct plim_watch *watch)
+void plim_load_note(struct plim_usage_log *log, const struct plim_loop *loop,
+                    struct plim_usage usage)
 {
-    struct plim_usage_point sum = {.seconds = plim_now()};
-    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
-        sum.usage.cpu_seconds += subject->usage.cpu_seconds;
-        sum.usage.wakeups += subject->usage.wakeups;
-        sum.usage.connections += subject->usage.connections;
+    if (loop->at.rounds == 0) {
+        log->count = 0;
+    } else if (log->count == USAGE_POINT_LIMIT) {
+        log->count /= 2;
+        for (size_t i = 0; i < log->count; i++)
+            log->items[i] = log->items[2 * i];
     }
-    sum.round = watch->processes.round;
-    return sum;
-}
-
-static struct plim_usage_point read_usage(struct plim_watch *watch)
-{
-    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
-        if (subject->state == PLIM_SUBJECT_LINKED && plim_subject_greet(subject))
-            plim_subject_read_usage(subject);
-    }
-    return latest_usage(watch);
-}
-
-void plim_load_begin(struct plim_watch *watch)
-{
-    watch->usage.count = 0;
-    *PLIM_VEC_PUSH(&watch->usage) = read_usage(watch);
-}
-
-void plim_load_note_round(struct plim_watch *watch)
-{
-    if (watch->usage.count == USAGE_POINT_LIMIT) {
-        watch->usage.count /= 2;
-        for (size_t i = 0; i < watch->usage.count; i++)
-            watch->usage.items[i] = watch->usage.items[2 * i];
-    }
-    *PLIM_VEC_PUSH(&watch->usage) = latest_usage(watch);
+    *PLIM_VEC_PUSH(log) = (struct plim_usage_point){loop->at.rounds, plim_now(), usage};
 }
 
 /* The sums fall when a process has ended, which is itself a sign of life. */
@@ -84,7 +60,7 @@ static bool is_idle(const struct plim_usage_point *from, const struct plim_usage
 {
     const double seconds = to->seconds - from->seconds;
     const double spare = idle.wakeups_per_round > 0
-                             ? idle.wakeups_per_round * (double)(to->round - from->round)
+                             ? idle.wakeups_per_round * (to->round - from->round)
                              : stray_wakeups;
     return !is_plainly_working(from, to) &&
            (double)(to->usage.wakeups - from->usage.wakeups) <= idle.wakeups * seconds + spare &&
@@ -93,11 +69,12 @@ static bool is_idle(const struct plim_usage_point *from, const struct plim_usage
 }
 
 /* Servers have timers that wake them anyway. A round that reaches one wakes it once more. */
-static struct idleness measure_idleness(struct plim_watch *watch)
+static struct idleness measure_idleness(struct plim_source *source,
+                                        struct plim_usage (*read_usage)(struct plim_source *source))
 {
-    const struct plim_usage_point from = read_usage(watch);
+    const struct plim_usage_point from = {.usage = read_usage(source), .seconds = plim_now()};
     plim_wait_readable(-1, from.seconds + idle_seconds);
-    const struct plim_usage_point to = read_usage(watch);
+    const struct plim_usage_point to = {.usage = read_usage(source), .seconds = plim_now()};
     const double seconds = to.seconds - from.seconds;
     return (struct idleness){
         wakeup_margin * fmax((double)to.usage.wakeups - (double)from.usage.wakeups, 0) / seconds,
@@ -112,19 +89,19 @@ static int by_value(const void *left, const void *right)
 }
 
 /* A server's timers wake it often and cost it little, so only its time tells. */
-static struct idleness guess_idleness(const struct plim_watch *watch)
+static struct idleness guess_idleness(const struct plim_usage_log *log)
 {
-    const size_t count = watch->usage.count - 1;
+    const size_t count = log->count - 1;
     double *shares = plim_calloc(count, sizeof *shares);
     for (size_t i = 0; i < count; i++) {
-        const struct plim_usage_point *at = &watch->usage.items[i];
+        const struct plim_usage_point *at = &log->items[i];
         shares[i] =
             (at[1].usage.cpu_seconds - at[0].usage.cpu_seconds) / (at[1].seconds - at[0].seconds);
     }
     qsort(shares, count, sizeof *shares, by_value);
     const double cpu_seconds = shares[(size_t)(busy_quantile * (double)count)] / busy_factor;
     free(shares);
-    const struct plim_usage_point *first = watch->usage.items;
+    const struct plim_usage_point *first = log->items;
     const bool telling = cpu_seconds * (first[count].seconds - first->seconds) > least_cpu_seconds;
     return telling ? (struct idleness){INFINITY, cpu_seconds, 0} : (struct idleness){0};
 }
@@ -134,38 +111,30 @@ static struct plim_blind_spot without_load(const char *what)
     return (struct plim_blind_spot){PLIM_BLIND_WORKLOAD, plim_strdup(what), NAN};
 }
 
-static const char *no_marked_load(const struct plim_watch *watch)
+struct plim_blind_spot
+plim_load_missing(const struct plim_usage_log *log, const struct plim_loop *loop,
+                  struct plim_usage (*read_usage)(struct plim_source *source))
 {
-    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
-        if (subject->marked.ops > 0)
-            return NULL;
-    }
-    return "No load ran: every round was marked with 0 operations.";
-}
-
-struct plim_blind_spot plim_load_missing(struct plim_watch *watch)
-{
-    if (plim_watch_follows_marks(&watch->options))
-        return without_load(no_marked_load(watch));
-    if (watch->usage.count <= LEAST_IDLE_ROUNDS)
+    if (log->count <= LEAST_IDLE_ROUNDS)
         return without_load(NULL);
-    const size_t rounds = watch->usage.count - 1;
+    const size_t rounds = log->count - 1;
     const size_t least =
         rounds / LEAST_IDLE_PART > LEAST_IDLE_ROUNDS ? rounds / LEAST_IDLE_PART : LEAST_IDLE_ROUNDS;
-    const struct plim_usage_point *first = watch->usage.items;
+    const struct plim_usage_point *first = log->items;
     const struct plim_usage_point *last = first + rounds;
     if (is_plainly_working(last - least, last))
         return without_load(NULL);
 
-    const bool driven = watch->options.driver.command != NULL && !watch->loop->over;
-    const struct idleness idle = driven ? measure_idleness(watch) : (struct idleness){0};
+    const bool driven = read_usage != NULL;
+    const struct idleness idle =
+        driven ? measure_idleness(loop->source, read_usage) : (struct idleness){0};
     if (is_idle(first, last, idle))
         return without_load(
             driven ? "No load reached the program: it accepted no connection, and was no "
                      "busier in the rounds than without them. Check that --drive addresses this "
                      "program."
                    : "No load ran: the program slept throughout. Give it work, as with --drive.");
-    const struct idleness late = driven ? idle : guess_idleness(watch);
+    const struct idleness late = driven ? idle : guess_idleness(log);
     const struct plim_usage_point *since = last - least + 1;
     while (since > first + 1 && is_idle(since - 1, last, late))
         since--;
@@ -175,7 +144,6 @@ struct plim_blind_spot plim_load_missing(struct plim_watch *watch)
         PLIM_BLIND_ROUNDS,
         plim_format(
             "The load stopped arriving: the program was idle in the last %s of the %s rounds.",
-            plim_show_number((double)(last->round - since->round)).text,
-            plim_show_number((double)last->round).text),
-        since->seconds - watch->loop->schedule.began};
+            plim_show_number(last->round - since->round).text, plim_show_number(last->round).text),
+        since->seconds - loop->schedule.began};
 }

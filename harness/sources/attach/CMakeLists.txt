@@ -1,0 +1,1 @@
+plim_module(plim_attach SOURCES attach.c LINK plim_driver)
