@@ -21,6 +21,13 @@ static void link_node(struct plim_table *table, struct plim_table_node *node)
     table->filters[bucket] |= plim_table_filter_bits(node->hash);
 }
 
+static void link_newest(struct plim_table *table)
+{
+    if (table->newest != NULL)
+        link_node(table, table->newest);
+    table->newest = NULL;
+}
+
 static void move_nodes(struct plim_table *table, struct plim_table_node *const *from, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -38,6 +45,7 @@ static void move_nodes(struct plim_table *table, struct plim_table_node *const *
 
 static int resize(struct plim_table *table, size_t capacity)
 {
+    link_newest(table);
     struct plim_table old = *table;
     struct plim_table_node **buckets = calloc(capacity, sizeof *buckets + sizeof *table->filters);
     if (buckets == NULL)
@@ -67,45 +75,33 @@ void plim_table_fini(struct plim_table *table)
             free(node);
         }
     }
+    free(table->newest);
     free(table->buckets);
 }
 
-struct plim_key plim_table_hash(const struct plim_table *table, const void *bytes, size_t len)
+uint32_t plim_table_hash_bytes(const struct plim_table *table, const void *bytes, size_t len)
 {
-    if (len == 0)
-        return (struct plim_key){.bytes = ""};
-    return (struct plim_key){bytes, len, (uint32_t)XXH3_64bits_withSeed(bytes, len, table->seed)};
-}
-
-int plim_table_new_entry(const struct plim_table *table, const struct plim_key *key,
-                         struct plim_table_node **out)
-{
-    if (key->len > PLIM_KEY_MAX)
-        return -ENAMETOOLONG;
-    struct plim_table_node *node = malloc(table->entry_size + key->len + 1);
-    if (node == NULL)
-        return -ENOMEM;
-
-    *node = (struct plim_table_node){.hash = key->hash, .key_len = (uint16_t)key->len};
-    char *copy = (char *)node + table->entry_size;
-    memcpy(copy, key->bytes, key->len);
-    copy[key->len] = '\0';
-    *out = node;
-    return 0;
+    return (uint32_t)XXH3_64bits_withSeed(bytes, len, table->seed);
 }
 
 void plim_table_insert(struct plim_table *table, struct plim_table_node *node)
 {
     if (table->count >= table->capacity)
         (void)resize(table, 2 * table->capacity); /* on failure the chains get longer */
-    link_node(table, node);
+    link_newest(table);
+    table->filters[plim_table_bucket(table, node->hash)] |= plim_table_filter_bits(node->hash);
+    plim_table_prefetch(table, node->hash);
+    node->next = NULL;
+    table->newest = node;
     table->count++;
 }
 
 void plim_table_remove(struct plim_table *table, struct plim_table_node *node)
 {
     size_t bucket = plim_table_bucket(table, node->hash);
-    struct plim_table_node **link = &table->buckets[bucket];
+    if (node != table->newest)
+        link_newest(table); /* or its bits might be cleared */
+    struct plim_table_node **link = node == table->newest ? &table->newest : &table->buckets[bucket];
     while (*link != node)
         link = &(*link)->next;
     *link = node->next;

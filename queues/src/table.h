@@ -6,9 +6,11 @@
 #ifndef PLIM_QUEUES_TABLE_H
 #define PLIM_QUEUES_TABLE_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define PLIM_KEY_MAX UINT16_MAX
@@ -34,6 +36,11 @@ struct plim_table {
      * most new keys the walk along a chain, where each step is a cache miss.
      */
     uint8_t *filters;
+    /*
+     * The last node to be inserted is in its filter, but not yet in its chain. It joins that at the
+     * next insert, so that no insert waits for a bucket to come from memory.
+     */
+    struct plim_table_node *newest;
     size_t capacity; /* a power of two */
     size_t count;
     size_t entry_size; /* which is also the offset of the key */
@@ -45,15 +52,46 @@ struct plim_table {
 int plim_table_init(struct plim_table *table, size_t entry_size, bool keep_peak);
 void plim_table_fini(struct plim_table *table);
 
+uint32_t plim_table_hash_bytes(const struct plim_table *table, const void *bytes, size_t len);
+
 /* Needs no lock. */
-struct plim_key plim_table_hash(const struct plim_table *table, const void *bytes, size_t len);
+static inline struct plim_key plim_table_hash(const struct plim_table *table, const void *bytes, size_t len)
+{
+    return (struct plim_key){len > 0 ? bytes : "", len, plim_table_hash_bytes(table, bytes, len)};
+}
+
+/* The size of an entry's block. An allocator rounds it up at least this much in any case. */
+static inline size_t plim_table_block_size(const struct plim_table *table, size_t key_len)
+{
+    return (table->entry_size + key_len + 1 + 7) / 8 * 8;
+}
+
+/* Makes a block of that size an entry for the key, in set 0. */
+static inline void plim_table_set_key(const struct plim_table *table, struct plim_table_node *node,
+                                      const struct plim_key *key)
+{
+    *node = (struct plim_table_node){.hash = key->hash, .key_len = (uint16_t)key->len};
+    char *copy = (char *)node + table->entry_size;
+    memcpy(copy, key->bytes, key->len);
+    copy[key->len] = '\0';
+}
 
 /*
  * Allocates an entry in set 0, for the caller to fill in, insert and in the end free. Needs no
  * lock. Returns 0, -ENAMETOOLONG or -ENOMEM.
  */
-int plim_table_new_entry(const struct plim_table *table, const struct plim_key *key,
-                         struct plim_table_node **out);
+static inline int plim_table_new_entry(const struct plim_table *table, const struct plim_key *key,
+                         struct plim_table_node **out)
+{
+    if (key->len > PLIM_KEY_MAX)
+        return -ENAMETOOLONG;
+    struct plim_table_node *node = malloc(plim_table_block_size(table, key->len));
+    if (node == NULL)
+        return -ENOMEM;
+    plim_table_set_key(table, node, key);
+    *out = node;
+    return 0;
+}
 
 void plim_table_insert(struct plim_table *table, struct plim_table_node *node);
 void plim_table_remove(struct plim_table *table, struct plim_table_node *node);
@@ -82,20 +120,33 @@ static inline void plim_table_prefetch(const struct plim_table *table, uint32_t 
     __builtin_prefetch(&table->filters[plim_table_bucket(table, hash)], 1);
 }
 
-static inline struct plim_table_node *plim_table_find(const struct plim_table *table,
+/* Starts to fetch the first node of that bucket, once the bucket itself has had time to come. */
+static inline void plim_table_prefetch_chain(const struct plim_table *table, uint32_t hash)
+{
+    __builtin_prefetch(table->buckets[plim_table_bucket(table, hash)], 1);
+}
+
+static inline struct plim_table_node *plim_table_search(const struct plim_table *table,
+                                                        struct plim_table_node *node,
                                                       const struct plim_key *key, uint8_t set)
 {
-    size_t bucket = plim_table_bucket(table, key->hash);
-    struct plim_table_node *node = table->buckets[bucket];
-    uint8_t bits = plim_table_filter_bits(key->hash);
-    if ((table->filters[bucket] & bits) != bits)
-        return NULL;
     for (; node != NULL; node = node->next) {
         if (node->hash == key->hash && node->set == set && node->key_len == key->len &&
             memcmp(plim_table_key_of(table, node).bytes, key->bytes, key->len) == 0)
             break;
     }
     return node;
+}
+
+static inline struct plim_table_node *plim_table_find(const struct plim_table *table,
+                                                      const struct plim_key *key, uint8_t set)
+{
+    size_t bucket = plim_table_bucket(table, key->hash);
+    uint8_t bits = plim_table_filter_bits(key->hash);
+    if ((table->filters[bucket] & bits) != bits)
+        return NULL;
+    struct plim_table_node *node = plim_table_search(table, table->newest, key, set);
+    return node != NULL ? node : plim_table_search(table, table->buckets[bucket], key, set);
 }
 
 #endif
