@@ -13,7 +13,11 @@ bool plim_queues_is_debt(const struct plim_series *series);
 /* Writes why a growing debt is a finding, as a sentence without its full stop. */
 void plim_queues_say_debt(FILE *out, const struct plim_finding *debt);
 
-/* Adds a note for each growing gauge that shows a mistake, but for the one that `said` has. */
+/* Goes on from a sentence about a leak to the calls that are missing, and the lines that owe them.
+ */
+void plim_queues_say_missing_calls(FILE *out, const struct plim_context *context);
+
+/* Adds a note for each growing debt but `said`, which the reason has. */
 void plim_queues_note(const struct plim_context *context, const struct plim_finding *said);
 
 #endif

@@ -57,6 +57,7 @@ void plim_reason_growth(FILE *out, const struct plim_context *context,
     else if (!isnan(finding->trend.fell_at))
         fputs(" until it is all freed at once", out);
     say_site(out, context, finding);
+    plim_queues_say_missing_calls(out, context);
 }
 
 void plim_reason_budget(FILE *out, const struct plim_finding *finding)

@@ -43,6 +43,19 @@ struct plim_hooks {
 #define PLIM_HOOKS_SYMBOL plim_probe_hooks_v1
 
 /*
+ * A key is allocated by its add, but once it is handed out, the one who took it must release it. So
+ * the blame for its block goes with it.
+ */
+struct plim_custody_hooks {
+    /* A token for the calling stack, or 0 while the probe takes no stacks of the heap. */
+    uint32_t (*caller)(void);
+    /* The block is to be blamed on that stack from now on. */
+    void (*entrust)(uintptr_t block, uint32_t token);
+};
+
+#define PLIM_CUSTODY_SYMBOL plim_probe_custody_v1
+
+/*
  * The plain library carries an ELF note with this owner and type. A probe that finds one refuses
  * to measure, since that library's timers would go uncounted.
  */

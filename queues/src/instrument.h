@@ -30,6 +30,14 @@ static inline const struct plim_hooks *plim_probe(void)
     return &PLIM_HOOKS_SYMBOL;
 }
 
+extern const struct plim_custody_hooks PLIM_CUSTODY_SYMBOL
+    __attribute__((weak, visibility("default")));
+
+static inline const struct plim_custody_hooks *plim_custody_probe(void)
+{
+    return &PLIM_CUSTODY_SYMBOL;
+}
+
 /* Counts the node as a pending timer, armed by the present stack. */
 static inline void plim_pending_begin(struct plim_heap_node *node)
 {
@@ -50,6 +58,11 @@ static inline const struct plim_hooks *plim_probe(void)
     return NULL;
 }
 
+static inline const struct plim_custody_hooks *plim_custody_probe(void)
+{
+    return NULL;
+}
+
 static inline void plim_pending_begin(struct plim_heap_node *node)
 {
     (void)node;
@@ -61,6 +74,21 @@ static inline void plim_pending_end(const struct plim_heap_node *node)
 }
 
 #endif
+
+/* Has the block blamed on the stack that plim_entrust gave this token for. */
+static inline void plim_entrust_to(const void *block, uint32_t token)
+{
+    if (PLIM_INSTRUMENTED && token != 0)
+        plim_custody_probe()->entrust((uintptr_t)block, token);
+}
+
+/* Has the block blamed on the present stack, and returns a token for that. */
+static inline uint32_t plim_entrust(const void *block)
+{
+    const uint32_t token = plim_custody_probe() != NULL ? plim_custody_probe()->caller() : 0;
+    plim_entrust_to(block, token);
+    return token;
+}
 
 /* One owner's part of a shared counter. A zeroed gauge reports nothing. The owner locks. */
 struct plim_gauge {

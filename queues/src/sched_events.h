@@ -34,6 +34,7 @@ struct plim_log_item {
     struct plim_link link;
     uint64_t plugins; /* none, for a marker */
     bool is_marker;
+    uint32_t taker; /* of a marker: the token of the stack that popped its pod */
 };
 
 void plim_event_log_mark(struct plim_list *log, struct plim_log_item *marker);
@@ -41,7 +42,8 @@ void plim_event_log_mark(struct plim_list *log, struct plim_log_item *marker);
 /* Removes the marker, and the events that no other marker comes before. */
 void plim_event_log_unmark(struct plim_list *log, struct plim_log_item *marker);
 
-/* Logs an event if there is a marker to read it. Returns 0 or -ENOMEM. */
+/* Logs an event if there is a marker to read it, to the blame of the oldest. Returns 0 or -ENOMEM.
+ */
 int plim_event_log_append(struct plim_list *log, uint64_t plugins);
 
 /* Whether an event after the marker concerns any of these plugins. */

@@ -3,7 +3,7 @@
  * the public calls (schedqueue.c) are made of.
  *
  * A record is allocated when its pod is added, and both heaps then make room for it. So no later
- * move needs memory, and a leak is blamed on the add.
+ * move needs memory. It is blamed on the add, and then on the latest call that took or failed it.
  */
 #ifndef PLIM_QUEUES_SCHED_STATE_H
 #define PLIM_QUEUES_SCHED_STATE_H

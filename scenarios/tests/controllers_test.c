@@ -67,12 +67,45 @@ static void a_gauge_that_falls_for_ever_does_not_hold_the_drain(void **state)
     assert_string_equal(plim_test_string(result_of(0, "countdown"), "verdict"), "steady");
 }
 
+static void a_missing_call_is_named_with_the_line_that_owes_it(void **state)
+{
+    static const struct {
+        const char *arguments;
+        const char *words;
+    } rows[] = {
+        {"workqueue/resync --fault no-done",
+         "plim_workqueue_done is missing for keys that process_resync_task (resync.c:"},
+        {"workqueue/resync-threaded --fault no-done",
+         "plim_workqueue_done is missing for keys that process_resync_task (resync.c:"},
+        {"workqueue/resync --fault no-forget",
+         "plim_workqueue_forget is missing for keys that process_resync_task (resync.c:"},
+        {"lifecycle/connections --fault no-forget",
+         "plim_limiter_forget is missing for keys that on_refused (connections.c:"},
+        {"scheduler/pods --fault missed-done",
+         "plim_schedqueue_done is missing for a pod that scheduler_schedule_one (scheduler.c:"},
+        /* These keys have counts because they are still being retried. */
+        {"workqueue/resync --fault pointer-keys", NULL},
+        {"workqueue/resync --fault ratelimit-first-add", NULL},
+    };
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(rows); i++) {
+        const struct plim_test_run run = plim_test_expect(
+            1, "plimsoll run --no-store --ops 10000 --json - %s", rows[i].arguments);
+        const char *reason = plim_test_string(plim_test_json(run.out), "results/0/reason");
+        const char *missing = strstr(reason, " is missing");
+        if (rows[i].words != NULL)
+            assert_contains(reason, rows[i].words);
+        assert_lacks(rows[i].words != NULL ? missing + 1 : reason, " is missing");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_debt_is_a_backlog_although_memory_is_bounded),
         cmocka_unit_test(a_debt_is_named_beside_the_memory_that_it_costs),
         cmocka_unit_test(a_debt_that_no_retry_waits_for_is_no_finding),
+        cmocka_unit_test(a_missing_call_is_named_with_the_line_that_owes_it),
         cmocka_unit_test(the_drain_lasts_while_a_queue_empties),
         cmocka_unit_test(a_gauge_that_falls_for_ever_does_not_hold_the_drain),
     };

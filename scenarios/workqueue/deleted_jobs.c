@@ -5,14 +5,15 @@
  * Bound: the 8 stuck jobs, and those of the last 100 ms whose tasks linger. It holds while retries
  * (about 15 a second) stay below the bucket's rate.
  */
-#include "support/keys.h"
 #include "support/uid.h"
 #include "support/units.h"
 #include "workqueue/volcano.h"
 
 #include <plimsoll/clock.h>
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LONGEST_LINGER_NS (50 * MILLISECOND_NS)
 
@@ -78,9 +79,12 @@ static int process_cleanup_job(void *context, bool wait)
     struct cache *cache = context;
     struct volcano *volcano = &cache->volcano;
     union volcano_key key;
-    int rc = take_key(volcano->queue, wait, &key, sizeof key);
+    const char *bytes = NULL;
+    size_t len = 0;
+    int rc = (wait ? plim_workqueue_get : plim_workqueue_try_get)(volcano->queue, &bytes, &len);
     if (rc < 0)
         return rc;
+    memcpy(&key, bytes, sizeof key);
 
     bool dropped = drop_job_if_terminated(cache, volcano_uid_of(volcano, key));
     if (!dropped)

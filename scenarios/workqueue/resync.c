@@ -5,10 +5,11 @@
  * Bound: the 256 newest tasks, the 8 stuck ones, and the few retries that are waiting. It holds
  * while retries (about 22 a second) stay below the bucket's rate.
  */
-#include "support/keys.h"
 #include "workqueue/volcano.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     RECENT_TASKS = 256
@@ -75,9 +76,12 @@ static int process_resync_task(void *context, bool wait)
     struct cache *cache = context;
     struct volcano *volcano = &cache->volcano;
     union volcano_key key;
-    int rc = take_key(volcano->queue, wait, &key, sizeof key);
+    const char *bytes = NULL;
+    size_t len = 0;
+    int rc = (wait ? plim_workqueue_get : plim_workqueue_try_get)(volcano->queue, &bytes, &len);
     if (rc < 0)
         return rc;
+    memcpy(&key, bytes, sizeof key);
 
     bool synced = sync_task(cache, volcano_uid_of(volcano, key));
     if (!synced)

@@ -135,6 +135,21 @@ bool plim_ledger_add(enum plim_resource resource, uintptr_t key, uint64_t amount
     return is_new;
 }
 
+void plim_ledger_move(enum plim_resource resource, uintptr_t key, uint32_t site)
+{
+    if (plim_own_depth > 0)
+        return;
+    struct shard *shard = enter(shard_for(resource, key));
+    struct entry *entry = shard->count > 0 ? slot_for(shard, key) : NULL;
+    if (entry != NULL && entry->charge != 0) {
+        const uint64_t amount = entry->charge >> PLIM_SITE_BITS;
+        discharge(entry);
+        entry->charge = amount << PLIM_SITE_BITS | site;
+        plim_sites_add(site, (int64_t)amount, 1);
+    }
+    leave(shard);
+}
+
 uint64_t plim_ledger_remove(enum plim_resource resource, uintptr_t key)
 {
     if (plim_own_depth > 0)

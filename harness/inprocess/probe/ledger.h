@@ -15,6 +15,9 @@ void plim_ledger_start(void);
  */
 bool plim_ledger_add(enum plim_resource resource, uintptr_t key, uint64_t amount);
 
+/* Charges what the key stands for to another site. Does nothing if it is not there. */
+void plim_ledger_move(enum plim_resource resource, uintptr_t key, uint32_t site);
+
 /* Returns the amount that the key stood for, or 0 if it was not there. */
 uint64_t plim_ledger_remove(enum plim_resource resource, uintptr_t key);
 
