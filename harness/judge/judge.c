@@ -3,6 +3,7 @@
 #include "harness/judge/blame/frames.h"
 #include "harness/judge/context.h"
 #include "harness/judge/leads.h"
+#include "harness/judge/queues.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -143,7 +144,7 @@ static bool may_change(const struct plim_result *result, const struct plim_judge
         return false;
     const enum plim_course course = plim_trend_of_series(&result->recording, series).course;
     const bool excused = course == PLIM_COURSE_GROWING && judgement->verdict == PLIM_STEADY;
-    return course != PLIM_COURSE_LEVEL && !excused;
+    return (course != PLIM_COURSE_LEVEL || plim_queues_stays_drawn(series)) && !excused;
 }
 
 bool plim_judge_wants_longer(const struct plim_result *result)

@@ -16,17 +16,35 @@ static bool is_gauge(const struct plim_series *series, const char *suffix)
 
 bool plim_queues_is_debt(const struct plim_series *series)
 {
-    return is_gauge(series, ".debt_ms");
+    return is_gauge(series, ".debt_ms") || is_gauge(series, ".tokens_spent");
+}
+
+/* Near its rate a bucket wanders, and a trend cannot tell which side of that rate it is on. */
+bool plim_queues_stays_drawn(const struct plim_series *series)
+{
+    if (!is_gauge(series, ".tokens_spent"))
+        return false;
+    const size_t half = series->points.count / 2;
+    const struct plim_points late = {.items = series->points.items + half,
+                                     .count = series->points.count - half};
+    /* It is read after a call, which has taken one token. */
+    return plim_points_min(&late) > 1 && plim_points_max(&late) > plim_points_min(&late);
 }
 
 void plim_queues_say_debt(FILE *out, const struct plim_finding *debt)
 {
     const struct plim_series *series = debt->series;
+    fprintf(out, "%c%s falls behind: rate-limited adds come ", toupper(series->holder[0]),
+            series->holder + 1);
+    if (!is_gauge(series, ".debt_ms")) {
+        fputs("faster than its bucket refills, so retries will wait ever longer once its burst is "
+              "used up",
+              out);
+        return;
+    }
     const double wait_seconds = series->points.items[series->points.count - 1].value / 1000;
     /* A bucket that is asked for n times its rate owes n - 1 seconds more with each second. */
     const double overload = 1 + debt->judgement.per_second / 1000;
-    fprintf(out, "%c%s falls behind: rate-limited adds come ", toupper(series->holder[0]),
-            series->holder + 1);
     if (overload > 1)
         fprintf(out, "%s times as fast as", plim_show_number(overload).text);
     else
@@ -132,7 +150,7 @@ void plim_queues_note(const struct plim_context *context, const struct plim_find
 {
     PLIM_VEC_EACH(const struct plim_finding, finding, &context->findings) {
         if (finding == said || finding->judgement.verdict != PLIM_GROWING ||
-            !plim_queues_is_debt(finding->series))
+            !is_gauge(finding->series, ".debt_ms"))
             continue;
         struct plim_text text;
         FILE *out = plim_text_begin(&text);

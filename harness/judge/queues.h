@@ -7,8 +7,12 @@
 
 #include <stdio.h>
 
-/* Whether the series is a token bucket's debt: a time, which no memory stands for. */
+/* Whether the series is a token bucket's debt, or the tokens spent before that. Neither is memory.
+ */
 bool plim_queues_is_debt(const struct plim_series *series);
+
+/* Whether it shows a bucket that is in use, and has not been full in the later half of the run. */
+bool plim_queues_stays_drawn(const struct plim_series *series);
 
 /* Writes why a growing debt is a finding, as a sentence without its full stop. */
 void plim_queues_say_debt(FILE *out, const struct plim_finding *debt);

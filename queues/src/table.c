@@ -101,7 +101,8 @@ void plim_table_remove(struct plim_table *table, struct plim_table_node *node)
     size_t bucket = plim_table_bucket(table, node->hash);
     if (node != table->newest)
         link_newest(table); /* or its bits might be cleared */
-    struct plim_table_node **link = node == table->newest ? &table->newest : &table->buckets[bucket];
+    struct plim_table_node **link =
+        node == table->newest ? &table->newest : &table->buckets[bucket];
     while (*link != node)
         link = &(*link)->next;
     *link = node->next;

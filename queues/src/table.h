@@ -55,7 +55,8 @@ void plim_table_fini(struct plim_table *table);
 uint32_t plim_table_hash_bytes(const struct plim_table *table, const void *bytes, size_t len);
 
 /* Needs no lock. */
-static inline struct plim_key plim_table_hash(const struct plim_table *table, const void *bytes, size_t len)
+static inline struct plim_key plim_table_hash(const struct plim_table *table, const void *bytes,
+                                              size_t len)
 {
     return (struct plim_key){len > 0 ? bytes : "", len, plim_table_hash_bytes(table, bytes, len)};
 }
@@ -81,7 +82,7 @@ static inline void plim_table_set_key(const struct plim_table *table, struct pli
  * lock. Returns 0, -ENAMETOOLONG or -ENOMEM.
  */
 static inline int plim_table_new_entry(const struct plim_table *table, const struct plim_key *key,
-                         struct plim_table_node **out)
+                                       struct plim_table_node **out)
 {
     if (key->len > PLIM_KEY_MAX)
         return -ENAMETOOLONG;
@@ -128,7 +129,7 @@ static inline void plim_table_prefetch_chain(const struct plim_table *table, uin
 
 static inline struct plim_table_node *plim_table_search(const struct plim_table *table,
                                                         struct plim_table_node *node,
-                                                      const struct plim_key *key, uint8_t set)
+                                                        const struct plim_key *key, uint8_t set)
 {
     for (; node != NULL; node = node->next) {
         if (node->hash == key->hash && node->set == set && node->key_len == key->len &&

@@ -214,6 +214,13 @@ static void a_clock_that_gets_no_thread_leaves_nothing(void **state)
     assert_int_equal(rc, -EAGAIN);
 }
 
+/* The workqueue keeps one key's block for its next add, except under AddressSanitizer. */
+#ifdef __SANITIZE_ADDRESS__
+#define SPARE_BLOCKS 0
+#else
+#define SPARE_BLOCKS 1
+#endif
+
 static void a_steady_load_resizes_nothing(void **state)
 {
     static const int depths[] = {0, 44, 120, 1020};
@@ -228,7 +235,7 @@ static void a_steady_load_resizes_nothing(void **state)
             fill(&queues, 20);
             drain(&queues, 20);
         }
-        assert_int_equal(allocation_count() - before, 4 * 20 * 100);
+        assert_int_equal(allocation_count() - before, (4 * 20 - SPARE_BLOCKS) * 100);
         destroy_queues(&queues);
     }
 }

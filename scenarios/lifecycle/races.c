@@ -355,21 +355,28 @@ static void hold_up_real_clock(struct stage *stage, struct plim_clock *clock)
     unlock_mutex(stage);
 }
 
+/* Destroying the queue waits for its timer's function, after which the clock's thread sleeps. */
+static void wait_in_real_time(struct stage *stage, struct plim_clock *clock)
+{
+    const struct plim_workqueue_options options = {.clock = clock};
+    int rc = plim_workqueue_create(&options, sizeof options, &stage->workqueue);
+    if (!EXPECT(&stage->flood, rc == 0))
+        return;
+    EXPECT(&stage->flood, plim_workqueue_add_after(stage->workqueue, "k", 1, MILLISECOND_NS) == 0);
+    get_key(stage);
+    plim_workqueue_destroy(stage->workqueue);
+}
+
 static void race_with_real_time(struct stage *stage)
 {
-    struct plim_workqueue_options options = {0};
-    if (!EXPECT(&stage->flood, plim_clock_create_real(&options.clock) == 0))
+    struct plim_clock *clock = NULL;
+    if (!EXPECT(&stage->flood, plim_clock_create_real(&clock) == 0))
         return;
-    EXPECT(&stage->flood, plim_clock_advance(options.clock, 1) == -ENOTSUP);
-    hold_up_real_clock(stage, options.clock);
-    if (EXPECT(&stage->flood,
-               plim_workqueue_create(&options, sizeof options, &stage->workqueue) == 0)) {
-        EXPECT(&stage->flood,
-               plim_workqueue_add_after(stage->workqueue, "k", 1, MILLISECOND_NS) == 0);
-        get_key(stage);
-        plim_workqueue_destroy(stage->workqueue);
-    }
-    plim_clock_destroy(options.clock);
+    EXPECT(&stage->flood, plim_clock_advance(clock, 1) == -ENOTSUP);
+    wait_in_real_time(stage, clock);
+    hold_up_real_clock(stage, clock);
+    wait_in_real_time(stage, clock);
+    plim_clock_destroy(clock);
 }
 
 static int step(struct plim_run *run, void *state, uint64_t op)

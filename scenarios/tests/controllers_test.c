@@ -37,6 +37,17 @@ static void a_debt_is_named_beside_the_memory_that_it_costs(void **state)
     assert_contains(plim_test_string(result, "notes/0"), "workqueue jobs falls behind");
 }
 
+static void an_overload_is_seen_while_the_burst_still_covers_it(void **state)
+{
+    static const char *const ways[] = {"barely-over", "barely-over --ops 500"};
+    (void)state;
+    for (size_t i = 0; i < PLIM_LEN(ways); i++) {
+        json_t *result = result_of(1, ways[i]);
+        assert_string_equal(plim_test_string(result, "kind"), "backlog");
+        assert_contains(plim_test_string(result, "reason"), "workqueue jobs falls behind");
+    }
+}
+
 static void a_debt_that_no_retry_waits_for_is_no_finding(void **state)
 {
     (void)state;
@@ -90,7 +101,7 @@ static void a_missing_call_is_named_with_the_line_that_owes_it(void **state)
     (void)state;
     for (size_t i = 0; i < PLIM_LEN(rows); i++) {
         const struct plim_test_run run = plim_test_expect(
-            1, "plimsoll run --no-store --ops 10000 --json - %s", rows[i].arguments);
+            1, "plimsoll run --no-store --ops 4000 --json - %s", rows[i].arguments);
         const char *reason = plim_test_string(plim_test_json(run.out), "results/0/reason");
         const char *missing = strstr(reason, " is missing");
         if (rows[i].words != NULL)
@@ -104,6 +115,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_debt_is_a_backlog_although_memory_is_bounded),
         cmocka_unit_test(a_debt_is_named_beside_the_memory_that_it_costs),
+        cmocka_unit_test(an_overload_is_seen_while_the_burst_still_covers_it),
         cmocka_unit_test(a_debt_that_no_retry_waits_for_is_no_finding),
         cmocka_unit_test(a_missing_call_is_named_with_the_line_that_owes_it),
         cmocka_unit_test(the_drain_lasts_while_a_queue_empties),

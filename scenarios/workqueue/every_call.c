@@ -176,6 +176,7 @@ static void shut_down(struct trial *trial)
     EXPECT(trial->flood, plim_workqueue_add(trial->queue, KEY(trial->key)) == -ESHUTDOWN);
     EXPECT(trial->flood, plim_workqueue_add_after(trial->queue, KEY(trial->key), 1) == -ESHUTDOWN);
     EXPECT(trial->flood, plim_workqueue_wait_idle(trial->queue, 1) == -ESHUTDOWN);
+    EXPECT(trial->flood, !plim_clock_next_deadline(trial->flood->clock, &(int64_t){0}));
     trial->state &= ~(unsigned)WAITING;
 }
 
@@ -279,6 +280,8 @@ static void try_call(struct trial *trial, enum call call)
 static void try_crowd(struct trial *trial)
 {
     static const char too_long[UINT16_MAX + 1];
+    const char *bytes = NULL;
+    size_t len = 0;
     struct plim_workqueue *queue = trial->queue;
     for (uint64_t key = 0; key < CROWD; key++)
         enter_state(trial, key, WAITING, key % 2 == 0 ? 2 : 1);
@@ -290,8 +293,9 @@ static void try_crowd(struct trial *trial)
 
     EXPECT(trial->flood, plim_workqueue_add(queue, too_long, sizeof too_long) == -ENAMETOOLONG);
     EXPECT(trial->flood, plim_workqueue_add(queue, NULL, 0) == 0);
-    EXPECT(trial->flood, take_key(queue, false, &trial->key, 0) == 0);
-    EXPECT(trial->flood, plim_workqueue_done(queue, NULL, 0) == 0);
+    EXPECT(trial->flood, plim_workqueue_try_get(queue, &bytes, &len) == 0 && len == 0);
+    EXPECT(trial->flood, plim_workqueue_done(queue, bytes, 1) == -ENOENT);
+    EXPECT(trial->flood, plim_workqueue_done(queue, bytes, 0) == 0);
 }
 
 /* The time for which keys have been in hand adds up to more than the clock can count. */
