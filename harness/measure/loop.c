@@ -2,6 +2,7 @@
 #include "harness/measure/loop.h"
 
 #include "harness/judge/judge.h"
+#include "harness/probe_client/reach/reach.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/units.h"
 
@@ -150,14 +151,34 @@ static void question_client(const struct plim_loop *loop)
     }
 }
 
+/* A backlog is gone after the drain, and what is retained shows only then. */
+static void find_holders(const struct plim_loop *loop, bool at_rest)
+{
+    for (size_t i = 0; i < loop->targets.count && !plim_loop_has_failed(loop); i++) {
+        struct plim_target *target = loop->targets.items[i];
+        const bool is_replay = loop->purpose != PLIM_PURPOSE_DETECT;
+        if (target->client == NULL || target->client->channel.fd < 0 ||
+            plim_client_heap_profile(target->client) == NULL ||
+            (is_replay &&
+             (target->suspects.resources & PLIM_RESOURCE_BIT(PLIM_RESOURCE_HEAP)) == 0) ||
+            at_rest != (target->result.kind == PLIM_KIND_RETENTION))
+            continue;
+        struct plim_error ignored; /* the source finds a broken channel at its next step */
+        plim_judge(&target->result, loop->plan->config);
+        plim_client_reach(target->client, &target->result, &ignored);
+    }
+}
+
 void plim_loop_run(struct plim_loop *loop)
 {
     struct plim_source *source = loop->source;
     source->start(source, loop);
     run_load(loop);
+    find_holders(loop, false);
     if (source->drain != NULL) {
         loop->extending = false;
         source->drain(source, loop);
+        find_holders(loop, true);
     }
     question_client(loop);
     source->stop(source, loop);

@@ -69,6 +69,7 @@ static int take_stacks(const struct plim_loop *loop, struct plim_target *target,
             .config = loop->plan->config,
             .always_tracked = target->always_tracked,
             .eager = loop->plan->tracking == PLIM_TRACK_WHILE_CHEAP,
+            .ends_itself = loop->plan->tracking == PLIM_TRACK_WHILE_CHEAP,
         };
     return plim_tracking_step(&target->tracking, moment,
                               plim_schedule_rounds_left(&loop->schedule, loop->at), err);

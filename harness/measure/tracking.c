@@ -2,6 +2,7 @@
 
 #include "harness/judge/judge.h"
 #include "harness/judge/trend/trend.h"
+#include "harness/probe_client/reach/reach.h"
 
 #include <errno.h>
 #include <math.h>
@@ -10,12 +11,13 @@
 
 enum {
     LOOKS_PER_DOUBLING = 32,
-    LONGEST_WARM_UP = 16,  /* samples; a run of known length is given a quarter, up to this */
-    SHORT_RUN = 12,        /* with so few samples left, there is no time to wait for a trend */
-    LEAST_SNAPSHOTS = 10,  /* before tracking ends */
-    WIDEN_AFTER = 16,      /* snapshots that explain too little; then all classes are tracked */
-    CACHED_BLOCKS = 200,   /* of a class, that a running thread may keep in its cache */
-    CHEAP_BLOCKS = 2000000 /* a stack takes about 0.4 microseconds */
+    LONGEST_WARM_UP = 16,    /* samples; a run of known length is given a quarter, up to this */
+    SHORT_RUN = 12,          /* with so few samples left, there is no time to wait for a trend */
+    LEAST_SNAPSHOTS = 10,    /* before tracking ends */
+    FIRST_HOLDERS_AFTER = 4, /* snapshots; sooner, no block has outlived another */
+    WIDEN_AFTER = 16,        /* snapshots that explain too little; then all classes are tracked */
+    CACHED_BLOCKS = 200,     /* of a class, that a running thread may keep in its cache */
+    CHEAP_BLOCKS = 2000000   /* a stack takes about 0.4 microseconds */
 };
 
 /* The share of the tracked growth that may be mere replacement of blocks from before. */
@@ -185,6 +187,31 @@ static bool is_too_narrow(const struct plim_tracking *tracking)
     return now->held_bytes - now->untracked_bytes < enough_share * growth;
 }
 
+static int find_holders(struct plim_tracking *tracking, struct plim_error *err)
+{
+    plim_judge(tracking->result, tracking->config);
+    return plim_client_reach(tracking->client, tracking->result, err);
+}
+
+/* The table of blocks goes with the tracking, so this is the last chance to use it. */
+static int conclude(struct plim_tracking *tracking, struct plim_error *err)
+{
+    const int rc = find_holders(tracking, err);
+    return rc < 0 ? rc : track(tracking, 0, err);
+}
+
+/* A program that ends by itself gives no warning, so it is looked at now and then on the way. */
+static int consider_holders(struct plim_tracking *tracking, struct plim_error *err)
+{
+    const uint64_t age = tracking->samples - tracking->began_at;
+    if (tracking->began_at == 0 || age < FIRST_HOLDERS_AFTER ||
+        tracking->samples < tracking->holders_at ||
+        !heap_looks_wrong(&tracking->result->recording, 0))
+        return 0;
+    tracking->holders_at = tracking->samples + age / 2;
+    return find_holders(tracking, err);
+}
+
 static int consider_ending(struct plim_tracking *tracking, double samples_left,
                            struct plim_error *err)
 {
@@ -201,10 +228,10 @@ static int consider_ending(struct plim_tracking *tracking, double samples_left,
     }
     /* Between two doublings of a table, the lines that fill it seem to explain everything. */
     if (age >= LEAST_SNAPSHOTS && is_explained(tracking))
-        return is_affordable(tracking) ? 0 : track(tracking, 0, err);
+        return is_affordable(tracking) ? 0 : conclude(tracking, err);
     if (age >= tracking->began_at + 8 * (uint64_t)WIDEN_AFTER && !is_affordable(tracking)) {
         tracking->rest_until = tracking->samples * 2;
-        return track(tracking, 0, err);
+        return conclude(tracking, err);
     }
     if (is_too_narrow(tracking) && age >= WIDEN_AFTER && !(samples_left < LEAST_SNAPSHOTS))
         return track(tracking, PLIM_ALL_CLASSES, err);
@@ -226,6 +253,8 @@ int plim_tracking_step(struct plim_tracking *tracking, struct plim_moment moment
     if (rc == 0)
         rc = tracking->began_at == 0 ? consider_beginning(tracking, samples_left, err)
                                      : consider_ending(tracking, samples_left, err);
+    if (rc == 0 && (tracking->ends_itself || isnan(samples_left)))
+        rc = consider_holders(tracking, err);
     tracking->look_at =
         tracking->samples + 1 + (tracking->samples - tracking->began_at) / LOOKS_PER_DOUBLING;
     return rc;

@@ -29,7 +29,7 @@ enum plim_step_shape {
 
 /* The root of a path, or a block on it. */
 struct plim_step {
-    char *name;     /* its part of the expression: "server", "->bus", "->listeners[]" */
+    char *name;     /* the way on from it: "server", "->bus", "[]"; "" at the end */
     char *type;     /* or NULL */
     uint32_t stack; /* that allocated it; PLIM_NO_STACK for a root, or a block not followed */
     double bytes;   /* of one block; NAN for a root */

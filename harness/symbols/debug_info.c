@@ -297,3 +297,27 @@ size_t plim_debug_info_find(struct plim_debug_info *info, uint64_t address,
     }
     return count > 0 ? count : 1;
 }
+
+size_t plim_debug_info_scopes(struct plim_debug_info *info, uint64_t address,
+                              struct plim_scope scopes[PLIM_INLINE_LIMIT])
+{
+    const struct plim_span *span = plim_spans_find(&info->unit_spans, address);
+    if (span == NULL)
+        return 0;
+    struct unit *unit = &info->units.items[span->value];
+    Dwarf_Die functions[PLIM_INLINE_LIMIT];
+    const size_t count = list_scopes(unit, address, functions);
+    for (size_t i = 0; i < count; i++) {
+        const struct plim_source_call place = i == 0
+                                                  ? place_of_address(unit, address)
+                                                  : place_of_inlining(unit, &functions[count - i]);
+        scopes[i] = (struct plim_scope){functions[count - 1 - i], place.line};
+        free(place.file);
+    }
+    return count;
+}
+
+Dwarf *plim_debug_info_dwarf(const struct plim_debug_info *info)
+{
+    return info->dwarf;
+}

@@ -5,6 +5,8 @@
 #include "harness/symbols/elf_file.h"
 #include "harness/symbols/symbols.h"
 
+#include <elfutils/libdw.h>
+
 struct plim_debug_info;
 
 struct plim_source_call {
@@ -28,5 +30,16 @@ bool plim_debug_info_lacks_split(const struct plim_debug_info *info);
 /* Fills in `calls`, innermost first, and returns how many; 0 if the address is not described. */
 size_t plim_debug_info_find(struct plim_debug_info *info, uint64_t address,
                             struct plim_source_call calls[PLIM_INLINE_LIMIT]);
+
+/* A function, which may be inlined, and the line that it is at. */
+struct plim_scope {
+    Dwarf_Die function;
+    uint32_t line;
+};
+
+/* As plim_debug_info_find(), for a reader of types. */
+size_t plim_debug_info_scopes(struct plim_debug_info *info, uint64_t address,
+                              struct plim_scope scopes[PLIM_INLINE_LIMIT]);
+Dwarf *plim_debug_info_dwarf(const struct plim_debug_info *info);
 
 #endif

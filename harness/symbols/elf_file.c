@@ -61,6 +61,7 @@ void plim_elf_close(struct plim_elf *file)
     elf_end(file->elf);
     close(file->fd);
     free(file->functions.items);
+    free(file->objects.items);
     free(file->path);
     free(file);
 }
@@ -196,7 +197,12 @@ enum plim_call plim_elf_call_before(const struct plim_elf *file, uint64_t addres
     return PLIM_CALL_ABSENT;
 }
 
-static void index_functions(struct plim_elf *file)
+static uint64_t place_of_object(uint64_t value, bool is_thread_local)
+{
+    return value | (uint64_t)is_thread_local << 63;
+}
+
+static void index_symbols(struct plim_elf *file)
 {
     file->indexed = true;
     GElf_Shdr header;
@@ -209,10 +215,14 @@ static void index_functions(struct plim_elf *file)
 
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(file->symbols, i, &symbol) != NULL; i++) {
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
-            plim_spans_add(&file->functions, symbol.st_value, symbol.st_value + symbol.st_size,
-                           (size_t)i);
+        const int type = GELF_ST_TYPE(symbol.st_info);
+        const uint64_t start = place_of_object(symbol.st_value, type == STT_TLS);
+        if ((type == STT_FUNC || type == STT_OBJECT || type == STT_TLS) &&
+            symbol.st_shndx != SHN_UNDEF)
+            plim_spans_add(type == STT_FUNC ? &file->functions : &file->objects, start,
+                           start + symbol.st_size, (size_t)i);
     }
+    plim_spans_sort(&file->objects);
     plim_spans_sort(&file->functions);
 }
 
@@ -227,7 +237,7 @@ static bool is_plainer(const char *name, const char *than)
 const char *plim_elf_symbol(struct plim_elf *file, uint64_t address)
 {
     if (!file->indexed)
-        index_functions(file);
+        index_symbols(file);
     const struct plim_span *found = plim_spans_find(&file->functions, address);
     if (found == NULL)
         return NULL;
@@ -244,4 +254,17 @@ const char *plim_elf_symbol(struct plim_elf *file, uint64_t address)
             best = name;
     }
     return best;
+}
+
+struct plim_elf_object plim_elf_object(struct plim_elf *file, uint64_t value, bool is_thread_local)
+{
+    if (!file->indexed)
+        index_symbols(file);
+    const struct plim_span *found =
+        plim_spans_find(&file->objects, place_of_object(value, is_thread_local));
+    GElf_Sym symbol;
+    if (found == NULL || gelf_getsym(file->symbols, (int)found->value, &symbol) == NULL)
+        return (struct plim_elf_object){0};
+    return (struct plim_elf_object){elf_strptr(file->elf, file->names, symbol.st_name),
+                                    symbol.st_value, symbol.st_size};
 }

@@ -19,10 +19,11 @@ struct plim_elf {
     GElf_Ehdr header;
     struct plim_build_id build_id;
 
-    bool indexed; /* the next three are filled in at the first look-up */
+    bool indexed; /* the rest is filled in at the first look-up */
     Elf_Data *symbols;
     size_t names;                /* the section that holds their names */
     struct plim_spans functions; /* values are positions in `symbols` */
+    struct plim_spans objects;   /* likewise; the thread-local ones lie above the others */
 };
 
 enum plim_fit {
@@ -57,5 +58,14 @@ enum plim_call plim_elf_call_before(const struct plim_elf *file, uint64_t addres
 
 /* The raw name of the function whose extent holds `address`, or NULL: never just the nearest. */
 const char *plim_elf_symbol(struct plim_elf *file, uint64_t address);
+
+struct plim_elf_object {
+    const char *name; /* raw; NULL if there is none */
+    uint64_t value;
+    uint64_t size;
+};
+
+/* The variable whose extent holds an address, or an offset in thread-local storage. */
+struct plim_elf_object plim_elf_object(struct plim_elf *file, uint64_t value, bool is_thread_local);
 
 #endif

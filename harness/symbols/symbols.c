@@ -162,10 +162,23 @@ void plim_symbols_vet(struct plim_symbols *symbols, uint64_t *addresses, size_t 
     }
 }
 
+struct plim_binary *plim_symbols_binary(struct plim_symbols *symbols, uint64_t address)
+{
+    struct plim_binary *binary = binary_at(symbols, address);
+    if (binary != NULL && !binary->opened)
+        plim_binary_open(binary, symbols->search, NULL, 0, symbols->recording);
+    return binary;
+}
+
+const struct plim_binary *plim_symbols_nth_binary(const struct plim_symbols *symbols, size_t n)
+{
+    return n < symbols->binaries.count ? &symbols->binaries.items[n] : NULL;
+}
+
 static void describe(struct plim_symbols *symbols, uint64_t address)
 {
     struct plim_stacks *stacks = &symbols->recording->stacks;
-    struct plim_binary *binary = binary_at(symbols, address);
+    struct plim_binary *binary = plim_symbols_binary(symbols, address);
     if (binary == NULL) {
         char name[sizeof "0x" + 16];
         snprintf(name, sizeof name, "0x%" PRIx64, address);
@@ -173,8 +186,6 @@ static void describe(struct plim_symbols *symbols, uint64_t address)
             plim_stacks_add_frame(stacks, &(struct plim_frame){.function = name});
         return;
     }
-    if (!binary->opened)
-        plim_binary_open(binary, symbols->search, NULL, 0, symbols->recording);
     plim_binary_describe(binary, address, stacks, &symbols->memo.frames);
 }
 

@@ -6,6 +6,8 @@
 #include "harness/inprocess/probe/probe.h"
 #include "harness/inprocess/probe/sites.h"
 
+#include <sys/prctl.h>
+
 /* Begun later, tracking would miss the frees of a cache that a fixture filled, and see it grow. */
 static void start(void)
 {
@@ -25,6 +27,9 @@ static void meet_reader(void)
 
 static void answer(struct plim_wire *wire, const struct plim_request *request)
 {
+    /* Where Yama lets only ancestors read a process, the monitor has to be named. */
+    if (request->type == PLIM_ASK_FATES)
+        prctl(PR_SET_PTRACER, (unsigned long)request->a);
     if (request->type == PLIM_ASK_TRACK)
         plim_wire_end(wire, NULL);
     else

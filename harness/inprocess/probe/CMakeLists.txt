@@ -1,11 +1,12 @@
 add_library(plim_probe MODULE
-  caches.c children.c custody.c departed.c descriptors.c fd_table.c gauges.c glibc_malloc.c heap.c
-  ledger.c libunwind.c locks.c mappings.c modules.c next.c own.c pages.c probe.c signal_stack.c
-  sites.c stack.c threads.c timers.c unloading.c unwind.c wire.c
+  blocks.c caches.c children.c custody.c departed.c descriptors.c extents.c fd_table.c gauges.c
+  glibc_malloc.c heap.c ledger.c libunwind.c locks.c mappings.c modules.c next.c own.c pages.c
+  probe.c signal_stack.c sites.c stack.c threads.c timers.c unloading.c unwind.c wire.c
   agent/agent.c agent/alone.c agent/crashes.c agent/line.c agent/thread.c
   timers/glib.c timers/kernel.c timers/libevent.c timers/library.c timers/libuv.c
   timers/libev.c timers/pending.c timers/sd_event.c
-  jemalloc/arenas.c jemalloc/sampling.c jemalloc/start.c jemalloc/stats.c jemalloc/watch.c)
+  jemalloc/arenas.c jemalloc/sampling.c jemalloc/start.c jemalloc/stats.c
+  jemalloc/watch.c)
 target_include_directories(plim_probe PRIVATE "${PROJECT_SOURCE_DIR}"
                            ${PLIMSOLL_XXHASH_INCLUDE_DIRS})
 target_link_libraries(plim_probe PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -3,29 +3,55 @@
 #include "harness/inprocess/probe/allocator.h"
 #include "harness/inprocess/probe/ledger.h"
 #include "harness/inprocess/probe/own.h"
+#include "harness/inprocess/probe/sites.h"
+
+enum {
+    SMALL_CLASS_LIMIT = 64,
+    /*
+     * Containers are made early and are seldom of a suspect class. So the first blocks of each
+     * other class get stacks too, by which a path can name them.
+     */
+    LANDMARKS = 256,
+};
 
 static _Atomic uint64_t wanted_classes;
 static _Atomic uint64_t untracked_bytes;
+static struct landmarks {
+    atomic_uint made;
+    atomic_int live;
+} landmarks[SMALL_CLASS_LIMIT];
 
-static bool is_wanted(size_t size)
+/* Those of its class, or NULL if that is wanted. */
+static struct landmarks *landmarks_for(size_t size)
 {
     const struct plim_size_classes *classes = plim_allocator_classes();
     unsigned index = 0;
     while (index < classes->small_count && classes->sizes[index] < size)
         index++;
-    return plim_own_depth == 0 && (index == classes->small_count || (wanted_classes >> index & 1));
+    return index == classes->small_count || (wanted_classes >> index & 1) ? NULL
+                                                                          : &landmarks[index];
 }
 
 static void made(uintptr_t block, size_t size)
 {
-    if (is_wanted(size))
+    if (plim_own_depth > 0)
+        return;
+    struct landmarks *others = landmarks_for(size);
+    if (others == NULL)
         plim_ledger_add(PLIM_RESOURCE_HEAP, block, size);
+    else if (others->made < LANDMARKS && others->made++ < LANDMARKS)
+        others->live += plim_ledger_add_landmark(block, size);
 }
 
 static void freed(uintptr_t block, size_t size)
 {
-    if (is_wanted(size) && plim_ledger_remove(PLIM_RESOURCE_HEAP, block) == 0)
+    if (plim_own_depth > 0)
+        return;
+    struct landmarks *others = landmarks_for(size);
+    if (others == NULL && !plim_ledger_free(block))
         untracked_bytes += size;
+    else if (others != NULL && others->live > 0 && plim_ledger_free(block))
+        others->live--;
 }
 
 const char *plim_heap_track(bool on, uint64_t small_classes)
@@ -33,6 +59,11 @@ const char *plim_heap_track(bool on, uint64_t small_classes)
     static const struct plim_heap_watcher watcher = {made, freed};
     plim_allocator_watch(NULL);
     plim_ledger_prune(PLIM_RESOURCE_HEAP, NULL);
+    plim_sites_forget_fates();
+    for (size_t i = 0; i < SMALL_CLASS_LIMIT; i++) {
+        landmarks[i].made = 0;
+        landmarks[i].live = 0;
+    }
     wanted_classes = small_classes;
     untracked_bytes = 0;
     return on ? plim_allocator_watch(&watcher) : NULL;

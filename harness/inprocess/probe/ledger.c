@@ -1,6 +1,7 @@
 /* Open addressing with linear probing, in shards so that threads seldom meet. */
 #include "harness/inprocess/probe/ledger.h"
 
+#include "harness/inprocess/probe/blocks_protocol.h"
 #include "harness/inprocess/probe/own.h"
 #include "harness/inprocess/probe/pages.h"
 #include "harness/inprocess/probe/sites.h"
@@ -14,9 +15,13 @@ enum {
     FIRST_CAPACITY = 256
 };
 
-struct entry {
+/* The birth of an entry that its site does not count. */
+#define UNCOUNTED UINT32_MAX
+
+struct __attribute__((packed, aligned(4))) entry {
     uintptr_t key;
     uint64_t charge; /* the amount, above the site's bits; 0 in an empty slot */
+    uint32_t birth;  /* by its site's clock */
 };
 
 struct shard {
@@ -71,17 +76,26 @@ static bool make_room(struct shard *shard)
     return entries != NULL;
 }
 
-static uint64_t discharge(const struct entry *entry)
+static uint64_t amount_of(const struct entry *entry)
 {
-    const uint64_t amount = entry->charge >> PLIM_SITE_BITS;
-    plim_sites_add(entry->charge & ((1U << PLIM_SITE_BITS) - 1), -(int64_t)amount, -1);
-    return amount;
+    return entry->charge >> PLIM_SITE_BITS;
+}
+
+static uint32_t site_of(const struct entry *entry)
+{
+    return entry->charge & ((1U << PLIM_SITE_BITS) - 1);
+}
+
+static void discharge(const struct entry *entry)
+{
+    if (entry->birth != UNCOUNTED)
+        plim_sites_add(site_of(entry), -(int64_t)amount_of(entry), -1);
 }
 
 /* Closes the gap by moving back each later entry that would otherwise be out of reach. */
-static uint64_t erase(struct shard *shard, struct entry *entry)
+static void erase(struct shard *shard, struct entry *entry)
 {
-    const uint64_t amount = discharge(entry);
+    discharge(entry);
     const size_t mask = shard->capacity - 1;
     size_t gap = (size_t)(entry - shard->entries);
     for (size_t i = (gap + 1) & mask; shard->entries[i].charge != 0; i = (i + 1) & mask) {
@@ -92,7 +106,6 @@ static uint64_t erase(struct shard *shard, struct entry *entry)
     }
     shard->entries[gap].charge = 0;
     shard->count--;
-    return amount;
 }
 
 /* Counting it as the probe's own work keeps a signal handler that opens a file out of the lock. */
@@ -114,7 +127,7 @@ static struct shard *shard_for(enum plim_resource resource, uintptr_t key)
     return &shards[resource][hash(key) >> (64 - SHARD_BITS)];
 }
 
-bool plim_ledger_add(enum plim_resource resource, uintptr_t key, uint64_t amount)
+static bool add(enum plim_resource resource, uintptr_t key, uint64_t amount, bool counted)
 {
     if (plim_own_depth > 0 || amount == 0)
         return false;
@@ -128,8 +141,11 @@ bool plim_ledger_add(enum plim_resource resource, uintptr_t key, uint64_t amount
             shard->count++;
         else
             discharge(entry);
-        *entry = (struct entry){key, amount << PLIM_SITE_BITS | site};
-        plim_sites_add(site, (int64_t)amount, 1);
+        *entry = (struct entry){key, amount << PLIM_SITE_BITS | site, UNCOUNTED};
+        if (counted) {
+            entry->birth = plim_sites_made(site) % UNCOUNTED;
+            plim_sites_add(site, (int64_t)amount, 1);
+        }
     }
     leave(shard);
     return is_new;
@@ -141,24 +157,83 @@ void plim_ledger_move(enum plim_resource resource, uintptr_t key, uint32_t site)
         return;
     struct shard *shard = enter(shard_for(resource, key));
     struct entry *entry = shard->count > 0 ? slot_for(shard, key) : NULL;
-    if (entry != NULL && entry->charge != 0) {
-        const uint64_t amount = entry->charge >> PLIM_SITE_BITS;
+    if (entry != NULL && entry->charge != 0 && entry->birth != UNCOUNTED) {
+        const uint64_t amount = amount_of(entry);
         discharge(entry);
         entry->charge = amount << PLIM_SITE_BITS | site;
+        entry->birth = plim_sites_made(site) % UNCOUNTED;
         plim_sites_add(site, (int64_t)amount, 1);
     }
     leave(shard);
 }
 
-uint64_t plim_ledger_remove(enum plim_resource resource, uintptr_t key)
+bool plim_ledger_add(enum plim_resource resource, uintptr_t key, uint64_t amount)
 {
+    return add(resource, key, amount, true);
+}
+
+bool plim_ledger_add_landmark(uintptr_t block, uint64_t size)
+{
+    return add(PLIM_RESOURCE_HEAP, block, size, false);
+}
+
+/* All zeroes if it was not there. */
+static struct entry take(enum plim_resource resource, uintptr_t key)
+{
+    struct entry taken = {0};
     if (plim_own_depth > 0)
-        return 0;
+        return taken;
     struct shard *shard = enter(shard_for(resource, key));
     struct entry *entry = shard->count > 0 ? slot_for(shard, key) : NULL;
-    const uint64_t amount = entry != NULL && entry->charge != 0 ? erase(shard, entry) : 0;
+    if (entry != NULL && entry->charge != 0) {
+        taken = *entry;
+        erase(shard, entry);
+    }
     leave(shard);
-    return amount;
+    return taken;
+}
+
+uint64_t plim_ledger_remove(enum plim_resource resource, uintptr_t key)
+{
+    const struct entry taken = take(resource, key);
+    return amount_of(&taken);
+}
+
+bool plim_ledger_free(uintptr_t block)
+{
+    const struct entry taken = take(PLIM_RESOURCE_HEAP, block);
+    if (taken.birth != UNCOUNTED)
+        plim_sites_freed(site_of(&taken), taken.birth);
+    return taken.charge != 0;
+}
+
+static void send_shard(struct plim_wire *wire, const struct shard *shard)
+{
+    static struct plim_block_record batch[PLIM_RECORD_LIMIT / sizeof(struct plim_block_record)];
+    size_t count = 0;
+    for (size_t i = 0; i < shard->capacity; i++) {
+        const struct entry *entry = &shard->entries[i];
+        if (entry->charge != 0)
+            batch[count++] =
+                (struct plim_block_record){~entry->key, amount_of(entry), site_of(entry),
+                                           entry->birth != UNCOUNTED ? entry->birth : 0};
+        if (count == sizeof batch / sizeof *batch || i + 1 == shard->capacity) {
+            plim_wire_put(wire, PLIM_RECORD_BLOCKS, NULL, 0, batch, count * sizeof *batch);
+            count = 0;
+        }
+    }
+}
+
+void plim_ledger_send_blocks(struct plim_wire *wire)
+{
+    for (struct shard *shard = shards[PLIM_RESOURCE_HEAP];
+         shard < shards[PLIM_RESOURCE_HEAP] + SHARDS; shard++) {
+        if (pthread_mutex_trylock(&shard->lock) != 0)
+            continue;
+        plim_own_depth++;
+        send_shard(wire, shard);
+        leave(shard);
+    }
 }
 
 static void give_back(struct shard *shard)

@@ -5,7 +5,7 @@
 #ifndef PLIM_INPROCESS_PROBE_LEDGER_H
 #define PLIM_INPROCESS_PROBE_LEDGER_H
 
-#include "harness/inprocess/probe/protocol.h"
+#include "harness/inprocess/probe/wire.h"
 
 void plim_ledger_start(void);
 
@@ -20,6 +20,16 @@ void plim_ledger_move(enum plim_resource resource, uintptr_t key, uint32_t site)
 
 /* Returns the amount that the key stood for, or 0 if it was not there. */
 uint64_t plim_ledger_remove(enum plim_resource resource, uintptr_t key);
+
+/* Keeps the stack of a block only to name it on a path: no site counts it. */
+bool plim_ledger_add_landmark(uintptr_t block, uint64_t size);
+/* Removes a block, tells its site who freed it, and returns whether it was there. */
+bool plim_ledger_free(uintptr_t block);
+/*
+ * Sends the BLOCKS. It leaves out a part of the table that another thread is changing, as that
+ * thread may be stopped. For one thread at a time.
+ */
+void plim_ledger_send_blocks(struct plim_wire *wire);
 
 /* Removes the keys for which `is_live`, which must not use the ledger, is false. NULL: all. */
 void plim_ledger_prune(enum plim_resource resource, bool (*is_live)(uintptr_t key));

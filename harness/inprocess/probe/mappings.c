@@ -1,5 +1,6 @@
 /* Stands in for mmap(): steers the profiler's mappings to the zone, and notes the program's. */
 #include "harness/inprocess/probe/allocator.h"
+#include "harness/inprocess/probe/extents.h"
 #include "harness/inprocess/probe/ledger.h"
 #include "harness/inprocess/probe/own.h"
 #include "harness/inprocess/probe/sites.h"
@@ -14,15 +15,24 @@ static uint64_t whole_pages(size_t size)
     return (size + page - 1) / page * page;
 }
 
+static struct plim_range range_of(const void *start, size_t size)
+{
+    return (struct plim_range){(uintptr_t)start, (uintptr_t)start + size};
+}
+
 /* jemalloc calls this while it starts, when looking up the next mmap() could call malloc(). */
 static void *map(uintptr_t caller, void *address, size_t size, int protection, int flags, int fd,
                  off_t offset)
 {
-    const bool own = plim_own_depth > 0 || plim_range_holds(plim_allocator_code(), caller);
-    if (own && address == NULL)
-        return plim_pages_map(size, protection, flags, fd, offset);
-    if (own)
-        return (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+    const bool by_allocator = plim_range_holds(plim_allocator_code(), caller);
+    if (by_allocator || plim_own_depth > 0) {
+        void *own = address == NULL
+                        ? plim_pages_map(size, protection, flags, fd, offset)
+                        : (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+        if (by_allocator && own != MAP_FAILED)
+            (address == NULL ? plim_extents_mapped : plim_extents_withdrawn)(range_of(own, size));
+        return own;
+    }
     void *mapped = PLIM_NEXT(mmap)(address, size, protection, flags, fd, offset);
     /* A fixed mapping nearly always replaces part of one that is charged already. */
     if (mapped != MAP_FAILED && (flags & MAP_FIXED) == 0 &&
@@ -47,8 +57,10 @@ PLIM_EXPORT void *mmap64(void *address, size_t size, int protection, int flags, 
 /* What is left of a mapping that loses its head passes to the caller that cut it. */
 PLIM_EXPORT int munmap(void *address, size_t size)
 {
-    if (plim_range_holds(plim_pages_zone(), (uintptr_t)address))
+    if (plim_range_holds(plim_pages_zone(), (uintptr_t)address)) {
+        plim_extents_withdrawn(range_of(address, size));
         return (int)syscall(SYS_munmap, address, size);
+    }
     if (plim_sites_tracking(PLIM_RESOURCE_MAPPED)) {
         const uint64_t had = plim_ledger_remove(PLIM_RESOURCE_MAPPED, (uintptr_t)address);
         const uint64_t cut = whole_pages(size);

@@ -2,6 +2,7 @@
 #include "harness/inprocess/probe/probe.h"
 
 #include "harness/inprocess/probe/allocator.h"
+#include "harness/inprocess/probe/blocks.h"
 #include "harness/inprocess/probe/caches.h"
 #include "harness/inprocess/probe/children.h"
 #include "harness/inprocess/probe/departed.h"
@@ -190,6 +191,12 @@ static const char *dispatch(struct plim_wire *wire, const struct plim_request *r
         return send_dump(wire);
     case PLIM_ASK_RESAMPLE:
         return plim_allocator_resample(request->a);
+    case PLIM_ASK_FATES:
+        plim_blocks_send_fates(wire);
+        return NULL;
+    case PLIM_ASK_BLOCKS:
+        plim_blocks_send(wire);
+        return NULL;
     default:
         return "the probe does not know that request";
     }

@@ -35,6 +35,8 @@ enum plim_request_type {
     PLIM_ASK_SITES,    /* MODULE..., SITE..., HOLDING... */
     PLIM_ASK_DUMP,     /* MODULE..., then jemalloc's sampled profile as a STREAM */
     PLIM_ASK_RESAMPLE, /* `a`: the base 2 logarithm of the new sampling period */
+    PLIM_ASK_FATES,    /* ANSWERER, MODULE..., STORAGE..., FATE...; `a`: the asker's pid */
+    PLIM_ASK_BLOCKS,   /* EXTENT..., BLOCKS...; for both see blocks_protocol.h */
     PLIM_ASK_FIRST_FREE,
 };
 
@@ -58,6 +60,11 @@ enum plim_record_type {
     PLIM_RECORD_SITE,
     PLIM_RECORD_HOLDING,
     PLIM_RECORD_THREAD,
+    PLIM_RECORD_ANSWERER,
+    PLIM_RECORD_STORAGE,
+    PLIM_RECORD_FATE,
+    PLIM_RECORD_EXTENT,
+    PLIM_RECORD_BLOCKS,
     PLIM_RECORD_FIRST_FREE,
 };
 

@@ -1,11 +1,14 @@
 /* Sites lie end to end in one reservation and are never removed, so a lookup takes no lock. */
 #include "harness/inprocess/probe/sites.h"
 
+#include "harness/inprocess/probe/blocks_protocol.h"
+#include "harness/inprocess/probe/modules.h"
 #include "harness/inprocess/probe/own.h"
 #include "harness/inprocess/probe/unwind.h"
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -13,12 +16,18 @@
 enum {
     UNIT = 16,
     UNIT_LIMIT = 1 << PLIM_SITE_BITS,
-    BUCKETS = 1 << 16
+    BUCKETS = 1 << 16,
+    /* Each doubling of a site's frees gets 2^7 stacks, which puts a share within a few points. */
+    LG_RELEASE_SAMPLES = 7,
 };
 
 struct site {
     _Atomic int64_t amount;
     _Atomic int64_t count;
+    _Atomic uint64_t freed; /* of its blocks; or by it, of those that `made_by` made */
+    _Atomic uint32_t made;
+    _Atomic uint32_t longest_life;
+    uint32_t made_by;
     uint32_t next; /* in its bucket */
     uint32_t hash;
     uint16_t resource;
@@ -29,6 +38,7 @@ struct site {
 };
 
 static _Atomic uint32_t tracked;
+static struct plim_range loader;
 static struct plim_region storage;
 static _Atomic uint32_t buckets[BUCKETS];
 static _Atomic uint32_t used_units = 1;
@@ -50,7 +60,7 @@ static uint32_t find(const struct site *key, const uintptr_t *frames)
     for (; number != 0; number = site_at(number)->next) {
         const struct site *site = site_at(number);
         if (site->hash == key->hash && site->resource == key->resource && site->tag == key->tag &&
-            site->depth == key->depth &&
+            site->made_by == key->made_by && site->depth == key->depth &&
             memcmp(site->frames, frames, key->depth * sizeof *frames) == 0)
             break;
     }
@@ -107,6 +117,7 @@ void plim_sites_shift(struct plim_range range, uintptr_t offset)
 void plim_sites_start(void)
 {
     storage = plim_pages_reserve((size_t)UNIT_LIMIT * UNIT);
+    loader = plim_modules_library_at(getauxval(AT_BASE));
     pthread_atfork(lock, unlock, unlock);
 }
 
@@ -121,14 +132,15 @@ bool plim_sites_tracking(enum plim_resource resource)
            plim_own_depth == 0;
 }
 
-uint32_t plim_sites_here(enum plim_resource resource, uint16_t tag)
+static uint32_t site_here(enum plim_resource resource, uint16_t tag, uint32_t made_by)
 {
     if (!plim_sites_tracking(resource))
         return 0;
     uintptr_t frames[PLIM_STACK_LIMIT];
     const size_t depth = plim_unwind(frames);
     const struct site key = {
-        .hash = (uint32_t)XXH3_64bits(frames, depth * sizeof *frames),
+        .made_by = made_by,
+        .hash = (uint32_t)XXH3_64bits(frames, depth * sizeof *frames) + made_by,
         .resource = (uint16_t)resource,
         .tag = tag,
         .depth = (uint16_t)depth,
@@ -142,12 +154,69 @@ uint32_t plim_sites_here(enum plim_resource resource, uint16_t tag)
     return number;
 }
 
+uint32_t plim_sites_here(enum plim_resource resource, uint16_t tag)
+{
+    return site_here(resource, tag, 0);
+}
+
 void plim_sites_add(uint32_t site, int64_t amount, int64_t count)
 {
     if (site == 0)
         return;
     atomic_fetch_add_explicit(&site_at(site)->amount, amount, memory_order_relaxed);
     atomic_fetch_add_explicit(&site_at(site)->count, count, memory_order_relaxed);
+}
+
+uint32_t plim_sites_made(uint32_t site)
+{
+    return site != 0 ? atomic_fetch_add_explicit(&site_at(site)->made, 1, memory_order_relaxed) : 0;
+}
+
+/* How many frees the one with this number stands for, or 0. A hash picks, so nothing aliases. */
+static uint64_t weight_of_release(uint64_t number)
+{
+    const uint64_t period = UINT64_C(1) << (63 - __builtin_clzll(number >> LG_RELEASE_SAMPLES | 1));
+    return (XXH3_64bits(&number, sizeof number) & (period - 1)) == 0 ? period : 0;
+}
+
+void plim_sites_freed(uint32_t site, uint32_t birth)
+{
+    if (site == 0)
+        return;
+    struct site *origin = site_at(site);
+    const uint32_t life = origin->made - birth;
+    if (life > origin->longest_life)
+        origin->longest_life = life; /* a race only keeps the lesser of two long lives */
+    const uint64_t weight = weight_of_release(origin->freed++);
+    /* The loader frees while its tables, which the unwinder needs, are half changed. */
+    if (weight == 0 || origin->depth == 0 || plim_range_holds(loader, origin->frames[0]))
+        return;
+    const uint32_t release = site_here(PLIM_RESOURCE_HEAP, 0, site);
+    if (release != 0)
+        site_at(release)->freed += weight;
+}
+
+void plim_sites_send_fates(struct plim_wire *wire)
+{
+    const uint32_t end = used_units;
+    for (uint32_t number = 1; number < end; number += units_for(site_at(number)->depth)) {
+        const struct site *site = site_at(number);
+        const struct plim_fate_record fate = {number, site->made_by, site->made, site->longest_life,
+                                              site->freed};
+        if (site->resource == PLIM_RESOURCE_HEAP && (fate.made_by == 0 || fate.freed > 0))
+            plim_wire_put(wire, PLIM_RECORD_FATE, &fate, sizeof fate, site->frames,
+                          site->depth * sizeof *site->frames);
+    }
+}
+
+void plim_sites_forget_fates(void)
+{
+    const uint32_t end = used_units;
+    for (uint32_t number = 1; number < end; number += units_for(site_at(number)->depth)) {
+        site_at(number)->freed = 0;
+        site_at(number)->made = 0;
+        site_at(number)->longest_life = 0;
+    }
 }
 
 void plim_sites_send(struct plim_wire *wire)

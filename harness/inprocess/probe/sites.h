@@ -23,6 +23,14 @@ uint32_t plim_sites_here(enum plim_resource resource, uint16_t tag);
 
 void plim_sites_add(uint32_t site, int64_t amount, int64_t count);
 
+/* Counts a thing made, and returns how many were before it: that is the site's clock. */
+uint32_t plim_sites_made(uint32_t site);
+/* Notes that the calling stack frees a block which the site made at that time. */
+void plim_sites_freed(uint32_t site, uint32_t birth);
+/* Sends a FATE for each site of the heap, and for each stack that freed blocks of one. */
+void plim_sites_send_fates(struct plim_wire *wire);
+void plim_sites_forget_fates(void);
+
 /* Sends a HOLDING for each site that has one, after its SITE if that was not sent before. */
 void plim_sites_send(struct plim_wire *wire);
 

@@ -118,6 +118,18 @@ static void group_by_line(struct plim_shares *by_stack, const struct plim_stacks
     }
 }
 
+/* What a call frees of its own is its scratch, or a table that it has outgrown. */
+static bool is_same_call(const struct growth *growth, uint32_t made, uint32_t freed)
+{
+    const struct plim_stacks *stacks = &growth->recording->stacks;
+    const uint32_t maker = stacks->stacks.items[made].blamed;
+    const uint32_t freer = stacks->stacks.items[freed].blamed;
+    return !growth->overdue_only ||
+           (maker > 0 && freer > 0 &&
+            strcmp(plim_stacks_frame(stacks, made, maker - 1)->function,
+                   plim_stacks_frame(stacks, freed, freer - 1)->function) == 0);
+}
+
 static void find_releases(struct plim_site *site, const struct growth *growth)
 {
     struct plim_shares by_stack = {0};
@@ -130,8 +142,7 @@ static void find_releases(struct plim_site *site, const struct growth *growth)
         due += fate->due;
         overdue += fate->overdue;
         PLIM_VEC_EACH(const struct plim_holding, release, &fate->freed_by) {
-            /* What a line frees itself is a table that it has outgrown, or a call's scratch. */
-            if (is_at(growth, release->stack))
+            if (is_at(growth, release->stack) && is_same_call(growth, fate->stack, release->stack))
                 continue;
             add_share(&by_stack, release->stack, release->blocks);
             freed += release->blocks;

@@ -1,0 +1,78 @@
+/* What the parts of one look at a process's references share. */
+#ifndef PLIM_PROBE_CLIENT_REACH_LOOK_H
+#define PLIM_PROBE_CLIENT_REACH_LOOK_H
+
+#include "harness/graph/naming.h"
+#include "harness/graph/sample.h"
+#include "harness/inprocess/probe/blocks_protocol.h"
+#include "harness/probe_client/client.h"
+#include "harness/probe_client/reach/pause.h"
+
+/* A stack that has made blocks, or freed those of another. */
+struct plim_look_site {
+    struct plim_fate_record record;
+    uint64_t *addresses;
+    size_t depth;
+    uint32_t stack;      /* PLIM_NO_STACK until it is needed, as most never are */
+    uint64_t typed_size; /* the size of block for which `type` was sought, or 0 */
+    struct plim_type type;
+};
+
+struct plim_look_mapping {
+    uint64_t start;
+    uint64_t end;
+    bool is_main_stack;
+};
+
+/* A module's thread-local storage in one thread. */
+struct plim_look_tls {
+    const struct plim_storage_record *module;
+    uint64_t start;
+};
+
+/* What a root of the graph is. */
+struct plim_look_root {
+    char *name;              /* NULL for a variable */
+    struct plim_place place; /* of that variable */
+    bool has_symbol;
+};
+
+struct plim_look {
+    struct plim_client *client;
+    struct plim_variables *variables;
+    struct plim_graph graph;
+    bool has_all_blocks; /* and not only those that were followed */
+
+    struct plim_answerer_record answerer;
+    PLIM_VEC(struct plim_storage_record) modules;
+    PLIM_VEC(struct plim_look_site) sites; /* by their number in the graph, less 1 */
+    PLIM_VEC(struct plim_look_site) releases;
+    struct plim_intern site_numbers; /* the probe's, to positions in `sites` */
+
+    struct plim_pause pause;
+    PLIM_VEC(struct plim_look_mapping) mappings; /* those that may hold references */
+    PLIM_VEC(struct plim_look_tls) tls;
+    PLIM_VEC(uint64_t) epoll_data;
+    PLIM_VEC(struct plim_look_root) roots; /* in the graph's order */
+};
+
+/* The steps of a look, in their order. The second and third are taken while the process stands. */
+
+/* tables.c: what the probe knows. Both fail only as the channel does. */
+int plim_look_ask_fates(struct plim_look *look, struct plim_error *err);
+int plim_look_ask_blocks(struct plim_look *look, struct plim_error *err);
+/* The number of a site's stack in the recording. */
+uint32_t plim_look_stack(struct plim_look *look, struct plim_look_site *site);
+
+/* memory.c: scans all that may hold a reference. Returns 0 or a negative errno. */
+int plim_look_read(struct plim_look *look);
+
+/* roots.c: divides what lies outside the heap into roots. */
+void plim_look_find_roots(struct plim_look *look);
+
+/* paths.c: names the paths to the sampled blocks. */
+void plim_look_name_paths(struct plim_look *look, const struct plim_search *search,
+                          const struct plim_cohort *cohorts, const struct plim_samples *samples,
+                          struct plim_reachability *found);
+
+#endif

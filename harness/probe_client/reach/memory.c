@@ -1,0 +1,204 @@
+/*
+ * Reads a stopped process through a small buffer, and keeps only the words that may point into its
+ * heap. Pages that it has never touched are not read, nor is the allocator's or the probe's own.
+ */
+#include "harness/probe_client/procfs.h"
+#include "harness/probe_client/reach/look.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+    BUFFER_BYTES = 256 << 10, /* stays in the processor's cache between the copy and the scan */
+    PAGEMAP_ENTRIES = 4096,
+    IS_PRESENT_OR_SWAPPED = 62, /* the lower of those two bits in an entry of /proc/PID/pagemap */
+};
+
+struct reader {
+    struct plim_look *look;
+    pid_t pid;
+    int pagemap;
+    uint64_t page;
+    uint64_t *buffer;
+    int failure;
+};
+
+static ssize_t copy(const struct reader *reader, uint64_t address, void *into, size_t size)
+{
+    return process_vm_readv(reader->pid, &(struct iovec){into, size}, 1,
+                            &(struct iovec){(void *)address, size}, 1, 0);
+}
+
+/* A page that cannot be read is a device's, or lies past the end of its file. */
+static void scan(struct reader *reader, uint64_t start, uint64_t end)
+{
+    while (start < end && reader->failure == 0) {
+        const ssize_t got = copy(reader, start, reader->buffer,
+                                 end - start < BUFFER_BYTES ? end - start : BUFFER_BYTES);
+        if (got > 0)
+            plim_graph_scan(&reader->look->graph, start, reader->buffer,
+                            (size_t)got / sizeof *reader->buffer);
+        else if (errno != EFAULT)
+            reader->failure = -errno;
+        start = got > 0 ? start + (uint64_t)got : (start / reader->page + 1) * reader->page;
+    }
+}
+
+static void scan_touched(struct reader *reader, uint64_t start, uint64_t end)
+{
+    const uint64_t page = reader->page;
+    uint64_t entries[PAGEMAP_ENTRIES];
+    uint64_t unread = start;
+    for (uint64_t next = start / page; end - start > BUFFER_BYTES && next * page < end;) {
+        const uint64_t left = (end + page - 1) / page - next;
+        const ssize_t got =
+            pread(reader->pagemap, entries,
+                  (left < PAGEMAP_ENTRIES ? left : PAGEMAP_ENTRIES) * sizeof *entries,
+                  (off_t)(next * sizeof *entries));
+        if (got <= 0)
+            break;
+        for (size_t i = 0; i < (size_t)got / sizeof *entries; i++, next++) {
+            if (entries[i] >> IS_PRESENT_OR_SWAPPED != 0)
+                continue;
+            scan(reader, unread, next * page);
+            unread = (next + 1) * page;
+        }
+    }
+    scan(reader, unread, end);
+}
+
+/* Those that can be written, and those without a file, which may have been. */
+static int list_mappings(const struct reader *reader)
+{
+    char *path = plim_format("/proc/%d/maps", (int)reader->pid);
+    FILE *in = fopen(path, "re");
+    const int rc = in != NULL ? 0 : -errno;
+    free(path);
+    char *line = NULL;
+    for (size_t size = 0; in != NULL && getline(&line, &size, in) > 0;) {
+        char *at = line;
+        struct plim_look_mapping mapping = {.is_main_stack = strstr(line, " [stack]\n") != NULL};
+        mapping.start = strtoull(at, &at, 16);
+        mapping.end = strtoull(at + 1, &at, 16);
+        if (at[1] == 'r' && (at[2] == 'w' || (at[3] != 'x' && strpbrk(at, "/[") == NULL)))
+            *PLIM_VEC_PUSH(&reader->look->mappings) = mapping;
+    }
+    free(line);
+    if (in != NULL)
+        fclose(in);
+    return rc;
+}
+
+/* Scans the extents from `*next` on that start below `limit`, neighbours together. */
+static void scan_extents(struct reader *reader, uint32_t *next, uint64_t limit)
+{
+    const struct plim_graph *graph = &reader->look->graph;
+    uint64_t start = 0;
+    uint64_t end = 0;
+    for (; *next < graph->heap_extents && graph->extents.items[*next].start < limit; ++*next) {
+        const struct plim_extent *extent = &graph->extents.items[*next];
+        if (extent->start != end) {
+            scan_touched(reader, start, end);
+            start = extent->start;
+        }
+        end = extent->start + extent->block_size * extent->count;
+    }
+    scan_touched(reader, start, end);
+}
+
+static void scan_all(struct reader *reader)
+{
+    const struct plim_hello_record *hello = &reader->look->client->hello;
+    uint32_t next = 0;
+    PLIM_VEC_EACH(const struct plim_look_mapping, mapping, &reader->look->mappings) {
+        if (mapping->start >= hello->zone_start && mapping->start < hello->zone_end)
+            continue;
+        /* Without a zone, the heap lies in these mappings like anything else. */
+        if (hello->zone_end != 0)
+            scan_extents(reader, &next, mapping->start);
+        scan_touched(reader, mapping->start, mapping->end);
+    }
+}
+
+static uint64_t word_at(const struct reader *reader, uint64_t address)
+{
+    uint64_t word = 0;
+    return copy(reader, address, &word, sizeof word) > 0 ? word : 0;
+}
+
+/* glibc's thread pointer leads to a vector of two words for each module, after its length. */
+static void find_tls(const struct reader *reader, const struct plim_paused_thread *thread)
+{
+    const uint64_t entry = 2 * sizeof(uint64_t);
+    const uint64_t vector = word_at(reader, thread->thread_pointer + sizeof(uint64_t));
+    const uint64_t length = word_at(reader, vector - entry);
+    PLIM_VEC_EACH(const struct plim_storage_record, module, &reader->look->modules) {
+        if (module->tls_size == 0 || module->tls_module > length)
+            continue;
+        const uint64_t start = word_at(reader, vector + module->tls_module * entry);
+        if (start != 0 && start != UINT64_MAX)
+            *PLIM_VEC_PUSH(&reader->look->tls) = (struct plim_look_tls){module, start};
+    }
+}
+
+static void take_epoll_data(struct plim_look *look, pid_t pid, const char *descriptor)
+{
+    char *path = plim_format("/proc/%d/fdinfo/%s", (int)pid, descriptor);
+    FILE *in = fopen(path, "re");
+    free(path);
+    if (in == NULL)
+        return;
+    for (char line[256]; fgets(line, sizeof line, in) != NULL;) {
+        const char *data = strstr(line, " data:");
+        if (data != NULL)
+            *PLIM_VEC_PUSH(&look->epoll_data) = strtoull(data + strlen(" data:"), NULL, 16);
+    }
+    fclose(in);
+}
+
+/* A server may keep its only pointer to a connection in the kernel. */
+static void find_epoll_data(const struct reader *reader)
+{
+    static const char epoll[] = "anon_inode:[eventpoll]";
+    char *path = plim_format("/proc/%d/fd", (int)reader->pid);
+    DIR *folder = opendir(path);
+    free(path);
+    if (folder == NULL)
+        return;
+    for (const struct dirent *entry = NULL; (entry = readdir(folder)) != NULL;) {
+        char target[sizeof epoll] = "";
+        if (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) > 0 &&
+            strcmp(target, epoll) == 0)
+            take_epoll_data(reader->look, reader->pid, entry->d_name);
+    }
+    closedir(folder);
+}
+
+int plim_look_read(struct plim_look *look)
+{
+    struct reader reader = {look, plim_procfs_living_thread(look->client->pid),
+                            .page = (uint64_t)getpagesize()};
+    const int rc = list_mappings(&reader);
+    if (rc < 0)
+        return rc;
+    char *path = plim_format("/proc/%d/pagemap", (int)reader.pid);
+    reader.pagemap = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    reader.buffer = plim_calloc(1, BUFFER_BYTES);
+    scan_all(&reader);
+    PLIM_VEC_EACH(const struct plim_paused_thread, thread, &look->pause.threads) {
+        if (thread->is_stopped)
+            find_tls(&reader, thread);
+    }
+    find_epoll_data(&reader);
+    free(reader.buffer);
+    if (reader.pagemap >= 0)
+        close(reader.pagemap);
+    return look->mappings.count > 0 ? reader.failure : -ESRCH;
+}

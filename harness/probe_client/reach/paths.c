@@ -1,0 +1,146 @@
+/* Names the path to each sampled block, and sums the samples whose paths read the same. */
+#include "harness/probe_client/reach/look.h"
+#include "harness/util/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct tally {
+    struct plim_look *look;
+    const struct plim_search *search;
+    const struct plim_cohort *cohorts;
+    struct plim_reachability *found;
+    struct plim_intern identities; /* numbered as the paths are */
+    struct plim_intern reach_keys; /* numbered as the reaches are */
+};
+
+static struct plim_hop_facts facts_of(struct plim_look *look, uint32_t block)
+{
+    const uint32_t number = look->graph.blocks.items[block].site;
+    if (number == 0)
+        return (struct plim_hop_facts){.stack = PLIM_NO_STACK};
+    struct plim_look_site *site = &look->sites.items[number - 1];
+    const uint64_t size = plim_graph_size(&look->graph, block);
+    if (site->typed_size != size)
+        site->type = plim_type_allocated(look->variables, site->addresses, site->depth, size);
+    site->typed_size = size;
+    return (struct plim_hop_facts){site->type, plim_look_stack(look, site)};
+}
+
+static struct plim_naming naming_for(const struct tally *tally, const struct plim_route *route)
+{
+    struct plim_naming naming = {tally->search, tally->look->variables, .route = route};
+    for (size_t i = 0; i < route->count; i++)
+        naming.facts[i] = facts_of(tally->look, route->hops[i].block);
+    return naming;
+}
+
+static struct plim_path name_held(const struct tally *tally, struct plim_route route,
+                                  char **identity)
+{
+    struct plim_look *look = tally->look;
+    const struct plim_look_root *root =
+        &look->roots.items[route.hops[0].block - look->graph.heap_blocks];
+    struct plim_place place = root->place;
+    if (!root->has_symbol && route.hops[0].entries == 0) {
+        /* It is known by its address, and its neighbours may be other variables. */
+        *(place.is_thread_local ? &place.offset : &place.address) += route.hops[0].left;
+        route.hops[0].left = 0;
+    }
+    const struct plim_variable variable =
+        root->name == NULL ? plim_variables_describe(look->variables, place)
+                           : (struct plim_variable){.name = plim_strdup(root->name)};
+    struct plim_naming naming = naming_for(tally, &route);
+    const bool in_host = plim_frame_in_host(
+        &(struct plim_frame){.function = "", .module = variable.module, .file = variable.file});
+    naming.root = in_host ? "" : variable.name;
+    naming.root_is_whole = root->name == NULL;
+    naming.facts[0].type = variable.type;
+    struct plim_path path = plim_name_route(&naming, identity);
+    path.file = in_host ? NULL : plim_strdup(variable.file);
+    path.line = in_host ? 0 : variable.line;
+    free(variable.file);
+    free(variable.name);
+    return path;
+}
+
+static struct plim_path name_path(const struct tally *tally, const struct plim_route *route,
+                                  char **identity)
+{
+    if (route->root < PLIM_ROOT_LOST)
+        return name_held(tally, *route, identity);
+    struct plim_path path = {route->root, .expression = NULL};
+    if (route->root == PLIM_ROOT_CYCLE) {
+        const struct plim_route cycle = plim_search_cycle(tally->search, route);
+        const struct plim_naming naming = naming_for(tally, &cycle);
+        path = plim_name_cycle(&naming);
+    } else {
+        path.expression = plim_strdup("");
+    }
+    *identity = plim_strdup(path.expression);
+    return path;
+}
+
+/* Of the spellings of one path the longest, which shows the links, stays. */
+static uint32_t add_path(struct tally *tally, const struct plim_route *route)
+{
+    char *identity = NULL;
+    struct plim_path path = name_path(tally, route, &identity);
+    char *key = plim_format("%d %s", (int)path.root, identity);
+    const uint32_t number = plim_intern(&tally->identities, key, strlen(key));
+    free(key);
+    free(identity);
+    if (number == tally->found->paths.count) {
+        *PLIM_VEC_PUSH(&tally->found->paths) = path;
+        return number;
+    }
+    struct plim_path *known = &tally->found->paths.items[number];
+    const bool is_fuller = strstr(path.expression, "->...") != NULL &&
+                           strlen(path.expression) > strlen(known->expression);
+    plim_path_fini(is_fuller ? known : &path);
+    if (is_fuller)
+        *known = path;
+    return number;
+}
+
+/* The nearest block before the last that is another kind of thing, unless it is from start-up. */
+static uint32_t owner_on(const struct tally *tally, const struct plim_route *route)
+{
+    const struct plim_graph *graph = &tally->look->graph;
+    const uint32_t kind = plim_graph_kind(graph, route->hops[route->count - 1].block);
+    for (size_t i = route->count - 1; i-- > 0;) {
+        const struct plim_block *block = &graph->blocks.items[route->hops[i].block];
+        if (block->site == 0 || plim_graph_kind(graph, route->hops[i].block) == kind)
+            continue;
+        /* What is lost is part of the leak, however early it was made. */
+        if (route->root < PLIM_ROOT_LOST &&
+            plim_cohort_began_with(&tally->cohorts[block->site], block->birth))
+            break;
+        return plim_look_stack(tally->look, &tally->look->sites.items[block->site - 1]);
+    }
+    return PLIM_NO_STACK;
+}
+
+static void add_sample(struct tally *tally, const struct plim_sample *sample)
+{
+    const struct plim_route route = plim_search_route(tally->search, sample->block);
+    const uint32_t key[] = {facts_of(tally->look, sample->block).stack, add_path(tally, &route),
+                            owner_on(tally, &route), sample->overdue};
+    const uint32_t number = plim_intern(&tally->reach_keys, key, sizeof key);
+    if (number == tally->found->reaches.count)
+        *PLIM_VEC_PUSH(&tally->found->reaches) =
+            (struct plim_reach){key[0], key[1], key[2], sample->overdue, 0, 0};
+    tally->found->reaches.items[number].bytes += sample->bytes;
+    tally->found->reaches.items[number].blocks += sample->blocks;
+}
+
+void plim_look_name_paths(struct plim_look *look, const struct plim_search *search,
+                          const struct plim_cohort *cohorts, const struct plim_samples *samples,
+                          struct plim_reachability *found)
+{
+    struct tally tally = {look, search, cohorts, .found = found};
+    PLIM_VEC_EACH(const struct plim_sample, sample, samples)
+        add_sample(&tally, sample);
+    plim_intern_fini(&tally.identities);
+    plim_intern_fini(&tally.reach_keys);
+}

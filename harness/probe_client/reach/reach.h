@@ -1,0 +1,20 @@
+/* Finds why blocks stay, by one look at the references in a process whose heap is being tracked. */
+#ifndef PLIM_PROBE_CLIENT_REACH_REACH_H
+#define PLIM_PROBE_CLIENT_REACH_REACH_H
+
+#include "harness/probe_client/client.h"
+
+/*
+ * Looks for the heap's sites in a judged result of this client's samples, and replaces the
+ * reachability of the recording; judge it again afterwards. It does nothing unless there are such
+ * sites and every block of theirs is being followed. Memory that cannot be read costs a note: only
+ * a failure of the channel is an error.
+ */
+int plim_client_reach(struct plim_client *client, const struct plim_result *result,
+                      struct plim_error *err);
+
+/* The same for the lines that these stacks blame, whether they grow or not. */
+int plim_client_reach_lines(struct plim_client *client, const uint32_t *stacks, size_t count,
+                            struct plim_error *err);
+
+#endif

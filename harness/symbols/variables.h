@@ -1,0 +1,61 @@
+/* The global and thread-local variables of one process, from its files on disk. */
+#ifndef PLIM_SYMBOLS_VARIABLES_H
+#define PLIM_SYMBOLS_VARIABLES_H
+
+#include "harness/symbols/debug_info.h"
+
+struct plim_variables;
+
+/* All zeroes is unknown. It lasts as long as the symbols do. */
+struct plim_type {
+    Dwarf_Die die;
+};
+
+/* Where a variable is. */
+struct plim_place {
+    uint64_t address; /* for thread-local storage, any address in its module */
+    bool is_thread_local;
+    uint64_t offset; /* in its module's thread-local storage */
+};
+
+struct plim_variable {
+    char *name;         /* the caller frees this and the file */
+    char *file;         /* or NULL */
+    const char *module; /* its file name, or NULL */
+    uint32_t line;
+    struct plim_type type;
+};
+
+/* `symbols` must outlive it, and get no more modules meanwhile. */
+struct plim_variables *plim_variables_create(struct plim_symbols *symbols);
+void plim_variables_destroy(struct plim_variables *variables);
+
+/*
+ * Whether a symbol covers a place, and how many of its bytes lie before that and from there on.
+ * This reads no DWARF, and so is cheap enough to ask of every root.
+ */
+bool plim_variables_extent(struct plim_variables *variables, struct plim_place place,
+                           uint64_t *before, uint64_t *after);
+/* The variable that starts at a place. Without a symbol it is "module+0xoffset". */
+struct plim_variable plim_variables_describe(struct plim_variables *variables,
+                                             struct plim_place place);
+
+/* The struct of this name in any module in use; unknown if there are several that differ. */
+struct plim_type plim_variables_definition(struct plim_variables *variables, const char *name);
+/* The functions at an instruction, innermost first. */
+size_t plim_variables_scopes(struct plim_variables *variables, uint64_t address,
+                             struct plim_scope scopes[PLIM_INLINE_LIMIT]);
+
+/* The type that an entry has or refers to. */
+struct plim_type plim_type_of(Dwarf_Die die);
+
+#define PLIM_DIE_EACH_CHILD(parent, child)                                             \
+    for (Dwarf_Die child = (parent), *child##_at = plim_die_step(&child, dwarf_child); \
+         child##_at != NULL; child##_at = plim_die_step(&child, dwarf_siblingof))
+
+static inline Dwarf_Die *plim_die_step(Dwarf_Die *die, int (*step)(Dwarf_Die *, Dwarf_Die *))
+{
+    return die->addr != NULL && step(die, die) == 0 ? die : NULL;
+}
+
+#endif
