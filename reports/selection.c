@@ -227,6 +227,16 @@ uint32_t plim_workload_depth(const struct plim_stacks *stacks, uint32_t stack)
     return depth;
 }
 
+const char *plim_what_of(const struct plim_result *result, const struct plim_site *site)
+{
+    PLIM_VEC_EACH(const struct plim_site, other, &result->sites) {
+        const char *what = result->recording.stacks.stacks.items[other->stack].what;
+        if (what != NULL && plim_same_line(result, site, other))
+            return what;
+    }
+    return NULL;
+}
+
 const char *plim_blamed_text(const struct plim_result *result, uint32_t stack)
 {
     const struct plim_excerpt *excerpt = plim_result_excerpt(result, stack);

@@ -77,6 +77,9 @@ bool plim_site_matters(const struct plim_result *result, const struct plim_site 
 const char *plim_holder_of(const struct plim_result *result, const struct plim_site *site);
 /* How many frames of `stack`, from the innermost, come before Plimsoll's code that called them. */
 uint32_t plim_workload_depth(const struct plim_stacks *stacks, uint32_t stack);
+/* What the descriptors or mappings of a site's line are, or NULL. */
+const char *plim_what_of(const struct plim_result *result, const struct plim_site *site);
+
 /* The source text of the blamed line of `stack`, without its indentation; or NULL. */
 const char *plim_blamed_text(const struct plim_result *result, uint32_t stack);
 

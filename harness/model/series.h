@@ -13,6 +13,7 @@
 #define PLIM_TIMERS "timers"
 #define PLIM_FDS "fds" /* and by kind: "fds.socket" */
 #define PLIM_THREADS "threads"
+#define PLIM_INOTIFY_WATCHES "inotify_watches"
 #define PLIM_MAPPINGS "mappings"
 #define PLIM_MAPPED_BYTES "mapped_bytes"
 #define PLIM_RSS_BYTES "rss_bytes"

@@ -19,6 +19,7 @@ struct plim_stack {
     const uint32_t *frames; /* innermost first */
     uint32_t depth;         /* at least 1 */
     uint32_t blamed;        /* the position in `frames` of the one to blame; set by the judge */
+    const char *what;       /* most of its descriptors or mappings, as "/tmp/upload-*"; or NULL */
 };
 
 struct plim_stacks {

@@ -28,6 +28,7 @@ struct plim_client_site {
     enum plim_resource resource;
     uint16_t tag;
     uint32_t stack;
+    size_t described; /* how many it held when they were last described */
 };
 
 /* A site's share of the waiting for one lock. */

@@ -1,5 +1,6 @@
 #include "harness/probe_client/procfs.h"
 
+#include "harness/probe_client/describe.h"
 #include "harness/util/memory.h"
 #include "harness/util/text.h"
 
@@ -85,6 +86,9 @@ struct plim_fd_counts plim_procfs_fds(pid_t pid, const int32_t ignored[PLIM_OWN_
             kind++;
         counts.by_kind[kind]++;
         counts.total++;
+        if (strcmp(target, "anon_inode:inotify") == 0)
+            counts.inotify_watches +=
+                (double)plim_describe_watches(pid, (int)strtol(entry->d_name, NULL, 10), NULL);
     }
     closedir(folder);
     return counts;

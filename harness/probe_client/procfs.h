@@ -14,6 +14,7 @@ enum {
 struct plim_fd_counts {
     double total;
     double by_kind[PLIM_FD_KINDS];
+    double inotify_watches;
 };
 
 struct plim_mapping_counts {

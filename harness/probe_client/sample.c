@@ -64,6 +64,9 @@ static void put_kernel_counts(const struct sample *sample, const struct plim_cli
         rss->role = PLIM_ROLE_ADVISORY;
         rss->exact = false;
     }
+    if (!isnan(fds.total) && (fds.inotify_watches > 0 ||
+                              plim_recording_find(sample->recording, PLIM_INOTIFY_WATCHES) != NULL))
+        put_counted(sample, PLIM_INOTIFY_WATCHES, PLIM_UNIT_COUNT, fds.inotify_watches);
     for (size_t kind = 0; kind < PLIM_FD_KINDS && !isnan(fds.total); kind++) {
         char name[32];
         snprintf(name, sizeof name, PLIM_FDS ".%s", plim_procfs_fd_kind(kind));
@@ -77,7 +80,7 @@ static bool is_reserved(const char *name)
     static const char *const names[] = {PLIM_HEAP_BYTES, PLIM_HEAP_BLOCKS,  PLIM_TIMERS,
                                         PLIM_FDS,        PLIM_THREADS,      PLIM_MAPPINGS,
                                         PLIM_RSS_BYTES,  PLIM_MAPPED_BYTES, PLIM_OUTSIDE_MALLOC,
-                                        PLIM_CHILDREN,   PLIM_GAUGES};
+                                        PLIM_CHILDREN,   PLIM_GAUGES,       PLIM_INOTIFY_WATCHES};
     for (size_t i = 0; i < PLIM_LEN(names); i++) {
         if (plim_text_equal(name, names[i]))
             return true;

@@ -2,11 +2,17 @@
 #include "harness/judge/judge.h"
 #include "harness/judge/trend/trend.h"
 #include "harness/probe_client/client.h"
+#include "harness/probe_client/keys.h"
 #include "harness/sources/files/profiles/jemalloc.h"
 #include "harness/util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* A program may split or map this many as it starts, for a log or a guard page. */
+enum {
+    FEW_MAPPINGS = 4
+};
 
 /* A sampled block takes a page, so this adds about as much again to the RSS of what it samples. */
 enum {
@@ -19,6 +25,8 @@ static const char *const series_of[PLIM_RESOURCE_COUNT] = {
     [PLIM_RESOURCE_FDS] = PLIM_FDS,
     [PLIM_RESOURCE_THREADS] = PLIM_THREADS,
     [PLIM_RESOURCE_MAPPED] = PLIM_MAPPED_BYTES,
+    [PLIM_RESOURCE_BOUNDARIES] = PLIM_MAPPINGS,
+    [PLIM_RESOURCE_WATCHES] = PLIM_INOTIFY_WATCHES,
 };
 
 /* `position` is as in struct plim_client. The profile is made on first use. */
@@ -80,9 +88,7 @@ static uint32_t resources_behind(const char *series)
     }
     if (plim_text_starts_with(series, PLIM_HEAP_BLOCKS))
         return PLIM_RESOURCE_BIT(PLIM_RESOURCE_HEAP);
-    if (plim_text_starts_with(series, PLIM_FDS "."))
-        return PLIM_RESOURCE_BIT(PLIM_RESOURCE_FDS);
-    return strcmp(series, PLIM_MAPPINGS) == 0 ? PLIM_RESOURCE_BIT(PLIM_RESOURCE_MAPPED) : 0;
+    return plim_text_starts_with(series, PLIM_FDS ".") ? PLIM_RESOURCE_BIT(PLIM_RESOURCE_FDS) : 0;
 }
 
 static uint64_t class_behind(const struct plim_client *client, const char *series)
@@ -121,7 +127,7 @@ struct plim_track_set plim_client_suspects(const struct plim_client *client,
 
 static bool tracks(const struct plim_client *client, enum plim_resource resource)
 {
-    return (client->tracked.resources & PLIM_RESOURCE_BIT(resource)) != 0;
+    return (plim_resources_paired(client->tracked.resources) & PLIM_RESOURCE_BIT(resource)) != 0;
 }
 
 static bool samples_instead(const struct plim_client *client)
@@ -184,7 +190,8 @@ static void take_site(struct plim_client *client, struct plim_record *record)
     if (head.resource < PLIM_RESOURCE_COUNT &&
         plim_intern(&client->site_numbers, &head.site, sizeof head.site) == client->sites.count) {
         const uint32_t stack = plim_client_take_stack(client, record);
-        *PLIM_VEC_PUSH(&client->sites) = (struct plim_client_site){head.resource, head.tag, stack};
+        *PLIM_VEC_PUSH(&client->sites) =
+            (struct plim_client_site){.resource = head.resource, .tag = head.tag, .stack = stack};
     }
 }
 
@@ -205,10 +212,32 @@ static void take_holding(struct plim_client *client, struct plim_record *record,
         *PLIM_VEC_PUSH(&holdings[site->resource]) = holding;
 }
 
+static void take_key(const struct plim_client *client, struct plim_record *record,
+                     struct plim_keys *keys)
+{
+    struct plim_key_record head;
+    plim_record_take(record, &head, sizeof head);
+    const uint32_t site = (uint32_t)head.site;
+    uint32_t number = 0;
+    if (plim_intern_find(&client->site_numbers, &site, sizeof site, &number))
+        *PLIM_VEC_PUSH(keys) = (struct plim_key){number, head.key};
+}
+
+/* Most programs have no watches, and mappings that only libc makes, for threads and libraries. */
+static bool deserves_profile(const struct plim_client *client, enum plim_resource resource,
+                             struct plim_holdings holdings)
+{
+    const double held = plim_snapshot_total(&(struct plim_snapshot){.holdings = holdings});
+    return client->profiles[resource] != 0 ||
+           (resource == PLIM_RESOURCE_BOUNDARIES ? held > FEW_MAPPINGS
+                                                 : resource != PLIM_RESOURCE_WATCHES || held > 0);
+}
+
 int plim_client_snapshot(struct plim_client *client, struct plim_moment moment,
                          struct plim_error *err)
 {
     struct plim_holdings holdings[PLIM_RESOURCE_COUNT] = {{0}};
+    struct plim_keys keys = {0};
     client->lock_waits.count = 0;
     struct plim_record record;
     int rc = plim_channel_ask(&client->channel, (struct plim_request){.type = PLIM_ASK_SITES}, err);
@@ -217,11 +246,17 @@ int plim_client_snapshot(struct plim_client *client, struct plim_moment moment,
             take_site(client, &record);
         else if (record.type == PLIM_RECORD_HOLDING)
             take_holding(client, &record, holdings);
+        else if (record.type == PLIM_RECORD_KEY)
+            take_key(client, &record, &keys);
     }
+    if (rc == 0)
+        rc = plim_keys_settle(client, &keys, holdings, err);
+    free(keys.items);
     for (unsigned resource = 0; resource < PLIM_RESOURCE_COUNT; resource++) {
         const bool heap = resource == PLIM_RESOURCE_HEAP;
         if (rc < 0 || series_of[resource] == NULL || !tracks(client, resource) ||
-            (heap && samples_instead(client))) {
+            (heap && samples_instead(client)) ||
+            !deserves_profile(client, resource, holdings[resource])) {
             free(holdings[resource].items);
             continue;
         }

@@ -131,6 +131,9 @@ void plim_say_site(const struct plim_terminal *term, const struct plim_result *r
         if (plim_same_line(result, site, other))
             plim_say(term, PLIM_PLAIN, "    %s\n", plim_phrase_site(result, other).text);
     }
+    const char *what = plim_what_of(result, site);
+    if (what != NULL)
+        plim_say(term, PLIM_PLAIN, "    most are: %s\n", plim_phrase("%s", what).text);
     say_callers(term, &result->recording.stacks, site->stack, above);
     const char *holder = plim_holder_of(result, site);
     if (holder != NULL)

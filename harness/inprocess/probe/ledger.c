@@ -181,8 +181,6 @@ bool plim_ledger_add_landmark(uintptr_t block, uint64_t size)
 static struct entry take(enum plim_resource resource, uintptr_t key)
 {
     struct entry taken = {0};
-    if (plim_own_depth > 0)
-        return taken;
     struct shard *shard = enter(shard_for(resource, key));
     struct entry *entry = shard->count > 0 ? slot_for(shard, key) : NULL;
     if (entry != NULL && entry->charge != 0) {
@@ -193,14 +191,21 @@ static struct entry take(enum plim_resource resource, uintptr_t key)
     return taken;
 }
 
-uint64_t plim_ledger_remove(enum plim_resource resource, uintptr_t key)
+uint64_t plim_ledger_forget(enum plim_resource resource, uintptr_t key)
 {
     const struct entry taken = take(resource, key);
     return amount_of(&taken);
 }
 
+uint64_t plim_ledger_remove(enum plim_resource resource, uintptr_t key)
+{
+    return plim_own_depth == 0 ? plim_ledger_forget(resource, key) : 0;
+}
+
 bool plim_ledger_free(uintptr_t block)
 {
+    if (plim_own_depth > 0)
+        return false;
     const struct entry taken = take(PLIM_RESOURCE_HEAP, block);
     if (taken.birth != UNCOUNTED)
         plim_sites_freed(site_of(&taken), taken.birth);
@@ -233,6 +238,40 @@ void plim_ledger_send_blocks(struct plim_wire *wire)
         plim_own_depth++;
         send_shard(wire, shard);
         leave(shard);
+    }
+}
+
+uint64_t plim_ledger_amount(enum plim_resource resource, uintptr_t key)
+{
+    if (plim_own_depth > 0)
+        return 0;
+    struct shard *shard = enter(shard_for(resource, key));
+    const uint64_t amount = shard->count > 0 ? amount_of(slot_for(shard, key)) : 0;
+    leave(shard);
+    return amount;
+}
+
+/* Sending may wait for the reader, so it is done with the shard unlocked. */
+static bool next_key(struct shard *shard, size_t *position, struct plim_key_record *record)
+{
+    enter(shard);
+    while (*position < shard->capacity && site_of(&shard->entries[*position]) == 0)
+        ++*position;
+    const bool found = *position < shard->capacity;
+    if (found) {
+        const struct entry *entry = &shard->entries[(*position)++];
+        *record = (struct plim_key_record){site_of(entry), entry->key};
+    }
+    leave(shard);
+    return found;
+}
+
+void plim_ledger_send(enum plim_resource resource, struct plim_wire *wire)
+{
+    for (size_t s = 0; s < SHARDS; s++) {
+        struct plim_key_record record;
+        for (size_t position = 0; next_key(&shards[resource][s], &position, &record);)
+            plim_wire_put(wire, PLIM_RECORD_KEY, &record, sizeof record, NULL, 0);
     }
 }
 

@@ -21,6 +21,15 @@ void plim_ledger_move(enum plim_resource resource, uintptr_t key, uint32_t site)
 /* Returns the amount that the key stood for, or 0 if it was not there. */
 uint64_t plim_ledger_remove(enum plim_resource resource, uintptr_t key);
 
+/* The same, for the probe itself to call. */
+uint64_t plim_ledger_forget(enum plim_resource resource, uintptr_t key);
+
+/* The amount that the key stands for, or 0. */
+uint64_t plim_ledger_amount(enum plim_resource resource, uintptr_t key);
+
+/* Sends a KEY for each that has a site. */
+void plim_ledger_send(enum plim_resource resource, struct plim_wire *wire);
+
 /* Keeps the stack of a block only to name it on a path: no site counts it. */
 bool plim_ledger_add_landmark(uintptr_t block, uint64_t size);
 /* Removes a block, tells its site who freed it, and returns whether it was there. */

@@ -164,6 +164,10 @@ static const char *send_sites(struct plim_wire *wire)
     plim_fd_table_visit(take_survey);
     plim_modules_send(wire);
     plim_sites_send(wire);
+    plim_ledger_send(PLIM_RESOURCE_FDS, wire);
+    plim_ledger_send(PLIM_RESOURCE_MAPPED, wire);
+    plim_ledger_send(PLIM_RESOURCE_BOUNDARIES, wire);
+    plim_ledger_send(PLIM_RESOURCE_WATCHES, wire);
     return NULL;
 }
 
@@ -189,6 +193,9 @@ static const char *dispatch(struct plim_wire *wire, const struct plim_request *r
         return send_sites(wire);
     case PLIM_ASK_DUMP:
         return send_dump(wire);
+    case PLIM_ASK_FORGET:
+        plim_ledger_forget((enum plim_resource)request->a, request->b);
+        return NULL;
     case PLIM_ASK_RESAMPLE:
         return plim_allocator_resample(request->a);
     case PLIM_ASK_FATES:

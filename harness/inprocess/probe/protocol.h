@@ -25,18 +25,34 @@ enum plim_resource {
     PLIM_RESOURCE_THREADS,
     PLIM_RESOURCE_MAPPED,
     PLIM_RESOURCE_LOCK_WAITS, /* nanoseconds; a site's tag is its lock */
+    /* These two can end unseen, so the parent checks each key against the kernel. */
+    PLIM_RESOURCE_BOUNDARIES, /* addresses at which a mapping was made to start */
+    PLIM_RESOURCE_WATCHES,    /* of inotify, by PLIM_WATCH_KEY */
     PLIM_RESOURCE_COUNT,
 };
+
+#define PLIM_WATCH_KEY(fd, watch) ((uint64_t)(uint32_t)(fd) << 32 | (uint32_t)(watch))
+#define PLIM_WATCH_FD(key) ((int)((key) >> 32))
+
+/* Boundaries are tracked together with mapped bytes, and watches with descriptors. */
+static inline uint32_t plim_resources_paired(uint32_t resources)
+{
+    const uint32_t mappings = 1U << PLIM_RESOURCE_MAPPED | 1U << PLIM_RESOURCE_BOUNDARIES;
+    const uint32_t descriptors = 1U << PLIM_RESOURCE_FDS | 1U << PLIM_RESOURCE_WATCHES;
+    return resources | ((resources & mappings) != 0 ? mappings : 0) |
+           ((resources & descriptors) != 0 ? descriptors : 0);
+}
 
 enum plim_request_type {
     PLIM_ASK_HELLO,    /* answered by HELLO, or FAILED with why it cannot measure */
     PLIM_ASK_SAMPLE,   /* TOTALS, CLASS..., GAUGE...; `a`: purge first; `b`: threads are running */
     PLIM_ASK_TRACK,    /* `a`: a bit for each resource; `b`: a bit for each small size class */
-    PLIM_ASK_SITES,    /* MODULE..., SITE..., HOLDING... */
+    PLIM_ASK_SITES,    /* MODULE..., SITE..., HOLDING..., KEY... */
     PLIM_ASK_DUMP,     /* MODULE..., then jemalloc's sampled profile as a STREAM */
     PLIM_ASK_RESAMPLE, /* `a`: the base 2 logarithm of the new sampling period */
     PLIM_ASK_FATES,    /* ANSWERER, MODULE..., STORAGE..., FATE...; `a`: the asker's pid */
     PLIM_ASK_BLOCKS,   /* EXTENT..., BLOCKS...; for both see blocks_protocol.h */
+    PLIM_ASK_FORGET,   /* `a`: a resource; `b`: a key of it that has ended */
     PLIM_ASK_FIRST_FREE,
 };
 
@@ -59,6 +75,7 @@ enum plim_record_type {
     PLIM_RECORD_MODULE,
     PLIM_RECORD_SITE,
     PLIM_RECORD_HOLDING,
+    PLIM_RECORD_KEY,
     PLIM_RECORD_THREAD,
     PLIM_RECORD_ANSWERER,
     PLIM_RECORD_STORAGE,
@@ -140,6 +157,12 @@ struct plim_holding_record {
     uint64_t site;
     int64_t amount;
     int64_t count;
+};
+
+/* One descriptor, mapping, boundary or watch of a site. */
+struct plim_key_record {
+    uint64_t site;
+    uint64_t key;
 };
 
 /* Sent unasked by a thread that crashes, or that gets PLIM_STACK_SIGNAL. Tail: its stack. */

@@ -123,7 +123,7 @@ void plim_sites_start(void)
 
 void plim_sites_track(uint32_t resources)
 {
-    tracked = storage.start != NULL ? resources : 0;
+    tracked = storage.start != NULL ? plim_resources_paired(resources) : 0;
 }
 
 bool plim_sites_tracking(enum plim_resource resource)

@@ -56,8 +56,10 @@ static void load_stacks(const struct loading *loading)
         uint32_t *frames = plim_unpack_stack(&in, &depth, stacks->frames.count);
         const bool sound =
             !in.broken && row.blamed < depth && plim_stacks_add(stacks, frames, depth) == position;
-        if (sound)
+        if (sound) {
             stacks->stacks.items[position].blamed = row.blamed;
+            stacks->stacks.items[position].what = plim_intern_text(&stacks->texts, row.what);
+        }
         plim_database_expect(loading->db, sound, "stacks");
         free(frames);
         free(row.frames.items);

@@ -70,6 +70,7 @@ static const char *const version_2[] = {
     " AND (ending = 'cut-short' OR run IN (SELECT run FROM runs WHERE NOT finished))",
     SMALL_LIST("blind_spots", "kind TEXT, what TEXT, since REAL"),
     "ALTER TABLE frames ADD COLUMN installed INTEGER",
+    "ALTER TABLE stacks ADD COLUMN what TEXT",
     "ALTER TABLE comparisons ADD COLUMN tolerance REAL",
     "ALTER TABLE comparisons ADD COLUMN margin REAL",
     "ALTER TABLE results ADD COLUMN pause_seconds REAL",

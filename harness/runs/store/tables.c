@@ -163,6 +163,7 @@ TABLE(frames, 3,
 #define RECORD struct plim_stack_row
 TABLE(stacks, 3,
       FIELD(blamed, INT32, blamed),
+      FIELD(what, LENT, what),
       FIELD(frames, BYTES, frames));
 #undef RECORD
 

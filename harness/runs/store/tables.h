@@ -9,6 +9,7 @@
 
 struct plim_stack_row {
     uint32_t blamed;
+    const char *what;
     struct plim_packer frames;
 };
 

@@ -51,6 +51,7 @@ static void same_frame(const struct plim_frame *a, const struct plim_frame *b)
     SAME_TEXT(function);
     SAME_TEXT(file);
     SAME_TEXT(module);
+    SAME_INT(installed);
     SAME_INT(line);
 }
 

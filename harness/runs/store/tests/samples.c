@@ -37,7 +37,7 @@ uint32_t sample_stack(struct plim_recording *recording, const char *function, ui
     const uint32_t frames[] = {
         plim_stacks_add_frame(stacks, &(struct plim_frame){.function = "malloc"}),
         plim_stacks_add_frame(stacks,
-                              &(struct plim_frame){function, "src/cache.c", "app", line, true}),
+                              &(struct plim_frame){function, "src/cache.c", "app", line, false}),
     };
     const uint32_t stack = plim_stacks_add(stacks, frames, PLIM_LEN(frames));
     stacks->stacks.items[stack].blamed = 1;

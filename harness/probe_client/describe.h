@@ -1,0 +1,44 @@
+/* What a process's descriptors, mappings and inotify watches are, as /proc has them. */
+#ifndef PLIM_PROBE_CLIENT_DESCRIBE_H
+#define PLIM_PROBE_CLIENT_DESCRIBE_H
+
+#include "harness/util/intern.h"
+
+#include <sys/types.h>
+
+struct plim_region {
+    uint64_t start;
+    uint64_t end;
+    const char *what;
+};
+
+/* Each table is read when it is first needed. Set `pid`, and leave the rest zero. */
+struct plim_describer {
+    pid_t pid;
+    bool regions_read;
+    PLIM_VEC(struct plim_region) regions; /* by rising address */
+    struct plim_intern region_texts;
+    bool sockets_read;
+    struct plim_intern socket_inodes;
+    struct plim_strings sockets; /* by the number of the inode */
+};
+
+void plim_describer_fini(struct plim_describer *describer);
+
+/* The mapping that holds `address`, or NULL. */
+const struct plim_region *plim_describe_address(struct plim_describer *describer, uint64_t address);
+
+/* A path, a socket's addresses, "pipe" and so on; NULL if it is closed. The caller frees it. */
+char *plim_describe_fd(struct plim_describer *describer, int fd);
+
+/* Counts the watches of an inotify descriptor. Adds each one's PLIM_WATCH_KEY to `keys`, if given.
+ */
+size_t plim_describe_watches(pid_t pid, int fd, struct plim_intern *keys);
+
+/*
+ * What most of `texts` begin with, and "*" for the rest if they differ; NULL if nothing. It sorts
+ * them. The caller frees it.
+ */
+char *plim_describe_most(struct plim_strings *texts);
+
+#endif
