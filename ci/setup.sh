@@ -18,7 +18,7 @@ packages_for() {
         echo g++ clang make git file dpkg-dev libcmocka-dev valgrind sqlite3 openssl libuv1-dev \
             libevent-dev libev-dev libsystemd-dev \
             libglib2.0-dev libxml2-utils cmark-gfm libgoogle-perftools4 groff-base \
-            patch curl python3
+            patch curl python3 heaptrack
         ;;
     # Large. A test that needs one is skipped where it is absent.
     peers) echo golang-go chromium chromium-driver ;;
@@ -27,6 +27,7 @@ packages_for() {
             libpcre2-8-0
         ;;
     lint) echo clang-format clang-tidy shellcheck python3 mypy eslint node-typescript node-css-tree ;;
+    jemallocs) echo patchelf ;;
     bench) echo python3 heaptrack libjemalloc-dev ;;
     esac
 }

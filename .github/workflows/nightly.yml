@@ -84,3 +84,13 @@ jobs:
       - run: source ci/setup.sh && install_packages build test lint
         shell: bash
       - run: ci/mutate
+
+  jemallocs:
+    runs-on: ubuntu-latest
+    container:
+      image: mambaorg/micromamba:debian12-slim
+      options: --user root
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+      - run: apt-get update -qq && ci/jemallocs

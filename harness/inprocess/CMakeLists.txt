@@ -1,1 +1,4 @@
 plim_add_folders(probe host assertion)
+if(PLIMSOLL_TESTS)
+  add_subdirectory(probe/tests)
+endif()

@@ -194,6 +194,9 @@ char *plim_child_describe(int status)
 {
     if (!WIFSIGNALED(status))
         return plim_format("exited with status %d", WEXITSTATUS(status));
+    if (WTERMSIG(status) == SIGSYS)
+        return plim_strdup("was killed by SIGSYS, as by a seccomp filter that forbids a system "
+                           "call; jemalloc and the probe make some of their own");
     const char *name = sigabbrev_np(WTERMSIG(status));
     if (name == NULL)
         return plim_format("was killed by signal %d", WTERMSIG(status));

@@ -39,6 +39,9 @@ static void set_ending(const struct plim_watch *watch, struct plim_subject *subj
         char *how = plim_child_describe(status);
         plim_recording_end(recording, PLIM_ENDING_FAILED, "%s %s.", subject->name, how);
         free(how);
+    } else if (plim_subject_confinement(subject) != NULL) {
+        plim_recording_end(recording, PLIM_ENDING_FAILED, "%s %s.", subject->name,
+                           plim_subject_confinement(subject));
     } else if (loop->ending != PLIM_ENDING_COMPLETE) {
         return;
     } else if (subject->ended && !watch->processes.options.marks) {
@@ -104,7 +107,7 @@ static char *why_nothing_was_judged(const struct plim_watch *watch)
         return plim_strdup(ending);
     if (processes->options.marks && !sampled)
         return plim_format("%s%sNo round was marked: say where rounds end with --drive, --every "
-                           "or plim_mark_round().",
+                           "or plim_mark_round(). A seccomp filter can keep marks from arriving.",
                            ending, space);
     return plim_format("%s%sNo process lasted for enough rounds: a verdict takes at least %d%s.",
                        ending, space, PLIM_TREND_LEAST_POINTS,

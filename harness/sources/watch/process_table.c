@@ -123,8 +123,11 @@ bool plim_process_table_is_long_lived(const struct plim_process_table *processes
 void plim_process_table_note_causes(struct plim_process_table *processes)
 {
     PLIM_SUBJECTS_EACH(subject, processes) {
-        if (subject->cause != NULL && processes->first_cause == NULL)
-            processes->first_cause = plim_format("%s %s.", subject->name, subject->cause);
+        const char *cause = subject->cause;
+        if (cause == NULL && subject->state != PLIM_SUBJECT_LINKED && subject->image != 0)
+            cause = plim_subject_confinement(subject);
+        if (cause != NULL && processes->first_cause == NULL)
+            processes->first_cause = plim_format("%s %s.", subject->name, cause);
     }
 }
 
@@ -164,13 +167,20 @@ static void forget_short_lived(struct plim_process_table *processes)
     processes->subjects.count = kept;
 }
 
+static const char *why_silent(struct plim_subject *subject)
+{
+    plim_subject_count_filters(subject);
+    const char *confinement = plim_subject_confinement(subject);
+    return confinement != NULL ? confinement : plim_fitness_of_silence(subject->process.pid);
+}
+
 /* Under marks a process connects only to mark, so silence is no fault, though its file may be. */
 static void question_stranger(struct plim_process_table *processes, struct plim_subject *subject)
 {
     const char *cause = plim_fitness_of_process(subject->process.pid);
     if (cause == NULL && !processes->options.marks &&
         !plim_process_table_await(processes, subject) && !subject->ended && plim_interrupted() == 0)
-        cause = plim_fitness_of_silence(subject->process.pid);
+        cause = why_silent(subject);
     subject->cause = plim_strdup(cause);
 }
 
@@ -180,6 +190,7 @@ static void note_present(struct plim_process_table *processes, const struct plim
     if (subject == NULL)
         subject = add(processes, process);
     subject->last_round = processes->round;
+    plim_subject_count_filters(subject);
     if (subject->state == PLIM_SUBJECT_STRANGER) {
         free(subject->name);
         subject->name = plim_strdup(process->name);

@@ -1,14 +1,26 @@
 #include "harness/sources/watch/subject.h"
 
+#include "harness/probe_client/procfs.h"
 #include "harness/sources/watch/fitness.h"
 #include "harness/util/interrupt.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static const double answer_seconds = 60;
+
+/* Those of the main thread. NAN before Linux 5.9, or once the process is gone. */
+static double seccomp_filters(pid_t pid)
+{
+    static const char label[] = "\nSeccomp_filters:";
+    char text[4096];
+    const char *line =
+        plim_procfs_read(pid, text, sizeof text, "status") ? strstr(text, label) : NULL;
+    return line != NULL ? strtod(line + strlen(label), NULL) : NAN;
+}
 
 struct plim_subject *plim_subject_create(const struct plim_subject_options *options,
                                          const struct plim_process *process, uint64_t round)
@@ -18,6 +30,7 @@ struct plim_subject *plim_subject_create(const struct plim_subject_options *opti
     subject->process = *process;
     subject->name = plim_strdup(process->name);
     subject->first_round = subject->last_round = round;
+    subject->filters = subject->filters_answered = seccomp_filters(getpid());
     plim_target_init(&subject->target, subject->name);
     const double cap = options->loop->plan->max_memory;
     subject->target.result.recording.memory_limit = cap > 0 ? cap : NAN;
@@ -51,6 +64,19 @@ static int wait_for_answer(struct plim_channel *channel, struct plim_error *err)
     return rc < 0 ? plim_error_set(err, -EINTR, "the run ended") : 0;
 }
 
+void plim_subject_count_filters(struct plim_subject *subject)
+{
+    subject->filters = fmax(subject->filters, seccomp_filters(subject->process.pid));
+}
+
+const char *plim_subject_confinement(const struct plim_subject *subject)
+{
+    return subject->filters > subject->filters_answered
+               ? "installed a seccomp filter, under which the probe has not reached plimsoll; "
+                 "watch it with its sandbox turned off"
+               : NULL;
+}
+
 void plim_subject_hang_up(struct plim_subject *subject)
 {
     if (subject->state != PLIM_SUBJECT_LINKED)
@@ -59,6 +85,7 @@ void plim_subject_hang_up(struct plim_subject *subject)
     close(channel->fd);
     channel->fd = -1;
     channel->start = channel->end = 0;
+    channel->streaming = false;
     subject->state = PLIM_SUBJECT_CUT_OFF;
 }
 
@@ -91,6 +118,8 @@ static void reject(struct plim_subject *subject, char *cause)
 
 static bool went_well(struct plim_subject *subject, int rc, const struct plim_error *err)
 {
+    if (rc < 0)
+        plim_subject_count_filters(subject);
     if (rc == -EPIPE || rc == -EINTR)
         plim_subject_hang_up(subject);
     else if (rc < 0)
@@ -116,11 +145,13 @@ bool plim_subject_greet(struct plim_subject *subject)
 bool plim_subject_sample(struct plim_subject *subject, struct plim_moment moment)
 {
     struct plim_error err;
-    return plim_subject_greet(subject) &&
-           went_well(subject,
-                     plim_loop_observe(subject->options->loop, &subject->target, moment, &err),
-                     &err) &&
-           (subject->options->marks || plim_subject_read_usage(subject));
+    if (!plim_subject_greet(subject) ||
+        !went_well(subject,
+                   plim_loop_observe(subject->options->loop, &subject->target, moment, &err), &err))
+        return false;
+    plim_subject_count_filters(subject);
+    subject->filters_answered = subject->filters;
+    return subject->options->marks || plim_subject_read_usage(subject);
 }
 
 bool plim_subject_read_usage(struct plim_subject *subject)

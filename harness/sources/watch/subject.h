@@ -29,6 +29,10 @@ struct plim_subject {
     bool is_wrapper;
     char *cause; /* why it is not measured, as a phrase that follows its name; or NULL */
 
+    /* Its seccomp filters: as last seen, and when the probe last answered. */
+    double filters;
+    double filters_answered;
+
     uint64_t first_round; /* the rounds, or under marks the censuses, in which it was there */
     uint64_t last_round;
     struct plim_target target;
@@ -48,6 +52,11 @@ void plim_subject_destroy(struct plim_subject *subject);
 /* Takes the caller's descriptor, as the subject's first connection or in place of a lost one. */
 void plim_subject_connect(struct plim_subject *subject, const struct plim_caller *caller);
 void plim_subject_hang_up(struct plim_subject *subject);
+
+/* Renews `filters`. */
+void plim_subject_count_filters(struct plim_subject *subject);
+/* A phrase as for `cause` if it has had a new seccomp filter since its last sample; else NULL. */
+const char *plim_subject_confinement(const struct plim_subject *subject);
 
 /* Each of these is for a linked subject. On failure it is no longer linked, and `state` says why.
  */

@@ -27,6 +27,7 @@ static struct plim_wire wire = {.fd = -1};
 static bool connected;
 static bool taken_along; /* the socket is in the table of the probe's thread, out of harm's way */
 static int left_fd = -1;
+static atomic_bool forbidden; /* by a seccomp filter, for good */
 
 int plim_line_configure(void)
 {
@@ -52,6 +53,13 @@ void plim_line_hold(void)
 void plim_line_release(void)
 {
     pthread_mutex_unlock(&holding);
+}
+
+/* Call it after a system call that has failed, or the probe would try again without end. */
+static void note_if_forbidden(void)
+{
+    if (errno == EPERM || errno == EACCES || errno == ENOSYS)
+        forbidden = true;
 }
 
 static bool is_intact(void)
@@ -162,6 +170,10 @@ void plim_line_report_crash(pid_t child, int status)
 
 int plim_line_connect(void)
 {
+    if (forbidden) {
+        hang_up();
+        return PLIM_LINE_GONE;
+    }
     if (wire.broken || !is_intact())
         open_socket();
     if (connected || wire.fd < 0)
@@ -178,7 +190,9 @@ int plim_line_connect(void)
     plim_modules_resend();
     plim_wire_put(&wire, PLIM_RECORD_GREETING, &greeting, sizeof greeting, NULL, 0);
     plim_wire_flush(&wire);
-    return wire.fd;
+    if (wire.broken)
+        note_if_forbidden();
+    return wire.broken ? PLIM_LINE_DOWN : wire.fd;
 }
 
 static double cpu_seconds(clockid_t clock)
@@ -237,16 +251,20 @@ static void answer(const struct plim_request *request)
 static bool is_readable(int fd, int flags)
 {
     char byte = 0;
-    return recv(fd, &byte, 1, MSG_PEEK | flags) >= 0 || (errno != EAGAIN && errno != EINTR);
+    if (recv(fd, &byte, 1, MSG_PEEK | flags) >= 0)
+        return true;
+    note_if_forbidden();
+    return errno != EAGAIN && errno != EINTR;
 }
 
 void plim_line_wait(int fd, int timeout_ms)
 {
     const struct timeval timeout = {.tv_usec = timeout_ms * 1000L};
-    if (fd < 0 || !taken_along)
-        poll(&(struct pollfd){.fd = fd, .events = POLLIN}, fd >= 0, timeout_ms);
-    else if (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0)
+    if (fd >= 0 && taken_along &&
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0)
         is_readable(fd, 0);
+    else if (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, fd >= 0, timeout_ms) < 0)
+        note_if_forbidden();
 }
 
 void plim_line_answer_waiting(void)

@@ -19,7 +19,7 @@ void plim_line_release(void);
 
 enum {
     PLIM_LINE_DOWN = -1, /* for now */
-    PLIM_LINE_GONE = -2, /* plimsoll has stopped listening */
+    PLIM_LINE_GONE = -2, /* plimsoll has stopped listening, or may not be called */
 };
 
 /*

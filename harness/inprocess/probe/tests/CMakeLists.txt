@@ -1,0 +1,27 @@
+add_executable(probe-habits fixtures/habits.c)
+target_include_directories(probe-habits PRIVATE "${PROJECT_SOURCE_DIR}/harness/include")
+target_link_libraries(probe-habits PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# Binding a symbol lazily takes more stack than its fiber has.
+target_link_options(probe-habits PRIVATE "LINKER:-z,now")
+foreach(name plugin loader_shim)
+  add_library(probe-${name} MODULE fixtures/${name}.c)
+endforeach()
+foreach(name habits plugin loader_shim)
+  target_compile_options(probe-${name} PRIVATE -fno-optimize-sibling-calls)
+  set_target_properties(probe-${name} PROPERTIES OUTPUT_NAME ${name} PREFIX ""
+                        LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
+
+plim_test(probe-harm-test SOURCES harm_test.c LINK plim_testing
+          DEPENDS plimsoll probe-habits probe-plugin probe-loader_shim)
+foreach(target probe-habits probe-harm-test)
+  target_compile_definitions(${target} PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
+
+plim_test(probe-protocol-test SOURCES protocol_test.c ../wire.c ../../../probe_client/channel.c
+          LINK plim_testing LABELS sanitize)
+plim_test(probe-tables-test
+          SOURCES tables_test.c ../departed.c ../ledger.c ../modules.c ../own.c ../pages.c
+                  ../sites.c ../wire.c
+          LINK plim_testing Threads::Threads)
+target_include_directories(probe-tables-test PRIVATE ${PLIMSOLL_XXHASH_INCLUDE_DIRS})
