@@ -233,11 +233,24 @@ static bool deserves_profile(const struct plim_client *client, enum plim_resourc
                                                  : resource != PLIM_RESOURCE_WATCHES || held > 0);
 }
 
+static void note_missing_stacks(const struct plim_client *client)
+{
+    if (client->totals.memory_refused)
+        plim_recording_blind_spot(client->recording, PLIM_BLIND_STACKS,
+                                  "Some stacks are missing: the system refused the probe memory "
+                                  "for its tables, as it does at RLIMIT_AS.");
+    if (client->totals.uses_glibc_malloc)
+        plim_recording_note(client->recording,
+                            "Some blocks come from glibc's allocator, as with __libc_malloc() or "
+                            "RTLD_DEEPBIND before main(). They are in heap_bytes, without stacks.");
+}
+
 int plim_client_snapshot(struct plim_client *client, struct plim_moment moment,
                          struct plim_error *err)
 {
     struct plim_holdings holdings[PLIM_RESOURCE_COUNT] = {{0}};
     struct plim_keys keys = {0};
+    note_missing_stacks(client);
     client->lock_waits.count = 0;
     struct plim_record record;
     int rc = plim_channel_ask(&client->channel, (struct plim_request){.type = PLIM_ASK_SITES}, err);
