@@ -4,6 +4,7 @@
 #include "harness/judge/context.h"
 #include "harness/judge/leads.h"
 #include "harness/judge/queues.h"
+#include "harness/judge/retries.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,7 +29,7 @@ static const double least_suspect_bytes = 32 * 4096;
 static double least_rate(const struct plim_series *series, const struct plim_trend *trend)
 {
     if (series->role == PLIM_ROLE_SUSPECT)
-        return least_suspect_bytes / trend->span;
+        return series->unit == PLIM_UNIT_BYTES ? least_suspect_bytes / trend->span : 0;
     return series->role == PLIM_ROLE_ADVISORY ? least_advisory_share * trend->level / trend->span
                                               : 0;
 }
@@ -117,6 +118,7 @@ void plim_judge(struct plim_result *result, const struct plim_config *config)
     }
     plim_retention_find(&context);
     plim_sites_find(&context);
+    plim_retries_weigh(&context);
     plim_kinds_tell(&context);
     plim_rules_apply(&context);
     plim_stays_explain(&context);
@@ -142,6 +144,9 @@ static bool may_change(const struct plim_result *result, const struct plim_judge
         return judgement->verdict != PLIM_STEADY;
     if (!counts(series))
         return false;
+    /* What only some of its lines show is settled once the total shows it too, or they stop. */
+    if (series->sample_period > 0 && judgement->verdict != PLIM_STEADY)
+        return true;
     const enum plim_course course = plim_trend_of_series(&result->recording, series).course;
     const bool excused = course == PLIM_COURSE_GROWING && judgement->verdict == PLIM_STEADY;
     return (course != PLIM_COURSE_LEVEL || plim_queues_stays_drawn(series)) && !excused;

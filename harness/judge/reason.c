@@ -1,10 +1,22 @@
 #include "harness/judge/reason.h"
 
 #include "harness/judge/queues.h"
+#include "harness/judge/retries.h"
 #include "harness/judge/words.h"
+#include "harness/model/golang.h"
 
 #include <math.h>
 #include <string.h>
+
+static void say_go_statement(FILE *out, const struct plim_stacks *stacks, uint32_t stack)
+{
+    const uint32_t depth = stacks->stacks.items[stack].depth;
+    if (depth < 2 ||
+        strcmp(plim_stacks_frame(stacks, stack, depth - 2)->function, PLIM_GO_STATEMENT) != 0)
+        return;
+    fputs(", started by the go statement in ", out);
+    plim_words_frame(out, plim_stacks_frame(stacks, stack, depth - 1));
+}
 
 static void say_site(FILE *out, const struct plim_context *context,
                      const struct plim_finding *finding)
@@ -20,6 +32,7 @@ static void say_site(FILE *out, const struct plim_context *context,
             fputc(',', out);
         fputs(" from ", out);
         plim_words_place(out, &context->recording->stacks, site->stack);
+        say_go_statement(out, &context->recording->stacks, site->stack);
         if (site->holder != NULL)
             fprintf(out, ", held by %s", site->holder);
         return;
@@ -58,6 +71,7 @@ void plim_reason_growth(FILE *out, const struct plim_context *context,
         fputs(" until it is all freed at once", out);
     say_site(out, context, finding);
     plim_queues_say_missing_calls(out, context);
+    plim_retries_say_backlog(out, context);
 }
 
 void plim_reason_budget(FILE *out, const struct plim_finding *finding)
@@ -86,6 +100,8 @@ void plim_reason_doubt(FILE *out, const struct plim_finding *finding)
         fprintf(out, "%s is at its limit of %s from the first sample on, so a leak could not show",
                 finding->series->name,
                 plim_words_amount(finding->series, finding->series->limit).text);
+    else if (plim_retries_is_surplus(finding->series))
+        plim_retries_say_doubt(out, finding);
     else if (finding->series->role == PLIM_ROLE_SUSPECT)
         fprintf(out,
                 "%s rises by %s: a private pool that grows, or a runtime that is still warming up; "

@@ -24,7 +24,11 @@ struct plim_rate_text plim_words_rate(const struct plim_finding *finding, double
 
 void plim_words_place(FILE *out, const struct plim_stacks *stacks, uint32_t stack)
 {
-    const struct plim_frame *frame = plim_stacks_blamed(stacks, stack);
+    plim_words_frame(out, plim_stacks_blamed(stacks, stack));
+}
+
+void plim_words_frame(FILE *out, const struct plim_frame *frame)
+{
     fputs(frame->function, out);
     if (frame->file != NULL && frame->line > 0)
         fprintf(out, " (%s:%" PRIu32 ")", plim_text_basename(frame->file), frame->line);

@@ -17,5 +17,6 @@ struct plim_shown plim_words_amount(const struct plim_series *series, double amo
 struct plim_rate_text plim_words_rate(const struct plim_finding *finding, double rate);
 /* "resync_task (resync.c:41)" */
 void plim_words_place(FILE *out, const struct plim_stacks *stacks, uint32_t stack);
+void plim_words_frame(FILE *out, const struct plim_frame *frame);
 
 #endif

@@ -33,7 +33,7 @@ static bool may_hold(const struct plim_finding *gauge, const struct plim_series 
 {
     const char *name = gauge->series->name;
     if (gauge->series->holder == NULL || gauge->trend.course != PLIM_COURSE_GROWING ||
-        plim_queues_is_debt(gauge->series))
+        gauge->series->role == PLIM_ROLE_SUSPECT || plim_queues_is_debt(gauge->series))
         return false;
     return strcmp(series->name, PLIM_TIMERS) != 0 || plim_text_ends_with(name, ".waiting") ||
            plim_text_ends_with(name, ".backoff");

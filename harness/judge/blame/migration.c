@@ -1,14 +1,45 @@
 #include "harness/judge/blame/migration.h"
 
-static double held_by_line(const struct plim_stacks *stacks, const struct plim_snapshot *snapshot,
-                           uint32_t stack)
+#include "harness/judge/trend/sampled.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A mean size is estimated from few samples, and entries of one kind differ somewhat. */
+static const double alike_factor = 1.5;
+/* That a line only seems to have lost, by sampling. */
+static const double loss_risk = 0.05;
+
+static struct plim_holding held_by_line(const struct plim_stacks *stacks,
+                                        const struct plim_snapshot *snapshot, uint32_t stack)
 {
-    double amount = 0;
+    struct plim_holding sum = {.stack = stack};
     PLIM_VEC_EACH(const struct plim_holding, holding, &snapshot->holdings) {
-        if (plim_stacks_blamed(stacks, holding->stack) == plim_stacks_blamed(stacks, stack))
-            amount += holding->amount;
+        if (plim_stacks_blamed(stacks, holding->stack) == plim_stacks_blamed(stacks, stack)) {
+            sum.amount += holding->amount;
+            sum.blocks += holding->blocks;
+        }
     }
-    return amount;
+    return sum;
+}
+
+double plim_migration_unlike_loss(const struct plim_stacks *stacks,
+                                  const struct plim_profile *profile, uint32_t stack)
+{
+    const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
+    const struct plim_holding gainer = held_by_line(stacks, last, stack);
+    struct plim_holdings lines =
+        plim_snapshot_by_site(plim_profile_first(profile, PLIM_PHASE_LOAD), stacks);
+    double loss = 0;
+    PLIM_VEC_EACH(const struct plim_holding, line, &lines) {
+        const double after = held_by_line(stacks, last, line->stack).amount;
+        const double ratio = (line->amount / line->blocks) / (gainer.amount / gainer.blocks);
+        if (fabs(log(ratio)) > log(alike_factor) &&
+            plim_sampled_exceeds(after, line->amount, profile->sample_period, loss_risk))
+            loss += line->amount - after;
+    }
+    free(lines.items);
+    return loss;
 }
 
 /* A sampled block stays in the profile until it is freed, so any fall is a real one. */
@@ -20,8 +51,8 @@ enum plim_loser plim_migration_loser(const struct plim_recording *recording, uin
     if (first == NULL)
         return PLIM_LOSER_UNKNOWN;
     const struct plim_snapshot *last = plim_profile_last(sampled, PLIM_PHASE_LOAD);
-    const double before = held_by_line(&recording->stacks, first, stack);
-    const double after = held_by_line(&recording->stacks, last, stack);
+    const double before = held_by_line(&recording->stacks, first, stack).amount;
+    const double after = held_by_line(&recording->stacks, last, stack).amount;
     if (after < before)
         return PLIM_LOSER_SAME_LINE;
     const double others_lost =

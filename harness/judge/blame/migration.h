@@ -17,4 +17,11 @@ enum plim_loser {
 /* Who has been losing memory while the line that `stack` blames has gained some. */
 enum plim_loser plim_migration_loser(const struct plim_recording *recording, uint32_t stack);
 
+/*
+ * The bytes that the profile's lines have lost in blocks of quite another size than those of the
+ * line that `stack` blames. That line has not taken over their entries.
+ */
+double plim_migration_unlike_loss(const struct plim_stacks *stacks,
+                                  const struct plim_profile *profile, uint32_t stack);
+
 #endif

@@ -80,7 +80,7 @@ static double accounted(const struct plim_suspects *suspects, const struct plim_
 
 /*
  * Whether lines that grow under a steady total are a leak. Followed exactly, they must match what
- * the size classes did over the whole run. Sampled, they must not merely take over from others.
+ * the size classes did over the whole run. Sampled, they must grow to its end.
  */
 static bool reveals_leak(const struct plim_recording *recording, const struct plim_profile *profile,
                          const struct plim_suspects *suspects, const struct plim_trend *trend)
@@ -94,8 +94,16 @@ static bool reveals_leak(const struct plim_recording *recording, const struct pl
                                 suspects->rate > classes / 2));
     }
     const struct plim_series *series = plim_recording_find(recording, profile->series);
-    return series->sample_period > 0 && covers_run(suspects, trend) &&
-           suspects->loss < suspects->gain / 2;
+    return series->sample_period > 0 && covers_run(suspects, trend);
+}
+
+/* Whether lines with blocks of about the same size have lost much of what the suspects gained. */
+static bool may_take_over(const struct plim_recording *recording,
+                          const struct plim_profile *profile, const struct plim_suspects *suspects)
+{
+    const double unlike =
+        plim_migration_unlike_loss(&recording->stacks, profile, suspects->items[0].stack);
+    return suspects->loss - unlike >= suspects->gain / 2;
 }
 
 static void add_sites(struct plim_context *context, struct plim_finding *finding,
@@ -182,9 +190,11 @@ static void weigh_hidden_growth(const struct plim_recording *recording,
                                 struct plim_finding *finding, const struct plim_profile *profile,
                                 const struct plim_suspects *suspects)
 {
-    const enum plim_loser loser = profile->uncertain
-                                      ? plim_migration_loser(recording, suspects->items[0].stack)
-                                      : PLIM_LOSER_OTHER_LINES;
+    enum plim_loser loser = PLIM_LOSER_OTHER_LINES;
+    if (profile->uncertain)
+        loser = plim_migration_loser(recording, suspects->items[0].stack);
+    if (profile->sample_period > 0 && may_take_over(recording, profile, suspects))
+        loser = PLIM_LOSER_UNKNOWN;
     if (loser == PLIM_LOSER_OTHER_LINES) {
         uncover(finding, suspects);
     } else if (loser == PLIM_LOSER_UNKNOWN) {
@@ -257,7 +267,8 @@ static void blame_growth(struct plim_context *context, struct plim_finding *find
     free(suspects.items);
 }
 
-static void note_limits(struct plim_context *context, const struct plim_profile *profile)
+static void note_limits(struct plim_context *context, const struct plim_series *series,
+                        const struct plim_profile *profile)
 {
     struct plim_strings *notes = &context->result->notes;
     if (profile->uncertain)
@@ -269,7 +280,7 @@ static void note_limits(struct plim_context *context, const struct plim_profile 
         plim_strings_add(notes,
                          "The sites of %s are estimated from one sample in %s, so small ones may "
                          "be missing.",
-                         profile->series, plim_show_bytes(profile->sample_period).text);
+                         profile->series, plim_words_amount(series, profile->sample_period).text);
 }
 
 /* After a teardown no line holds anything, so the blame is for what came before. It is a view. */
@@ -305,7 +316,7 @@ void plim_sites_find(struct plim_context *context)
         else
             blame_growth(context, finding, &head);
         if (context->result->sites.count > sites_before)
-            note_limits(context, profile);
+            note_limits(context, finding->series, profile);
     }
 }
 

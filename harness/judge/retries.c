@@ -1,0 +1,164 @@
+/*
+ * A retry that has not become an add is either still waiting, or was merged with an earlier one of
+ * the same key. The counters are exact but cannot tell which, so they only make a suspect. The
+ * heap can tell, but its samples are few.
+ */
+#include "harness/judge/retries.h"
+
+#include "harness/judge/trend/sampled.h"
+#include "harness/judge/words.h"
+#include "harness/model/golang.h"
+#include "harness/util/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A waiting key has an entry of 48 bytes, 8 in the heap and 40 in a map that is 60% full. */
+static const double least_key_bytes = 96;
+/* That such keys all wait, and are cleared. Behind a limiter they take half as much again. */
+static const double clearing_risk = 0.05;
+/* That sampling alone shows growth in the one place where the counters have said to look. */
+static const double convicting_risk = 0.05;
+
+bool plim_retries_is_surplus(const struct plim_series *series)
+{
+    return series->role == PLIM_ROLE_SUSPECT &&
+           plim_text_starts_with(series->name, PLIM_RETRY_SURPLUS);
+}
+
+static bool is_suspect(const struct plim_finding *finding)
+{
+    return plim_retries_is_surplus(finding->series) && finding->counts &&
+           finding->trend.course >= PLIM_COURSE_UNCLEAR &&
+           finding->judgement.verdict != PLIM_STEADY;
+}
+
+/* The value after this share of the points. A series that was never sampled holds nothing. */
+static double value_at(const struct plim_finding *finding, double share)
+{
+    if (finding == NULL || finding->series->points.count == 0)
+        return 0;
+    const struct plim_points *points = &finding->series->points;
+    return points->items[(size_t)(share * (double)(points->count - 1))].value;
+}
+
+static double gain_of(const struct plim_finding *finding)
+{
+    return value_at(finding, 1) - value_at(finding, 0);
+}
+
+/* Chernoff's bound on the lower tail of Poisson's law. */
+static bool is_too_little(double seen, double expected, double period)
+{
+    const double deviance = expected - seen + (seen > 0 ? seen * log(seen / expected) : 0);
+    return seen < expected && deviance > -log(clearing_risk) * period;
+}
+
+/* By the stacks of the queues, or else by a steady heap in which the keys would have shown. */
+static bool is_cleared(const struct plim_context *context, const struct plim_finding *surplus)
+{
+    const struct plim_profile *profile = plim_recording_whole(context->recording, PLIM_HEAP_BYTES);
+    const struct plim_finding *held = plim_context_find(context, PLIM_RETRY_BYTES);
+    const struct plim_finding *heap = plim_context_find(context, PLIM_HEAP_BYTES);
+    if (profile != NULL)
+        return is_too_little(value_at(held, 1),
+                             value_at(held, 0) + least_key_bytes * gain_of(surplus),
+                             profile->sample_period);
+    return heap != NULL && heap->judgement.verdict == PLIM_STEADY &&
+           heap->trend.axis == surplus->trend.axis &&
+           heap->sensitivity < least_key_bytes * surplus->trend.rate;
+}
+
+/* Whether the stacks gained, and in the later half at least half of what the keys would take.
+ */
+static bool keeps_pace(const struct plim_finding *held, const struct plim_finding *surplus)
+{
+    const double late = 0.5;
+    return surplus->trend.course == PLIM_COURSE_GROWING &&
+           plim_sampled_exceeds(value_at(held, 0), value_at(held, 1), held->series->sample_period,
+                                convicting_risk) &&
+           value_at(held, 1) - value_at(held, late) >=
+               least_key_bytes * (value_at(surplus, 1) - value_at(surplus, late)) / 2;
+}
+
+/* A line has too few samples for a trend of its own, but all that call the queue have a share. */
+static void blame_callers(struct plim_context *context, struct plim_finding *held)
+{
+    const struct plim_profile *profile =
+        plim_recording_closest(context->recording, PLIM_RETRY_BYTES);
+    const struct plim_snapshot *last =
+        profile != NULL ? plim_profile_last(profile, PLIM_PHASE_LOAD) : NULL;
+    if (last == NULL || held->judgement.explained > 0)
+        return;
+    struct plim_holdings lines = plim_snapshot_by_site(last, &context->recording->stacks);
+    PLIM_VEC_EACH(const struct plim_holding, line, &lines) {
+        struct plim_site *site =
+            plim_result_add_site(context->result, PLIM_RETRY_BYTES, line->stack);
+        site->amount = line->amount;
+        site->share = line->amount / plim_snapshot_total(last);
+        site->per_op = site->share * held->judgement.per_op;
+        site->per_second = site->share * held->judgement.per_second;
+        held->judgement.explained = 1;
+    }
+    free(lines.items);
+}
+
+static void clear(struct plim_context *context, struct plim_finding *surplus)
+{
+    surplus->judgement.verdict = PLIM_STEADY;
+    plim_strings_add(&context->result->notes,
+                     "The retries of %s ran %s ahead of its adds, but the heap does not hold that "
+                     "many keys: they were merged, as in a debounced queue.",
+                     surplus->series->holder, plim_show_number(gain_of(surplus)).text);
+}
+
+void plim_retries_weigh(struct plim_context *context)
+{
+    struct plim_finding *held = plim_context_find(context, PLIM_RETRY_BYTES);
+    PLIM_VEC_EACH(struct plim_finding, surplus, &context->findings) {
+        if (!is_suspect(surplus))
+            continue;
+        if (held != NULL && held->trend.rate > 0 && keeps_pace(held, surplus))
+            held->judgement.verdict = PLIM_GROWING;
+        else if ((held == NULL || held->judgement.verdict == PLIM_STEADY) &&
+                 is_cleared(context, surplus))
+            clear(context, surplus);
+    }
+    if (held == NULL || held->judgement.verdict != PLIM_GROWING)
+        return;
+    blame_callers(context, held);
+    /* The keys are a part of those bytes, and too few samples to be called steady beside them. */
+    struct plim_finding *keys = plim_context_find(context, PLIM_WAITING_KEYS);
+    if (keys != NULL && keys->judgement.verdict == PLIM_STEADY && gain_of(keys) > 0)
+        keys->judgement.verdict = PLIM_INCONCLUSIVE;
+}
+
+void plim_retries_say_doubt(FILE *out, const struct plim_finding *surplus)
+{
+    fprintf(out,
+            "The retries of %s ran %s ahead of its adds. Those keys pile up behind its limiter, or "
+            "were merged as in a debounced queue; a longer run, or a heap profile with a lower "
+            "runtime.MemProfileRate, would tell",
+            surplus->series->holder, plim_show_number(gain_of(surplus)).text);
+}
+
+/* Stacks do not tell one queue from another, so each that is ahead is named. */
+void plim_retries_say_backlog(FILE *out, const struct plim_context *context)
+{
+    const struct plim_finding *held = plim_context_find(context, PLIM_RETRY_BYTES);
+    if (held == NULL || held->judgement.verdict != PLIM_GROWING)
+        return;
+    const char *opening = ". Keys pile up in";
+    PLIM_VEC_EACH(const struct plim_finding, surplus, &context->findings) {
+        if (!is_suspect(surplus))
+            continue;
+        fprintf(out, "%s %s, whose retries ran %s ahead of its adds", opening,
+                surplus->series->holder, plim_show_number(gain_of(surplus)).text);
+        opening = ", or in";
+    }
+    const double keys = value_at(plim_context_find(context, PLIM_WAITING_KEYS), 1);
+    if (keys > 0)
+        fprintf(out, ". By their stacks, about %s keys wait for a retry",
+                plim_show_number(keys).text);
+}

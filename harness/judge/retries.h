@@ -1,0 +1,21 @@
+/* The retries of client-go's workqueues, of which counters and stacks each tell a half. */
+#ifndef PLIM_JUDGE_RETRIES_H
+#define PLIM_JUDGE_RETRIES_H
+
+#include "harness/judge/context.h"
+
+#include <stdio.h>
+
+/* Whether the series is how far a queue's retries are ahead of its adds. */
+bool plim_retries_is_surplus(const struct plim_series *series);
+
+/* Clears each queue whose retries run ahead, or convicts it, or leaves it in doubt. */
+void plim_retries_weigh(struct plim_context *context);
+
+/* Writes why such a queue bars a pass, as a sentence without its full stop. */
+void plim_retries_say_doubt(FILE *out, const struct plim_finding *surplus);
+
+/* Goes on from a sentence about growth to the queues in which keys pile up, if there are any. */
+void plim_retries_say_backlog(FILE *out, const struct plim_context *context);
+
+#endif
