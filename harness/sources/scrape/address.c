@@ -61,6 +61,17 @@ static void ask_for_collection(CURLU *url)
     free(query);
 }
 
+static char *traceback_url(CURLU *url)
+{
+    char *query = get_part(url, CURLUPART_QUERY, 0);
+    const bool free_to_ask = strstr(query, "debug=") == NULL;
+    free(query);
+    if (!free_to_ask)
+        return NULL;
+    curl_url_set(url, CURLUPART_QUERY, "debug=2", CURLU_APPENDQUERY);
+    return get_part(url, CURLUPART_URL, 0);
+}
+
 static void append(struct plim_addresses *addresses, CURLU *base, const char *path, bool guessed)
 {
     CURLU *url = plim_allocated(curl_url_dup(base));
@@ -77,6 +88,8 @@ static void append(struct plim_addresses *addresses, CURLU *base, const char *pa
     if (address.heap)
         ask_for_collection(url);
     address.url = get_part(url, CURLUPART_URL, 0);
+    if (plim_text_ends_with(path, "/goroutine"))
+        address.traceback_url = traceback_url(url);
     free(origin);
     curl_url_cleanup(url);
 
@@ -87,6 +100,7 @@ static void append(struct plim_addresses *addresses, CURLU *base, const char *pa
     if (known) {
         addresses->count--;
         free(address.url);
+        free(address.traceback_url);
         free(address.shown);
         free(address.service);
     }
@@ -153,6 +167,7 @@ void plim_addresses_fini(struct plim_addresses *addresses)
 {
     PLIM_VEC_EACH(struct plim_address, address, addresses) {
         free(address->url);
+        free(address->traceback_url);
         free(address->shown);
         free(address->service);
     }

@@ -1,5 +1,6 @@
 #include "harness/sources/scrape/gauges.h"
 
+#include "harness/model/names.h"
 #include "harness/sources/files/profiles/dump.h"
 #include "harness/util/nearest.h"
 #include "harness/util/text.h"
@@ -13,7 +14,8 @@
 #define HEAP_WITH_GARBAGE "go_memstats_heap_alloc_bytes"
 
 enum {
-    FEWEST_POINTS = 12
+    FEWEST_POINTS = 12,
+    STALE_PART = 4, /* evenly spaced collections, enough for a trend, leave less of a run unseen */
 };
 
 /* The live heap, best first. */
@@ -52,31 +54,65 @@ static bool is_default(const char *name)
 }
 
 /* A second value for the same moment is added to the first. */
-static void add_point(const struct scribe *scribe, const char *name, bool bytes, double value)
+static struct plim_series *add_point(const struct scribe *scribe, const char *name, bool bytes,
+                                     double value)
 {
-    struct plim_points *points =
-        &plim_recording_series(scribe->recording, name, bytes ? PLIM_UNIT_BYTES : PLIM_UNIT_COUNT)
-             ->points;
+    struct plim_series *series =
+        plim_recording_series(scribe->recording, name, bytes ? PLIM_UNIT_BYTES : PLIM_UNIT_COUNT);
+    struct plim_points *points = &series->points;
     if (points->count == 0 || points->items[points->count - 1].seconds != scribe->at.seconds)
         *PLIM_VEC_PUSH(points) = (struct plim_point){scribe->at.ops, scribe->at.seconds, 0};
     points->items[points->count - 1].value += value;
+    return series;
 }
 
-/* Between two collections Go's heap only rises, and all of the rise may be garbage. */
-static bool may_be_garbage(const struct scribe *scribe, const struct plim_metric *heap)
+static double collections_on(const struct plim_page *page)
 {
-    struct plim_gauges *gauges = scribe->gauges;
-    const double collections = plim_page_value(scribe->page, "go_gc_duration_seconds_count");
-    if (strcmp(heap->series, HEAP_WITH_GARBAGE) != 0)
+    static const char *const counters[] = {"go_gc_duration_seconds_count",
+                                           "go_gc_cycles_total_gc_cycles_total",
+                                           "go_memstats_last_gc_time_seconds"};
+    double value = NAN;
+    for (size_t i = 0; i < PLIM_LEN(counters) && isnan(value); i++)
+        value = plim_page_value(page, counters[i]);
+    return value;
+}
+
+/*
+ * Between two collections some of Go's figures stand still, which would pass for steady, and the
+ * heap with its garbage only rises, which would pass for a leak.
+ */
+static bool is_stale(const struct scribe *scribe, const struct plim_metric *metric,
+                     const char *name)
+{
+    static const char *const set_by_collections[] = {"go_gc_heap_live_bytes",
+                                                     "go_gc_heap_goal_bytes", "go_gc_scan_*_bytes",
+                                                     "go_memstats_next_gc_bytes", NULL};
+    const struct plim_series *series = plim_recording_find(scribe->recording, name);
+    if (series == NULL || series->points.count == 0)
         return false;
-    if (gauges->pages > 0 && collections == gauges->collections &&
-        heap->value > gauges->heap_bytes) {
-        gauges->heaps_skipped++;
-        return true;
+    const double earlier = series->points.items[series->points.count - 1].value;
+    const double collections = collections_on(scribe->page) - scribe->gauges->collections;
+    if (strcmp(metric->name, HEAP_WITH_GARBAGE) == 0)
+        return collections == 0 && metric->value > earlier;
+    return plim_name_listed(set_by_collections, metric->name) && !(collections > 0) &&
+           metric->value == earlier;
+}
+
+/* NAN unless the page gives one. Linux writes "unlimited" as -1, or as the largest number. */
+static double limit_of(const struct plim_page *page, const char *metric)
+{
+    static const struct {
+        const char *metric;
+        const char *limit;
+    } limits[] = {{"process_open_fds", "process_max_fds"},
+                  {"process_virtual_memory_bytes", "process_virtual_memory_max_bytes"}};
+    for (size_t i = 0; i < PLIM_LEN(limits); i++) {
+        if (strcmp(metric, limits[i].metric) != 0)
+            continue;
+        const double limit = plim_page_value(page, limits[i].limit);
+        return limit > 0 && limit < (double)INT64_MAX ? limit : NAN;
     }
-    gauges->collections = collections;
-    gauges->heap_bytes = heap->value;
-    return false;
+    return NAN;
 }
 
 /*
@@ -123,10 +159,17 @@ static void record_metric(const struct scribe *scribe, const struct plim_metric 
 {
     const bool labelled = strcmp(metric->name, metric->series) != 0;
     const char *plain = plain_name(scribe->gauges, metric->name, is_heap);
-    if ((!labelled && plain == NULL) || may_be_garbage(scribe, metric))
+    if (!labelled && plain == NULL)
         return;
     char *name = labelled ? labelled_name(scribe, metric) : plim_text_printable(plain);
-    add_point(scribe, name, plim_text_ends_with(metric->name, "_bytes"), metric->value);
+    const bool stale = is_stale(scribe, metric, name);
+    if (!stale)
+        add_point(scribe, name, plim_text_ends_with(metric->name, "_bytes"), metric->value)->limit =
+            limit_of(scribe->page, metric->series);
+    if (is_heap && !scribe->gauges->heap_profiled) {
+        scribe->gauges->heaps_skipped += stale;
+        scribe->gauges->stale_pages = stale ? scribe->gauges->stale_pages + 1 : 0;
+    }
     free(name);
 }
 
@@ -142,11 +185,14 @@ void plim_gauges_record(struct plim_gauges *gauges, const struct plim_page *page
             record_metric(&scribe, metric, is_heap);
     }
     add_point(&scribe, PLIM_METRIC_SERIES, false, (double)page->metrics.count);
+    plim_backlogs_record(&gauges->backlogs, page, at, recording);
+    gauges->collections = collections_on(page);
     gauges->pages++;
 }
 
-void plim_gauges_conclude(const struct plim_gauges *gauges, struct plim_recording *recording)
+void plim_gauges_conclude(struct plim_gauges *gauges, struct plim_recording *recording)
 {
+    plim_backlogs_fini(&gauges->backlogs);
     size_t brief = 0;
     PLIM_VEC_EACH(struct plim_series, series, &recording->series) {
         const size_t points = series->points.count;
@@ -168,6 +214,12 @@ void plim_gauges_conclude(const struct plim_gauges *gauges, struct plim_recordin
             "Go collected garbage so rarely that %zu of %zu readings of the heap say "
             "nothing; scrape for longer, or add /debug/pprof/heap.",
             gauges->heaps_skipped, gauges->pages);
+    if (STALE_PART * gauges->stale_pages > gauges->pages)
+        plim_recording_blind_spot(recording, PLIM_BLIND_SERIES,
+                                  "Go did not collect garbage in the last %zu of %zu rounds, so "
+                                  "its live heap since then is unknown; scrape for longer, or add "
+                                  "/debug/pprof/heap.",
+                                  gauges->stale_pages, gauges->pages - 1);
     if (gauges->pages > 0 && recording->series.count == 1)
         plim_recording_note(recording,
                             "The page has none of the default metrics, so only the number "

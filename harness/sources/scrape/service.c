@@ -1,5 +1,6 @@
 #include "harness/sources/scrape/service.h"
 
+#include "harness/sources/scrape/go_heap.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/units.h"
 
@@ -37,7 +38,9 @@ static struct plim_recording *end_life(struct plim_service *service, bool restar
     struct plim_recording *recording = &service->life.result.recording;
     plim_symbols_destroy(service->symbols);
     plim_witness_fini(&service->witness);
+    plim_creators_fini(&service->creators);
     plim_gauges_conclude(&service->gauges, recording);
+    plim_activity_conclude(&service->activity, service->endpoints.count, recording);
     if (restarted || service->restarts > 0)
         plim_recording_note(
             recording, "This is the process that was seen from %s to %s.",
@@ -84,12 +87,16 @@ static void handle_first_failure(struct plim_service *service, struct plim_endpo
     const bool passing = rc == -EAGAIN || (rc == -ECONNREFUSED && endpoint->requests > 1);
     if (passing && (endpoint->requests < FEWEST_FAILURES || seconds < PATIENCE_SECONDS))
         return;
-    endpoint->absent = endpoint->address->guessed && (rc == -ENOENT || rc == -EMEDIUMTYPE);
+    endpoint->absent =
+        endpoint->address->guessed && (rc == -ENOENT || rc == -EMEDIUMTYPE || rc == -EACCES);
     bool others = false;
     PLIM_VEC_EACH(const struct plim_endpoint, other, &service->endpoints)
         others = others || !other->absent;
+    if (rc == -EACCES)
+        service->denied = endpoint;
+    /* A refusal has a remedy, so it tells more than a page that is missing. */
     if (!endpoint->absent || !others)
-        give_up(service, endpoint);
+        give_up(service, endpoint->absent && service->denied != NULL ? service->denied : endpoint);
 }
 
 /* Two of one kind would be recorded as one series, which alternates between them. */
@@ -161,19 +168,43 @@ static void record_page(struct plim_service *service, const struct plim_page *pa
     service->gauges.heap_profiled = is_profiled(service, PLIM_CONTENT_HEAP);
     service->gauges.goroutines_profiled = is_profiled(service, PLIM_CONTENT_GOROUTINES);
     plim_gauges_record(&service->gauges, page, at, &service->life.result.recording);
+    plim_activity_note(&service->activity, page, at.seconds);
+}
+
+/* A traceback that cannot be had costs only the `go` statements. */
+static void name_creators(struct plim_service *service, struct plim_endpoint *endpoint)
+{
+    const char *url = endpoint->address->traceback_url;
+    struct plim_body body = {0};
+    struct plim_error unused;
+    if (url != NULL && plim_creators_are_due(&service->creators, &endpoint->dump) &&
+        plim_http_get(&service->scraper->http, url, &body, &unused) == 0)
+        plim_creators_read(&service->creators, body.bytes, body.size);
+    free(body.bytes);
+    plim_creators_append(&service->creators, &endpoint->dump);
+}
+
+static void record_profile(struct plim_service *service, struct plim_endpoint *endpoint,
+                           struct plim_point at)
+{
+    struct plim_recording *recording = &service->life.result.recording;
+    if (endpoint->content == PLIM_CONTENT_GOROUTINES)
+        name_creators(service, endpoint);
+    plim_dump_record(&endpoint->dump, service->symbols, recording, at.ops, at.seconds);
+    if (endpoint->content == PLIM_CONTENT_HEAP)
+        plim_go_heap_count(recording);
 }
 
 static void record_answers(struct plim_service *service, struct plim_point at)
 {
-    struct plim_recording *recording = &service->life.result.recording;
     at.ops -= service->origin.ops;
     at.seconds -= service->origin.seconds;
     bool answered = false;
-    PLIM_VEC_EACH(const struct plim_endpoint, endpoint, &service->endpoints) {
+    PLIM_VEC_EACH(struct plim_endpoint, endpoint, &service->endpoints) {
         if (endpoint->fresh && endpoint->content == PLIM_CONTENT_METRICS)
             record_page(service, &endpoint->page, at);
         else if (endpoint->fresh)
-            plim_dump_record(&endpoint->dump, service->symbols, recording, at.ops, at.seconds);
+            record_profile(service, endpoint, at);
         answered = answered || endpoint->fresh;
     }
     struct plim_error unused; /* only a probe can fail */

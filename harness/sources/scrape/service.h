@@ -6,6 +6,8 @@
 #define PLIM_SOURCES_SCRAPE_SERVICE_H
 
 #include "harness/measure/source.h"
+#include "harness/sources/scrape/activity.h"
+#include "harness/sources/scrape/creators.h"
 #include "harness/sources/scrape/gauges.h"
 #include "harness/sources/scrape/restart.h"
 
@@ -24,6 +26,7 @@ struct plim_service {
     struct plim_scraper *scraper;
     const char *name;
     PLIM_VEC(struct plim_endpoint) endpoints;
+    const struct plim_endpoint *denied; /* the last to refuse its first request, or NULL */
     bool given_up; /* nothing can be learned of it; the recording's ending says why */
 
     struct plim_target life;
@@ -31,6 +34,8 @@ struct plim_service {
     struct plim_symbols *symbols;
     struct plim_gauges gauges;
     struct plim_witness witness;
+    struct plim_activity activity;
+    struct plim_creators creators;
 
     size_t restarts;
     double last_restart; /* seconds into the scrape */

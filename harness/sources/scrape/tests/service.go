@@ -1,10 +1,12 @@
 // A service with net/http/pprof that leaks sessions or goroutines on request, and its driver.
 //
-//	service serve none|sessions|goroutines [tls]   prints its URL; with tls, writes cert.pem
+//	service serve none|sessions|masked|goroutines|timers [tls]
+//	                                               prints its URL; with tls, writes cert.pem
 //	service get URL
 package main
 
 import (
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"log"
@@ -13,19 +15,26 @@ import (
 	_ "net/http/pprof"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
+	"time"
 )
 
 const (
 	opsPerRound = 100
 	sessionSize = 4096
 	sessionCap  = 50
+	pageSize    = 32768
+	pageCount   = 1600
 )
 
 var (
 	lock     sync.Mutex
 	sessions = map[int][]byte{}
 	next     int
+	pages    [][]byte
+	names    []string
+	quoted   = []byte(`"` + strings.Repeat("n", sessionSize) + `"`)
 )
 
 //go:noinline
@@ -38,6 +47,18 @@ func awaitReply(reply <-chan struct{}, done *sync.WaitGroup) {
 	done.Done()
 }
 
+func rememberName() {
+	var name string
+	if err := json.Unmarshal(quoted, &name); err != nil {
+		log.Fatal(err)
+	}
+	names = append(names, name)
+}
+
+func armTimeout() {
+	time.AfterFunc(time.Hour, func() {})
+}
+
 func work(leak string) {
 	lock.Lock()
 	defer lock.Unlock()
@@ -47,6 +68,15 @@ func work(leak string) {
 			delete(sessions, next-sessionCap)
 		}
 		next++
+		if leak == "masked" { // a page goes for as many bytes of names
+			rememberName()
+			if next%(pageSize/sessionSize) == 0 && len(pages) > 0 {
+				pages[0], pages = nil, pages[1:]
+			}
+		}
+		for j := 0; leak == "timers" && j < 50; j++ {
+			armTimeout()
+		}
 	}
 	var done sync.WaitGroup
 	done.Add(1)
@@ -69,7 +99,18 @@ func metrics(out http.ResponseWriter, request *http.Request) {
 	}
 }
 
+// Older toolchains lack the live heap itself. It is half of the next collection's goal.
+func collectorMetrics(out http.ResponseWriter, request *http.Request) {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	fmt.Fprintf(out, "go_gc_heap_live_bytes %d\ngo_gc_duration_seconds_count %d\n", stats.NextGC/2, stats.NumGC)
+}
+
 func serve(leak string, secure bool) {
+	for leak == "masked" && len(pages) < pageCount {
+		pages = append(pages, make([]byte, pageSize))
+	}
+	http.HandleFunc("/collector", collectorMetrics)
 	http.HandleFunc("/work", func(http.ResponseWriter, *http.Request) { work(leak) })
 	http.HandleFunc("/metrics", metrics)
 	server := httptest.NewUnstartedServer(http.DefaultServeMux)

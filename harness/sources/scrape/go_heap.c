@@ -1,0 +1,139 @@
+#include "harness/sources/scrape/go_heap.h"
+
+#include "harness/model/golang.h"
+#include "harness/model/names.h"
+#include "harness/util/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WORKQUEUE "*k8s.io/client-go/util/workqueue."
+
+/* Before Go 1.23 one function makes a timer and its channel, and only the size tells them apart. */
+static const double old_timer_bytes = 80;
+
+static const char *const old_timer_makers[] = {"time.NewTimer", "time.NewTicker", "time.AfterFunc",
+                                               NULL};
+static const char *const entry_makers[] = {WORKQUEUE "*.AddAfter", NULL};
+static const char *const limiters[] = {WORKQUEUE "*RateLimiter*.When", NULL};
+/* These run on the queue's own goroutine, so their stacks have no line of the user's. */
+static const char *const waiting_tables[] = {WORKQUEUE "insert*", WORKQUEUE "*.waitingLoop",
+                                             WORKQUEUE "*waitForPriorityQueue*.Push", NULL};
+
+static bool is_timer(const char *function, double block_bytes)
+{
+    return strcmp(function, "time.newTimer") == 0 ||
+           (plim_name_listed(old_timer_makers, function) && round(block_bytes) == old_timer_bytes);
+}
+
+static bool is_waiting_key(const char *function, double block_bytes)
+{
+    (void)block_bytes;
+    return plim_name_listed(entry_makers, function);
+}
+
+static bool serves_retries(const char *function, double block_bytes)
+{
+    return is_waiting_key(function, block_bytes) || plim_name_listed(limiters, function) ||
+           plim_name_listed(waiting_tables, function);
+}
+
+/* The keys are a part of the bytes, which have three times the samples and so decide. */
+static const struct part {
+    const char *series;
+    enum plim_unit unit;
+    enum plim_role role;
+    bool (*takes)(const char *function, double block_bytes);
+} parts[] = {
+    {PLIM_TIMERS, PLIM_UNIT_COUNT, PLIM_ROLE_JUDGED, is_timer},
+    {PLIM_RETRY_BYTES, PLIM_UNIT_BYTES, PLIM_ROLE_JUDGED, serves_retries},
+    {PLIM_WAITING_KEYS, PLIM_UNIT_COUNT, PLIM_ROLE_ADVISORY, is_waiting_key},
+};
+
+/* The innermost function that is not the allocator or a map's own code. */
+static const char *maker_of(const struct plim_stacks *stacks, uint32_t stack)
+{
+    for (uint32_t i = 0; i < stacks->stacks.items[stack].depth; i++) {
+        const char *function = plim_stacks_frame(stacks, stack, i)->function;
+        if (!plim_text_starts_with(function, "runtime.") &&
+            !plim_text_starts_with(function, "internal/"))
+            return function;
+    }
+    return "";
+}
+
+struct tally {
+    struct plim_snapshot lines;
+    double total;
+    double sample_period; /* in the part's unit */
+};
+
+static struct tally tally_of(const struct part *part, const struct plim_profile *heap,
+                             const struct plim_stacks *stacks)
+{
+    const struct plim_snapshot *now = plim_profile_last(heap, PLIM_PHASE_LOAD);
+    struct tally tally = {.lines = {PLIM_PHASE_LOAD, now->ops, now->seconds, {0}}};
+    PLIM_VEC_EACH(const struct plim_holding, holding, &now->holdings) {
+        const char *maker = maker_of(stacks, holding->stack);
+        if (!part->takes(maker, holding->amount / holding->blocks))
+            continue;
+        const double amount = part->unit == PLIM_UNIT_BYTES ? holding->amount : holding->blocks;
+        tally.total += amount;
+        tally.sample_period =
+            fmax(tally.sample_period, heap->sample_period * (amount / holding->amount));
+        if (!plim_name_listed(waiting_tables, maker))
+            *PLIM_VEC_PUSH(&tally.lines.holdings) =
+                (struct plim_holding){holding->stack, amount, holding->blocks};
+    }
+    return tally;
+}
+
+static void begin_part(struct plim_recording *recording, const struct part *part)
+{
+    struct plim_series *series = plim_recording_series(recording, part->series, part->unit);
+    series->role = part->role;
+    const struct plim_points *moments = &plim_recording_find(recording, PLIM_HEAP_BYTES)->points;
+    for (size_t i = 0; i + 1 < moments->count; i++)
+        *PLIM_VEC_PUSH(&series->points) =
+            (struct plim_point){moments->items[i].ops, moments->items[i].seconds, 0};
+    if (part->role != PLIM_ROLE_JUDGED)
+        return;
+    struct plim_profile *profile = plim_recording_add_profile(recording, part->series);
+    const struct plim_profile *heap = plim_recording_whole(recording, PLIM_HEAP_BYTES);
+    for (size_t i = 0; i + 1 < heap->snapshots.count; i++) {
+        const struct plim_snapshot *then = &heap->snapshots.items[i];
+        plim_profile_add(profile,
+                         &(struct plim_snapshot){PLIM_PHASE_LOAD, then->ops, then->seconds, {0}});
+    }
+}
+
+static void count_part(struct plim_recording *recording, const struct part *part)
+{
+    struct tally tally =
+        tally_of(part, plim_recording_whole(recording, PLIM_HEAP_BYTES), &recording->stacks);
+    if (plim_recording_find(recording, part->series) == NULL) {
+        if (!(tally.total > 0))
+            return;
+        begin_part(recording, part);
+    }
+    struct plim_series *series = plim_recording_series(recording, part->series, part->unit);
+    series->sample_period = fmax(series->sample_period, tally.sample_period);
+    series->exact = series->sample_period == 0;
+    *PLIM_VEC_PUSH(&series->points) =
+        (struct plim_point){tally.lines.ops, tally.lines.seconds, round(tally.total)};
+    PLIM_VEC_EACH(struct plim_profile, profile, &recording->profiles) {
+        if (strcmp(profile->series, part->series) == 0) {
+            profile->sample_period = series->sample_period;
+            plim_profile_add(profile, &tally.lines);
+            return;
+        }
+    }
+    free(tally.lines.holdings.items);
+}
+
+void plim_go_heap_count(struct plim_recording *recording)
+{
+    for (size_t i = 0; i < PLIM_LEN(parts); i++)
+        count_part(recording, &parts[i]);
+}
