@@ -278,4 +278,4 @@ static int setup(struct plim_run *run, void **state)
 }
 
 PLIM_SCENARIO("fifo/every-call", .setup = setup, .step = step, .teardown = teardown,
-              .summary = "every call, on a key in every state", .ops = 20000);
+              .summary = "every call, on a key in every state", .ops = 40000);

@@ -12,7 +12,7 @@
 
 enum {
     DEFAULT_BURST = 100,
-    LONG_TRIAL_PERIOD = 50,
+    LONG_TRIAL_PERIOD = 200,
 };
 
 static int64_t when(struct flood *flood, struct plim_limiter *limiter, uint64_t key, int64_t now_ns)
@@ -152,4 +152,4 @@ static int step(struct plim_run *run, void *state, uint64_t op)
 }
 
 PLIM_SCENARIO("lifecycle/limiters", .step = step,
-              .summary = "each kind of limiter is made, used and destroyed", .ops = 10000);
+              .summary = "each kind of limiter is made, used and destroyed", .ops = 40000);

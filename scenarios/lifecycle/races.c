@@ -1,5 +1,5 @@
 /*
- * Each call that can block is made to, on a second thread, and is then let go. One operation in 200
+ * Each call that can block is made to, on a second thread, and is then let go. One operation in 400
  * is such a race, and the others take each lock when it is free.
  *
  * Bound: three locks, and nothing of a race outlives it.
@@ -21,7 +21,7 @@
 #include <unistd.h>
 
 enum {
-    RACE_PERIOD = 200,
+    RACE_PERIOD = 400,
     POLL_MICROSECONDS = 20,
 };
 
@@ -426,4 +426,4 @@ static int setup(struct plim_run *run, void **state)
 }
 
 PLIM_SCENARIO("lifecycle/races-threaded", .setup = setup, .step = step, .teardown = teardown,
-              .summary = "each call that can block is made to, and is let go", .ops = 10000);
+              .summary = "each call that can block is made to, and is let go", .ops = 40000);

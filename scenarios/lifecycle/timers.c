@@ -1,12 +1,16 @@
 /*
  * Every call on a timer that is idle, pending or firing, and clocks that go with timers still in
- * them. One operation is one such trial.
+ * them. One operation is one trial, or one round of every call.
  *
  * Bound: nothing outlives an operation.
  */
 #include "support/flood.h"
 
 #include <errno.h>
+
+enum {
+    ROUND_PERIOD = 20 /* a round of every call takes about as long as this many other trials */
+};
 
 enum state {
     IDLE,
@@ -108,8 +112,8 @@ static void try_jumping_timers(struct flood *flood)
 static int step(struct plim_run *run, void *state, uint64_t op)
 {
     (void)state;
-    return flood_try(run, op % 2 == 0 ? try_every_call : try_jumping_timers);
+    return flood_try(run, op % ROUND_PERIOD == 0 ? try_every_call : try_jumping_timers);
 }
 
 PLIM_SCENARIO("lifecycle/timers", .step = step,
-              .summary = "every call on a timer that is idle, pending or firing", .ops = 10000);
+              .summary = "every call on a timer that is idle, pending or firing", .ops = 40000);

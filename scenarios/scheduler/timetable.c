@@ -14,7 +14,7 @@ enum {
     PLUGIN = 1,
     CROWD = 200, /* enough pods to make each table grow, and shrink again */
     PRIORITIES = 4,
-    CROWD_PERIOD = 100,
+    CROWD_PERIOD = 400,
 };
 
 static struct plim_schedqueue *create_queue(struct flood *flood,
@@ -178,4 +178,4 @@ static int step(struct plim_run *run, void *state, uint64_t op)
 }
 
 PLIM_SCENARIO("scheduler/timetable", .step = step,
-              .summary = "the default times, and the order in which pods leave", .ops = 10000);
+              .summary = "the default times, and the order in which pods leave", .ops = 40000);

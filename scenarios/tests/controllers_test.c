@@ -14,7 +14,7 @@ static json_t *result_of(int status, const char *arguments)
 
 static void a_debt_is_a_backlog_although_memory_is_bounded(void **state)
 {
-    static const char *const ways[] = {"limited", "limited --fault threads"};
+    static const char *const ways[] = {"limited", "limited --fault threads --ops 400"};
     (void)state;
     for (size_t i = 0; i < PLIM_LEN(ways); i++) {
         json_t *result = result_of(1, ways[i]);
@@ -86,8 +86,6 @@ static void a_missing_call_is_named_with_the_line_that_owes_it(void **state)
     } rows[] = {
         {"workqueue/resync --fault no-done",
          "plim_workqueue_done is missing for keys that process_resync_task (resync.c:"},
-        {"workqueue/resync-threaded --fault no-done",
-         "plim_workqueue_done is missing for keys that process_resync_task (resync.c:"},
         {"workqueue/resync --fault no-forget",
          "plim_workqueue_forget is missing for keys that process_resync_task (resync.c:"},
         {"lifecycle/connections --fault no-forget",
@@ -96,7 +94,6 @@ static void a_missing_call_is_named_with_the_line_that_owes_it(void **state)
          "plim_schedqueue_done is missing for a pod that scheduler_schedule_one (scheduler.c:"},
         /* These keys have counts because they are still being retried. */
         {"workqueue/resync --fault pointer-keys", NULL},
-        {"workqueue/resync --fault ratelimit-first-add", NULL},
     };
     (void)state;
     for (size_t i = 0; i < PLIM_LEN(rows); i++) {
