@@ -114,6 +114,8 @@ struct plim_phrase plim_phrase_never_freed(const struct plim_site *site)
         return nothing;
     if (site->freed_by.count == 0)
         return plim_phrase("its blocks are never freed");
+    if (site->never_freed > 0.99)
+        return plim_phrase("over 99%% of its blocks are never freed");
     return plim_phrase("%s of its blocks are never freed",
                        plim_phrase_percent(site->never_freed).text);
 }

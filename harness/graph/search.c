@@ -11,8 +11,10 @@
 #include <stdlib.h>
 
 enum {
-    LONGEST_RUN =
-        4 /* enough to show the link, and to keep a few structs that are alike by chance */
+    /* Enough to show the link, and to keep a few structs that are alike by chance. */
+    LONGEST_RUN = 4,
+    LARGEST_STRUCT = 4096, /* a larger block is taken for one array */
+    WIDEST_STRIDE = 16,    /* of an array of pointers, shared ones included */
 };
 
 struct entry {
@@ -23,6 +25,7 @@ struct entry {
 /* The waiting references from one root, or one sort of block, to one size of block. */
 struct holder {
     PLIM_VEC(struct entry) entries;
+    size_t references; /* those, and the ones that went to no list */
     size_t heads;
 };
 
@@ -32,6 +35,7 @@ struct walk {
     uint32_t *queue;
     size_t queued;
     size_t expanded;
+    uint64_t linked_sizes; /* of the blocks in lists and trees, by size_bit() */
     struct plim_intern holder_numbers;
     PLIM_VEC(struct holder) holders;
     PLIM_VEC(uint32_t) waiting; /* the holders that have entries */
@@ -82,16 +86,42 @@ static void follow(struct walk *walk, struct entry entry)
     walk->queue[walk->queued++] = block;
 }
 
-static void defer(struct walk *walk, struct entry entry)
+/* `part` tells the members of a struct apart, as far as gaps between its references do. */
+static uint32_t holder_for(struct walk *walk, struct entry entry, uint64_t part)
 {
     const struct plim_graph *graph = walk->graph;
-    const uint32_t block = target_of(walk, entry.reference);
+    const uint64_t size = plim_graph_size(graph, entry.from);
     const uint64_t key[] = {entry.from >= graph->heap_blocks ? entry.from : 0,
-                            plim_graph_kind(graph, entry.from), plim_graph_size(graph, entry.from),
-                            plim_graph_size(graph, block)};
+                            plim_graph_kind(graph, entry.from), size,
+                            size <= LARGEST_STRUCT ? part : 0,
+                            plim_graph_size(graph, target_of(walk, entry.reference))};
     const uint32_t number = plim_intern(&walk->holder_numbers, key, sizeof key);
-    struct holder *holder =
-        number < walk->holders.count ? &walk->holders.items[number] : PLIM_VEC_PUSH(&walk->holders);
+    if (number == walk->holders.count)
+        *PLIM_VEC_PUSH(&walk->holders) = (struct holder){0};
+    return number;
+}
+
+/* One bit for a size of block, shared with few others. */
+static uint64_t size_bit(const struct plim_graph *graph, uint32_t block)
+{
+    return UINT64_C(1) << (plim_graph_size(graph, block) * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+}
+
+/* Follows a reference, unless it has to wait. One that misses the lists counts against its holder.
+ */
+static void consider(struct walk *walk, struct entry entry, uint64_t part)
+{
+    const uint32_t block = target_of(walk, entry.reference);
+    const bool is_linked = walk->search->links.sizes[block] >= PLIM_LEAST_LINKED;
+    if (!is_linked)
+        follow(walk, entry);
+    if ((walk->linked_sizes & size_bit(walk->graph, block)) == 0)
+        return;
+    const uint32_t number = holder_for(walk, entry, part);
+    struct holder *holder = &walk->holders.items[number];
+    holder->references++;
+    if (!is_linked)
+        return;
     if (holder->entries.count == 0)
         *PLIM_VEC_PUSH(&walk->waiting) = number;
     *PLIM_VEC_PUSH(&holder->entries) = entry;
@@ -100,17 +130,22 @@ static void defer(struct walk *walk, struct entry entry)
 
 static void expand(struct walk *walk)
 {
+    const struct plim_graph *graph = walk->graph;
     for (; walk->expanded < walk->queued; walk->expanded++) {
         const uint32_t from = walk->queue[walk->expanded];
-        PLIM_GRAPH_EACH_REFERENCE(walk->graph, from, i) {
-            if (is_reached(walk, target_of(walk, i)))
+        uint64_t previous = 0;
+        uint64_t part = 0;
+        PLIM_GRAPH_EACH_REFERENCE(graph, from, i) {
+            const struct plim_reference *reference = &graph->references.items[i];
+            if (reference->at - previous > WIDEST_STRIDE)
+                part = reference->at - plim_graph_start(graph, from);
+            previous = reference->at;
+            if (is_reached(walk, reference->block))
                 continue;
-            if (walk->graph->references.items[i].is_bound)
+            if (reference->is_bound)
                 *PLIM_VEC_PUSH(&walk->bounds) = (struct entry){from, i};
-            else if (walk->search->links.sizes[target_of(walk, i)] >= PLIM_LEAST_LINKED)
-                defer(walk, (struct entry){from, i});
             else
-                follow(walk, (struct entry){from, i});
+                consider(walk, (struct entry){from, i}, part);
         }
     }
 }
@@ -133,7 +168,7 @@ static void enter(struct walk *walk, struct entry entry)
 /* The share of its references that go to heads, drawn towards a half where there are few. */
 static double sureness(const struct holder *holder)
 {
-    return ((double)holder->heads + 0.5) / ((double)holder->entries.count + 1);
+    return ((double)holder->heads + 0.5) / ((double)holder->references + 1);
 }
 
 static struct holder *take_surest(struct walk *walk)
@@ -171,7 +206,7 @@ static void admit(struct walk *walk, struct holder *holder)
                 enter(walk, holder->entries.items[i]);
         }
     }
-    holder->entries.count = holder->heads = 0;
+    holder->entries.count = holder->references = holder->heads = 0;
 }
 
 static void exhaust(struct walk *walk)
@@ -183,6 +218,10 @@ static void exhaust(struct walk *walk)
 static void search_from_roots(struct walk *walk)
 {
     const struct plim_graph *graph = walk->graph;
+    for (uint32_t block = 0; block < graph->heap_blocks; block++) {
+        if (walk->search->links.sizes[block] >= PLIM_LEAST_LINKED)
+            walk->linked_sizes |= size_bit(graph, block);
+    }
     for (enum plim_root root = PLIM_ROOT_GLOBAL; root < PLIM_ROOT_LOST; root++) {
         for (uint32_t i = 0; i < graph->roots.count; i++) {
             if (graph->roots.items[i] == root)

@@ -51,13 +51,31 @@ static void print_row(struct tally *tally, bool right, const char *scenario, con
     ++*(right ? &tally->right : &tally->wrong);
 }
 
-static char *describe(const struct plim_expectation *met)
+/* Why the heap's worst site stays: "" if it has none, and NULL if that should have been said. */
+static char *describe_holder(const struct plim_result *result)
+{
+    const struct plim_reachability *seen = &result->recording.reachability;
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
+        if (strcmp(site->series, PLIM_HEAP_BYTES) != 0)
+            continue;
+        if (site->lost > 0.5)
+            return plim_strdup(", lost");
+        if (site->paths.count > 0)
+            return plim_format(", held by %s",
+                               seen->paths.items[site->paths.items[0].number].expression);
+        const bool unreadable = seen->pause_seconds > 0 && seen->paths.count == 0;
+        return unreadable ? plim_strdup(", in memory that cannot be read") : NULL;
+    }
+    return plim_strdup("");
+}
+
+static char *describe(const struct plim_expectation *met, const char *holder)
 {
     if (met == NULL)
         return plim_strdup("steady");
-    return plim_format("%s, %s, %s",
+    return plim_format("%s, %s, %s%s",
                        met->verdict == PLIM_GROWING ? plim_kind_name(met->kind) : "stall",
-                       met->series, met->function);
+                       met->series, met->function, holder);
 }
 
 static void check_result(struct tally *tally, const struct plim_job *job,
@@ -72,7 +90,11 @@ static void check_result(struct tally *tally, const struct plim_job *job,
         return;
     }
     char *difference = plim_expectation_check(expected, result);
-    char *text = difference == NULL ? describe(expected) : NULL;
+    char *holder = describe_holder(result);
+    if (difference == NULL && holder == NULL)
+        difference = plim_strdup("nothing says why the memory stays");
+    char *text = difference == NULL ? describe(expected, holder) : NULL;
+    free(holder);
     print_row(tally, difference == NULL, name, fault, difference == NULL ? text : difference);
     if (difference != NULL && result->recording.reproduce != NULL)
         fprintf(tally->out, "       See it with: %s\n", result->recording.reproduce);

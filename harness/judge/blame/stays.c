@@ -10,7 +10,8 @@
 
 enum {
     /* Fewer blocks than this are a table or a few in flight, and no sample of a leak. */
-    MANY_BLOCKS = 8
+    MANY_BLOCKS = 8,
+    CELL_BYTES = 40, /* a container's cell has a few pointers, and so is smaller than this */
 };
 
 /* A line is part of another's mistake when that one's blocks own this share of its growth. */
@@ -25,6 +26,7 @@ struct growth {
     bool overdue_only;
     double bytes;
     double blocks;
+    double cells; /* of the blocks, those small enough to be one */
 };
 
 static bool is_at(const struct growth *growth, uint32_t stack)
@@ -41,11 +43,14 @@ static bool includes(const struct growth *growth, const struct plim_reach *reach
 static struct growth measure(const struct plim_recording *recording, uint32_t stack,
                              bool overdue_only)
 {
-    struct growth growth = {recording, plim_stacks_blamed(&recording->stacks, stack), overdue_only,
-                            0, 0};
+    struct growth growth = {recording, plim_stacks_blamed(&recording->stacks, stack),
+                            .overdue_only = overdue_only};
     PLIM_VEC_EACH(const struct plim_reach, reach, &recording->reachability.reaches) {
-        growth.bytes += includes(&growth, reach) ? reach->bytes : 0;
-        growth.blocks += includes(&growth, reach) ? reach->blocks : 0;
+        if (!includes(&growth, reach))
+            continue;
+        growth.bytes += reach->bytes;
+        growth.blocks += reach->blocks;
+        growth.cells += reach->bytes < CELL_BYTES * reach->blocks ? reach->blocks : 0;
     }
     return growth;
 }
@@ -84,6 +89,26 @@ static void rank(struct plim_shares *shares, double least)
         shares->count--;
 }
 
+static bool leads_on(const struct plim_path *path, const struct plim_path *from)
+{
+    const size_t length = strlen(from->expression);
+    return path->root == from->root && strncmp(path->expression, from->expression, length) == 0 &&
+           path->expression[length] != '\0' && strchr("-[", path->expression[length]) != NULL;
+}
+
+/* One line may make both a node and its key. The path to the node then holds both. */
+static void merge_continuations(struct plim_shares *shares, const struct plim_path *paths)
+{
+    PLIM_VEC_EACH(struct plim_share, near, shares) {
+        PLIM_VEC_EACH(struct plim_share, far, shares) {
+            if (near->share >= least_share && leads_on(&paths[far->number], &paths[near->number])) {
+                near->share += far->share;
+                far->share = 0;
+            }
+        }
+    }
+}
+
 static void find_paths(struct plim_site *site, const struct growth *growth)
 {
     const struct plim_reachability *seen = &growth->recording->reachability;
@@ -100,6 +125,7 @@ static void find_paths(struct plim_site *site, const struct growth *growth)
         unknown += root == PLIM_ROOT_UNKNOWN ? reach->bytes : 0;
     }
     site->lost = unknown / growth->bytes < least_share ? lost / growth->bytes : NAN;
+    merge_continuations(&site->paths, seen->paths.items);
     rank(&site->paths, least_share);
     rank(&site->cycles, least_share);
 }
@@ -211,6 +237,33 @@ static bool may_fold(const struct plim_site *site)
     return is_heap_site(site) && site->allowed == NULL;
 }
 
+/* Whether the line calls a container, whose cells hold the growth but are not what it consists of.
+ */
+static bool makes_cells(const struct plim_recording *recording, const struct plim_site *site)
+{
+    const struct growth growth = growth_of(recording, site);
+    double held = 0;
+    PLIM_VEC_EACH(const struct plim_reach, reach, &recording->reachability.reaches) {
+        if (includes(&growth, reach) &&
+            recording->reachability.paths.items[reach->path].root < PLIM_ROOT_LOST)
+            held += reach->bytes;
+    }
+    return recording->stacks.stacks.items[site->stack].blamed > 0 &&
+           held >= owned_share * growth.bytes && growth.cells >= owned_share * growth.blocks;
+}
+
+/*
+ * Whether the finding should bear the name of a line, and not that of its owner: the owners are
+ * mere cells, or they are containers that the line fills with over twice their own weight of cells.
+ */
+static bool outranks(const struct plim_recording *recording, const struct plim_site *site,
+                     const struct plim_site *owner)
+{
+    return makes_cells(recording, site)
+               ? site->share > 2 * owner->share
+               : site->share > owner->share && makes_cells(recording, owner);
+}
+
 static bool fold_once(struct plim_result *result)
 {
     bool folded = false;
@@ -218,7 +271,10 @@ static bool fold_once(struct plim_result *result)
         PLIM_VEC_EACH(struct plim_site, owner, &result->sites) {
             if (owner != site && may_fold(owner) && may_fold(site) &&
                 owns(&result->recording, owner, site)) {
-                fold(owner, site);
+                if (outranks(&result->recording, site, owner))
+                    fold(site, owner);
+                else
+                    fold(owner, site);
                 folded = true;
             }
         }

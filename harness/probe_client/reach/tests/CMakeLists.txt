@@ -19,8 +19,15 @@ foreach(level O0 O2)
   list(APPEND fixtures plim_module_heaps_${level} heaps-${level})
 endforeach()
 
+add_executable(keepers fixtures/keepers.c)
+target_include_directories(keepers PRIVATE "${PROJECT_SOURCE_DIR}/harness/include")
+target_link_libraries(keepers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(keepers PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
 plim_module(plim_recipes SOURCES recipes.c LINK plim_testing)
-target_compile_definitions(plim_recipes PUBLIC PLIM_BUILD_DIR="${PROJECT_BINARY_DIR}")
+target_compile_definitions(plim_recipes PUBLIC PLIM_BUILD_DIR="${PROJECT_BINARY_DIR}"
+                           INTERFACE PLIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(plim_recipes plimsoll ${fixtures})
 
+plim_test(reach-test SOURCES reach_test.c LINK plim_recipes DEPENDS keepers)
 plim_bench(holders-bench SOURCES ../bench/holders.c LINK plim_recipes)

@@ -139,8 +139,8 @@ static void add_conclusions(struct plim_result *result, uint32_t stack)
                                                                     81920,
                                                                     314720,
                                                                     PLIM_CHANGE_WORSE,
-                                                                    0.05,
-                                                                    4200};
+                                                                    NAN,
+                                                                    NAN};
     struct plim_excerpt *excerpt = PLIM_VEC_PUSH(&result->excerpts);
     excerpt->frame = result->recording.stacks.stacks.items[stack].frames[1];
     excerpt->first_line = 40;

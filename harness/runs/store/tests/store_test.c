@@ -106,6 +106,26 @@ static void every_field_comes_back_from_a_copy_of_the_one_file(void **state)
     expect_everything("copy.db");
 }
 
+static void what_version_2_added_comes_back(void **state)
+{
+    (void)state;
+    struct plim_report reports[3] = {{0}};
+    struct plim_origin origins[3] = {{0}};
+    for (size_t i = 0; i < 2; i++) {
+        sample_fill_everything(&reports[i], &origins[i]);
+        sample_add_reachability(&reports[i].results.items[1]);
+        reports[i].results.items[1].comparisons.items[0].tolerance = 0.05;
+        reports[i].results.items[1].comparisons.items[0].margin = 4096;
+    }
+    save_to("runs.db", &reports[0], &origins[0]);
+    expect_ok(load_latest("runs.db", &reports[2], &origins[2]));
+    assert_same_report(&reports[2], &reports[1]);
+    for (size_t i = 1; i < 3; i++) {
+        plim_report_fini(&reports[i]);
+        plim_origin_fini(&origins[i]);
+    }
+}
+
 static void the_version_1_fixture_opens_and_takes_new_runs(void **state)
 {
     (void)state;
@@ -133,7 +153,7 @@ static void the_model_has_no_field_that_is_not_kept(void **state)
     assert_int_equal(sizeof(struct plim_memory_error), 48);
     assert_int_equal(sizeof(struct plim_judgement), 64);
     assert_int_equal(sizeof(struct plim_site), 192);
-    assert_int_equal(sizeof(struct plim_comparison), 48);
+    assert_int_equal(sizeof(struct plim_comparison), 64);
     assert_int_equal(sizeof(struct plim_excerpt), 32);
 }
 
@@ -385,6 +405,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(every_field_comes_back_from_a_copy_of_the_one_file),
+        IN_SCRATCH(what_version_2_added_comes_back),
         IN_SCRATCH(the_version_1_fixture_opens_and_takes_new_runs),
         cmocka_unit_test(the_model_has_no_field_that_is_not_kept),
         IN_SCRATCH(a_file_that_cannot_be_used_is_named_and_left_alone),
