@@ -69,7 +69,8 @@ static void the_library_is_versioned_and_exports_only_its_headers(void **state)
                     "soname: [libplimsoll.so.0]");
     const char *declared =
         plim_test_expect(0, "cd p/include/plimsoll && sed -nE "
-                            "'s/^[a-z].*[ *](plim_[a-z_]+)\\(.*/\\1/p' plimsoll.h cmocka.h | sort")
+                            "'s/^[a-z].*[ *](plim_[a-z_]+)\\(.*/\\1/p' plimsoll.h steady.h "
+                            "cmocka.h | sort")
             .out;
     assert_contains(declared, "plim_run_param\n");
     assert_string_equal(plim_test_expect(0, "nm -D --defined-only --format=just-symbols "
@@ -82,7 +83,7 @@ static void each_header_compiles_alone(void **state)
 {
     (void)state;
     plim_test_need("c++");
-    plim_test_expect(0, "for header in plimsoll marks cmocka; do "
+    plim_test_expect(0, "for header in plimsoll marks steady cmocka; do "
                         "for cc in 'cc -std=c99 -xc' 'c++ -std=c++11 -xc++'; do "
                         "echo \"#include <plimsoll/$header.h>\" | $cc -Ip/include -Wall -Wextra "
                         "-Wpedantic -Werror -fsyntax-only - || exit; done; done");

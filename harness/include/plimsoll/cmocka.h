@@ -1,6 +1,5 @@
 /*
- * An assertion for cmocka tests: a function, called again and again, must not keep growing the
- * heap, the pending timers, the descriptors or the threads.
+ * The check of <plimsoll/steady.h>, for cmocka.
  *
  *     static void visit(void *server) { server_open(server); server_close(server); }
  *
@@ -10,14 +9,11 @@
  *     }
  *
  *     cc -g test.c -o test $(pkg-config --cflags --libs plimsoll cmocka) && ./test
- *
- * A program that includes this header starts itself again before main(), in the same process,
- * with jemalloc and the probe preloaded. So the function is measured in place, with its fixtures,
- * mocks and threads, and no test runs twice.
  */
 #ifndef PLIMSOLL_CMOCKA_H
 #define PLIMSOLL_CMOCKA_H
 
+#include <plimsoll/steady.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -41,21 +37,14 @@ extern "C" {
         _assert_true(!plim_failure_, plim_failure_, __FILE__, __LINE__);                      \
     } while (0)
 
-/* The rest is for the macro. */
-
+/*
+ * For the macro: NULL if plim_check_steady() passes. Otherwise it prints the report, as cmocka cuts
+ * a message at 1,024 bytes, and gives the reason in storage that a longjmp() does not leak.
+ */
 #pragma GCC visibility push(default)
-void plim_assertion_prepare_(char **argv, const void *caller);
 const char *plim_assertion_check_(const char *name, void (*function)(void *state), void *state,
                                   uint64_t calls);
 #pragma GCC visibility pop
-
-/* glibc gives a constructor the arguments of main(). 101 puts it before the program's others. */
-__attribute__((constructor(101))) static void plim_assertion_load_(int argc, char **argv)
-{
-    static const char here = 0;
-    (void)argc;
-    plim_assertion_prepare_(argv, &here);
-}
 
 #ifdef __cplusplus
 }

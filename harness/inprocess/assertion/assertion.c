@@ -7,21 +7,17 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <link.h>
+#include <plimsoll/steady.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* As in <plimsoll/cmocka.h>, which needs cmocka and would restart whatever loads this library. */
-#pragma GCC visibility push(default)
-void plim_assertion_prepare_(char **argv, const void *caller);
-const char *plim_assertion_check_(const char *name, void (*function)(void *state), void *state,
-                                  uint64_t calls);
-#pragma GCC visibility pop
 
 /*
  * None of this is on the stack, because an assertion that fails inside the function leaves by
@@ -31,7 +27,7 @@ static struct {
     int output_fd;
     struct plim_wire wire;
 } monitor = {.output_fd = -1, .wire.fd = -1};
-static char message[768];
+static _Atomic pid_t checking_thread; /* it alone uses `monitor`; 0 if there is none */
 
 /* A library may be loaded when the tests are half done, and a restart would run them twice. */
 static bool is_in_program(const void *address)
@@ -115,14 +111,15 @@ static int start_monitor(const char *name, uint64_t calls, struct plim_error *er
     return rc;
 }
 
-/* Answers the monitor until it has a verdict. True if that is a pass. */
-static bool serve(const struct plim_guest_probe *probe, void (*function)(void *), void *state)
+/* Answers the monitor until it has a verdict. */
+static enum plim_check_verdict serve(const struct plim_guest_probe *probe, void (*function)(void *),
+                                     void *state)
 {
     probe->meet_reader();
     struct plim_request request;
     while (plim_wire_next(&monitor.wire, &request)) {
-        if (request.type == PLIM_ASK_PASS)
-            return true;
+        if (request.type == PLIM_ASK_VERDICT)
+            return (enum plim_check_verdict)request.a;
         if (request.type != PLIM_ASK_CALLS) {
             probe->answer(&monitor.wire, &request);
             continue;
@@ -131,34 +128,66 @@ static bool serve(const struct plim_guest_probe *probe, void (*function)(void *)
             function(state);
         plim_wire_end(&monitor.wire, NULL);
     }
-    return false;
+    return PLIM_CHECK_NOT_MEASURED;
 }
 
-static int read_reason(struct plim_error *err)
+/* `text` is a line with the reason, and then the report. */
+static struct plim_check *make_check(enum plim_check_verdict verdict, const char *text)
+{
+    const size_t size = strlen(text) + 1;
+    struct plim_check *check = plim_calloc(1, sizeof *check + size);
+    char *report = memcpy(check + 1, text, size);
+    const char *reason = strsep(&report, "\n");
+    *check = (struct plim_check){verdict, reason, report != NULL ? report : ""};
+    return check;
+}
+
+static struct plim_check *refuse(const char *name, const char *cause)
+{
+    char *reason = plim_format("cannot measure %s: %s", name, cause);
+    char *text = plim_format("%s\n%s\n", reason, reason);
+    struct plim_check *check = make_check(PLIM_CHECK_NOT_MEASURED, text);
+    free(text);
+    free(reason);
+    return check;
+}
+
+static struct plim_check *read_check(const char *name, enum plim_check_verdict verdict)
 {
     hang_up();
-    const ssize_t size = pread(monitor.output_fd, message, sizeof message - 1, 0);
-    if (size < 0 && errno == EBADF)
-        return plim_error_set(err, -EBADF, "it closed descriptors that it did not open");
-    if (size <= 0)
-        return plim_error_set(err, -EPIPE, "the monitor ended without a verdict");
-    message[size] = '\0';
-    return 0;
+    struct stat output;
+    if (fstat(monitor.output_fd, &output) != 0)
+        return refuse(name, "it closed descriptors that it did not open");
+    char *text = plim_calloc((size_t)output.st_size + 1, 1);
+    struct plim_check *check = pread(monitor.output_fd, text, (size_t)output.st_size, 0) > 0
+                                   ? make_check(verdict, text)
+                                   : refuse(name, "the monitor ended without a verdict");
+    free(text);
+    return check;
 }
 
-const char *plim_assertion_check_(const char *name, void (*function)(void *state), void *state,
-                                  uint64_t calls)
+static void end_check(const pid_t *thread)
 {
+    (void)thread;
     dismiss_monitor();
+    checking_thread = 0;
+}
+
+struct plim_check *plim_check_steady(const char *name, void (*function)(void *state), void *state,
+                                     uint64_t calls)
+{
     struct plim_error err;
     const struct plim_guest_probe *probe = plim_restart_probe(&err);
-    fflush(stdout); /* the report comes after what the test has printed */
-    int rc = probe != NULL ? start_monitor(name, calls, &err) : -ENOTSUP;
-    const bool passed = rc == 0 && serve(probe, function, state);
-    if (rc == 0 && !passed)
-        rc = read_reason(&err);
-    if (rc < 0)
-        snprintf(message, sizeof message, "cannot measure %.100s: %.600s", name, err.message);
+    if (probe == NULL)
+        return refuse(name, err.message);
+    pid_t other = 0;
+    if (!atomic_compare_exchange_strong(&checking_thread, &other, gettid()) && other != gettid())
+        return refuse(name, "another thread is in a check; run these tests one at a time");
+
+    /* The cleanup also runs when the function throws. */
+    __attribute__((cleanup(end_check), unused)) const pid_t thread = checking_thread;
     dismiss_monitor();
-    return passed ? NULL : message;
+    if (start_monitor(name, calls, &err) < 0)
+        return refuse(name, err.message);
+    return read_check(name, serve(probe, function, state));
 }

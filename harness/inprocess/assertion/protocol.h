@@ -3,9 +3,8 @@
  *
  *     monitor NAME CALLS
  *
- * Its standard input is a socket, over which it sends the probe's requests and these. On a failure
- * it writes the report to standard error, and the reason to standard output. Only that goes to
- * cmocka, which cuts a message at 1,024 bytes.
+ * Its standard input is a socket, over which it sends the probe's requests and these. Before it
+ * exits it writes to standard output the reason, on one line, and then the report.
  */
 #ifndef PLIM_INPROCESS_ASSERTION_PROTOCOL_H
 #define PLIM_INPROCESS_ASSERTION_PROTOCOL_H
@@ -14,7 +13,7 @@
 
 enum plim_assertion_request_type {
     PLIM_ASK_CALLS = PLIM_ASK_FIRST_FREE, /* call the function `a` times */
-    PLIM_ASK_PASS, /* the verdict is steady; any other end of the connection is a failure */
+    PLIM_ASK_VERDICT, /* `a` is the exit status; an end without this is "not measured" */
 };
 
 #endif

@@ -18,8 +18,9 @@
 #define KEPT "PLIMSOLL_KEPT_" /* before the name of a variable that the restart replaces */
 
 static const struct plim_guest_probe *probe;
-static struct plim_error failure = {"<plimsoll/cmocka.h> must be included by a source file of the "
-                                    "program itself, and not only by a library"};
+static struct plim_error failure = {
+    "the assertion's header must be included by a source file of the "
+    "program itself, and not only by a library"};
 
 static bool is_set(const char *entry, const char *name)
 {

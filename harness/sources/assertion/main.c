@@ -1,4 +1,4 @@
-/* The monitor: the program that measures and judges for plim_assert_steady(). See protocol.h. */
+/* The monitor: the program that measures and judges for plim_check_steady(). See protocol.h. */
 #include "harness/sources/assertion/monitor.h"
 #include "harness/symbols/symbols.h"
 #include "harness/util/text.h"
@@ -22,7 +22,7 @@ static void leave_parent(void)
 int main(int argc, char **argv)
 {
     if (argc != 3) {
-        fputs("This program is started by plim_assert_steady().\n", stderr);
+        fputs("This program is started by plim_check_steady().\n", stderr);
         return PLIM_STATUS_ERROR;
     }
     closefrom(STDERR_FILENO + 1); /* a test may be waiting for the end of one of its pipes */
@@ -43,12 +43,17 @@ int main(int argc, char **argv)
         plim_excerpts_attach(result);
     }
     const enum plim_status status = plim_report_status(&report);
-    if (awaited && status != PLIM_STATUS_STEADY) {
-        report.source_root = getcwd(NULL, 0);
-        plim_write_terminal(stderr, &report);
+    if (awaited) {
+        char *name = plim_text_printable(argv[1]);
         char *reason = plim_text_printable(result->reason);
-        printf("%s is not steady (%s): %s", argv[1], plim_verdict_name(result->verdict), reason);
+        if (status == PLIM_STATUS_STEADY)
+            printf("%s is steady: %s\n", name, reason);
+        else
+            printf("%s is not steady (%s): %s\n", name, plim_verdict_name(result->verdict), reason);
         free(reason);
+        free(name);
+        report.source_root = getcwd(NULL, 0);
+        plim_write_terminal(stdout, &report);
     }
     plim_config_fini(&config);
     plim_report_fini(&report);

@@ -111,9 +111,9 @@ bool plim_monitor_measure(int fd, pid_t pid, uint64_t calls, const struct plim_c
 
     if (raised)
         prlimit(pid, RLIMIT_NOFILE, &files, NULL);
-    if (result->verdict == PLIM_STEADY)
-        plim_channel_ask(&monitor.client.channel, (struct plim_request){.type = PLIM_ASK_PASS},
-                         &monitor.err);
+    const struct plim_request verdict = {PLIM_ASK_VERDICT,
+                                         .a = plim_verdict_status(result->verdict)};
+    plim_channel_ask(&monitor.client.channel, verdict, &monitor.err);
     plim_client_fini(&monitor.client);
     return monitor.failure != -EPIPE;
 }

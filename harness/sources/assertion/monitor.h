@@ -1,4 +1,4 @@
-/* Plimsoll's side of the cmocka assertion. */
+/* Plimsoll's side of the assertion. */
 #ifndef PLIM_SOURCES_ASSERTION_MONITOR_H
 #define PLIM_SOURCES_ASSERTION_MONITOR_H
 
@@ -9,7 +9,7 @@
 
 /*
  * Has the process at the other end of `fd` make `calls` calls, or more, and records and judges
- * them into a new result. The process is told if it has passed. Takes `fd`. False if the
+ * them into a new result. The process is told the verdict. Takes `fd`. False if the
  * process went away first, as it does when the function crashes or fails an assertion of its own.
  */
 bool plim_monitor_measure(int fd, pid_t pid, uint64_t calls, const struct plim_config *config,
