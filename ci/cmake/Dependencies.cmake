@@ -18,4 +18,7 @@ find_library(PLIMSOLL_IBERTY_LIBRARY iberty REQUIRED)
 
 if(PLIMSOLL_TESTS)
   pkg_check_modules(PLIMSOLL_CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+  # cmocka 2 deprecates assert_in_range for macros that 1.1 lacks. The spelling is its own.
+  target_compile_definitions(PkgConfig::PLIMSOLL_CMOCKA INTERFACE
+                             CMOCKA_DISABLE_DEPRECTATION_WARNINGS)
 endif()

@@ -101,12 +101,23 @@ void plim_scenario_register(const struct plim_scenario *scenario);
 #define PLIM_SCENARIO_ABI 1
 
 /* Declares a scenario, at file scope: PLIM_SCENARIO("family/name", .step = step, ...); */
-#define PLIM_SCENARIO(scenario_name, ...) PLIM_SCENARIO_AT_(__COUNTER__, scenario_name, __VA_ARGS__)
-
 /* clang-format off */
+#define PLIM_SCENARIO(scenario_name, ...)                                           \
+    _Pragma("GCC diagnostic push")                                                  \
+    PLIM_ALLOW_COUNTER_                                                             \
+    PLIM_SCENARIO_AT_(__COUNTER__, scenario_name, __VA_ARGS__)
+
+/* Newer Clangs call __COUNTER__ an extension. __LINE__ would allow one scenario to a line. */
+#define PLIM_ALLOW_COUNTER_
+#ifdef __has_warning
+#if __has_warning("-Wc2y-extensions")
+#undef PLIM_ALLOW_COUNTER_
+#define PLIM_ALLOW_COUNTER_ _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"")
+#endif
+#endif
+
 #define PLIM_SCENARIO_AT_(id, ...) PLIM_SCENARIO_AS_(id, __VA_ARGS__)
 #define PLIM_SCENARIO_AS_(id, scenario_name, ...)                                   \
-    _Pragma("GCC diagnostic push")                                                  \
     _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"")              \
     __extension__ static const struct plim_scenario plim_scenario_##id = {          \
         .abi = PLIM_SCENARIO_ABI, .size = sizeof(struct plim_scenario),             \

@@ -7,9 +7,15 @@
 
 #include <errno.h>
 #include <expat.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Expat 2.9 added this function, and deprecated the older one. */
+#if XML_MAJOR_VERSION == 2 && XML_MINOR_VERSION < 9
+#define XML_GetCurrentLineNumber64 XML_GetCurrentLineNumber
+#endif
 
 #define LEAK_PREFIX "Leak_"
 #define DEFINITE_LEAK LEAK_PREFIX "DefinitelyLost"
@@ -332,8 +338,8 @@ static int parse(struct reader *reader, const char *xml, size_t size)
     if (reader->rc < 0)
         return reader->rc;
     if (!sound)
-        return plim_error_set(reader->err, -EINVAL, "line %lu: %s",
-                              XML_GetCurrentLineNumber(parser),
+        return plim_error_set(reader->err, -EINVAL, "line %" PRIu64 ": %s",
+                              (uint64_t)XML_GetCurrentLineNumber64(parser),
                               XML_ErrorString(XML_GetErrorCode(parser)));
     if (too_large)
         return plim_error_set(reader->err, -EFBIG, "it is over the limit of %s",

@@ -9,7 +9,7 @@ enum {
 
 static struct plim_series *add_class(struct plim_recording *recording, size_t size)
 {
-    char name[32];
+    char name[64];
     snprintf(name, sizeof name, PLIM_HEAP_CLASS_PREFIX "%zu", size);
     struct plim_series *series = plim_recording_series(recording, name, PLIM_UNIT_COUNT);
     series->role = PLIM_ROLE_LEAD;

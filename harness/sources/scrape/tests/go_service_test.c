@@ -27,7 +27,7 @@ static void start(const char *leak, const char *tls)
     url[length - 1] = '\0';
 }
 
-static int stop(void **state)
+static int stop_service(void **state)
 {
     (void)state;
     if (service.pid != 0)
@@ -99,10 +99,10 @@ static void tls_needs_a_certificate_that_is_trusted(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(the_fixed_version_passes, stop),
-        cmocka_unit_test_teardown(leaked_sessions_are_blamed_on_their_line, stop),
-        cmocka_unit_test_teardown(leaked_goroutines_are_blamed_on_where_they_wait, stop),
-        cmocka_unit_test_teardown(tls_needs_a_certificate_that_is_trusted, stop),
+        cmocka_unit_test_teardown(the_fixed_version_passes, stop_service),
+        cmocka_unit_test_teardown(leaked_sessions_are_blamed_on_their_line, stop_service),
+        cmocka_unit_test_teardown(leaked_goroutines_are_blamed_on_where_they_wait, stop_service),
+        cmocka_unit_test_teardown(tls_needs_a_certificate_that_is_trusted, stop_service),
     };
     return cmocka_run_group_tests(tests, plim_test_enter_scratch, plim_test_leave_scratch);
 }
