@@ -17,7 +17,8 @@ static int read_answer(struct plim_endpoint *endpoint, const struct plim_body *b
         endpoint->dump.subject == PLIM_DUMP_HEAP ? PLIM_CONTENT_HEAP : PLIM_CONTENT_GOROUTINES;
     if (rc != -ENOMSG && body->bytes[0] != '#')
         return rc;
-    return plim_error_set(&endpoint->failure, page_rc,
+    /* What begins with a comment was meant for metrics, and is damaged. */
+    return plim_error_set(&endpoint->failure, body->bytes[0] == '#' ? page_rc : -EMEDIUMTYPE,
                           "the answer is neither a profile nor Prometheus text: %s",
                           as_page.message);
 }

@@ -171,7 +171,7 @@ int plim_http_get(struct plim_http *http, const char *url, struct plim_body *bod
     if (rc < 0)
         plim_token_blot(&http->token, err->message, strlen(err->message));
     else if (body->size == 0)
-        rc = plim_error_set(err, -EAGAIN, "its answer is empty");
+        rc = plim_error_set(err, -ENODATA, "its answer is empty");
     else
         plim_token_blot(&http->token, body->bytes, body->size);
     return rc;

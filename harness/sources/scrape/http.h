@@ -35,6 +35,7 @@ void plim_http_fini(struct plim_http *http);
  * holds no secret:
  *   -ECONNREFUSED  nothing listens there
  *   -EAGAIN        it may work next time: a timeout, a broken connection, a status of 5xx
+ *   -ENODATA       the answer is empty
  *   -EINTR         a signal came
  *   -ENOENT        a status that says there is no such page
  *   another        it will hardly work without a change: a bad token or certificate

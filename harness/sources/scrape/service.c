@@ -84,11 +84,15 @@ static const struct plim_endpoint *find_content(const struct plim_service *servi
 static void handle_first_failure(struct plim_service *service, struct plim_endpoint *endpoint,
                                  int rc, double seconds)
 {
-    const bool passing = rc == -EAGAIN || (rc == -ECONNREFUSED && endpoint->requests > 1);
-    if (passing && (endpoint->requests < FEWEST_FAILURES || seconds < PATIENCE_SECONDS))
+    const bool guessed = endpoint->address->guessed;
+    const bool passing =
+        rc == -EAGAIN || rc == -ENODATA || (rc == -ECONNREFUSED && endpoint->requests > 1);
+    /* A handler for "/" answers any path, often with nothing. */
+    const double patience = guessed && rc == -ENODATA ? 0 : PATIENCE_SECONDS;
+    if (passing && (endpoint->requests < FEWEST_FAILURES || seconds < patience))
         return;
     endpoint->absent =
-        endpoint->address->guessed && (rc == -ENOENT || rc == -EMEDIUMTYPE || rc == -EACCES);
+        guessed && (rc == -ENOENT || rc == -ENODATA || rc == -EMEDIUMTYPE || rc == -EACCES);
     bool others = false;
     PLIM_VEC_EACH(const struct plim_endpoint, other, &service->endpoints)
         others = others || !other->absent;

@@ -211,12 +211,27 @@ static void a_load_that_is_missing_is_noticed_where_counters_can_tell(void **sta
     assert_contains(scrape((struct script){counting_only_errors, NULL}, 0, ROUNDS), "No counter");
 }
 
-static void a_guessed_path_that_is_forbidden_is_left_out(void **state)
+static void saying_nothing(FILE *out, int round)
+{
+    (void)out;
+    (void)round;
+}
+
+static void greeting(FILE *out, int round)
+{
+    fprintf(out, "Hello, visitor %d!\n", round);
+}
+
+static void a_guessed_path_that_is_forbidden_or_something_else_is_left_out(void **state)
 {
     (void)state;
     assert_contains(scrape((struct script){in_bursts, NULL}, 0, ROUNDS),
                     "/debug/pprof/heap is left out: it answers with HTTP status 403");
     assert_contains(scrape((struct script){NULL, NULL}, 2, ROUNDS), "status 403; --token-file");
+    assert_contains(scrape((struct script){saying_nothing, swelling_cache}, 0, ROUNDS),
+                    "/metrics is left out");
+    assert_contains(scrape((struct script){greeting, swelling_cache}, 0, ROUNDS),
+                    "/metrics is left out");
 }
 
 int main(void)
@@ -227,7 +242,7 @@ int main(void)
         cmocka_unit_test(a_gauge_that_only_a_collection_sets_needs_collections),
         cmocka_unit_test(descriptors_that_reach_their_limit_have_not_levelled_off),
         cmocka_unit_test(a_load_that_is_missing_is_noticed_where_counters_can_tell),
-        cmocka_unit_test(a_guessed_path_that_is_forbidden_is_left_out),
+        cmocka_unit_test(a_guessed_path_that_is_forbidden_or_something_else_is_left_out),
     };
     return cmocka_run_group_tests(tests, plim_test_enter_scratch, plim_test_leave_scratch);
 }
