@@ -75,7 +75,7 @@ static bool is_cleared(const struct plim_context *context, const struct plim_fin
 static bool keeps_pace(const struct plim_finding *held, const struct plim_finding *surplus)
 {
     const double late = 0.5;
-    return surplus->trend.course == PLIM_COURSE_GROWING &&
+    return surplus->trend.course == PLIM_COURSE_GROWING && gain_of(surplus) > 0 &&
            plim_sampled_exceeds(value_at(held, 0), value_at(held, 1), held->series->sample_period,
                                 convicting_risk) &&
            value_at(held, 1) - value_at(held, late) >=
@@ -104,6 +104,18 @@ static void blame_callers(struct plim_context *context, struct plim_finding *hel
     free(lines.items);
 }
 
+/* A few samples have no slope of their own, so the counters give the pace. */
+static void convict(struct plim_finding *held, const struct plim_finding *surplus)
+{
+    if (held->judgement.verdict == PLIM_GROWING)
+        return;
+    const double key_bytes = gain_of(held) / gain_of(surplus);
+    held->judgement.verdict = PLIM_GROWING;
+    held->trend.rate = key_bytes * surplus->trend.rate;
+    held->judgement.per_op = key_bytes * surplus->judgement.per_op;
+    held->judgement.per_second = key_bytes * surplus->judgement.per_second;
+}
+
 static void clear(struct plim_context *context, struct plim_finding *surplus)
 {
     surplus->judgement.verdict = PLIM_STEADY;
@@ -119,8 +131,8 @@ void plim_retries_weigh(struct plim_context *context)
     PLIM_VEC_EACH(struct plim_finding, surplus, &context->findings) {
         if (!is_suspect(surplus))
             continue;
-        if (held != NULL && held->trend.rate > 0 && keeps_pace(held, surplus))
-            held->judgement.verdict = PLIM_GROWING;
+        if (held != NULL && keeps_pace(held, surplus))
+            convict(held, surplus);
         else if ((held == NULL || held->judgement.verdict == PLIM_STEADY) &&
                  is_cleared(context, surplus))
             clear(context, surplus);

@@ -90,6 +90,15 @@ static void keys_pile_up(FILE *out, int round)
     hold(out, (round + 3) / 7, 64, WORKQUEUE "insert", WORKQUEUE "(*delayingType).waitingLoop");
 }
 
+static void keys_are_seldom_sampled(FILE *out, int round)
+{
+    swelling_cache(out, round);
+    hold(out, 2 * (round > 3) + 2 * (round > 21), 48, WORKQUEUE "(*delayingType).AddAfter",
+         "main.onEvent");
+    hold(out, 2 * (round > 6) + (round > 24), 64, WORKQUEUE "insert",
+         WORKQUEUE "(*delayingType).waitingLoop");
+}
+
 static void retrying_beside_a_flat_heap(FILE *out, int round)
 {
     retrying(out, round);
@@ -105,6 +114,8 @@ static void retries_that_run_ahead_are_a_suspect_that_the_heap_decides(void **st
                     "Keys pile up in workqueue jobs, whose retries ran 39,880 ahead of its adds.");
     assert_near(number_in(json, "series/workqueue_waiting_keys/last"), 4.0 * SAMPLE_BYTES / 48, 5);
 
+    assert_contains(scrape((struct script){retrying, keys_are_seldom_sampled}, 1, ROUNDS),
+                    "from main.onEvent");
     assert_contains(scrape((struct script){retrying, swelling_cache}, 0, ROUNDS), "were merged");
     assert_contains(scrape((struct script){retrying_beside_a_flat_heap, NULL}, 0, ROUNDS),
                     "were merged");
