@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define BY_COLLECTOR "plimsoll scrape %s/collector --no-store --drive './service get %s/work'"
+
 static struct plim_child service;
 static char url[64];
 
@@ -39,8 +41,9 @@ static json_t *gate(const char *leak, int status)
 {
     start(leak, NULL);
     const struct plim_test_run run = plim_test_expect(
-        status, "plimsoll scrape %s --drive './service get %s/work' --ops-per-round 100 --json -",
-        url, url);
+        status,
+        "plimsoll scrape %s --drive './service get %s/work' --ops-per-round 100 --json - %s", url,
+        url, status == 0 ? "" : "--rounds 60");
     return plim_test_find(plim_test_json(run.out), "results/0");
 }
 
@@ -81,9 +84,58 @@ static void leaked_sessions_are_blamed_on_their_line(void **state)
 static void leaked_goroutines_are_blamed_on_where_they_wait(void **state)
 {
     (void)state;
-    json_t *site = site_of(gate("goroutines", 1), "goroutines");
+    json_t *result = gate("goroutines", 1);
+    json_t *site = site_of(result, "goroutines");
+    assert_contains(plim_test_string(result, "reason"),
+                    "the go statement in main.work (service.go:");
     assert_string_equal(plim_test_string(site, "function"), "main.awaitReply");
     assert_near(plim_test_number(site, "per_op"), 0.01, 0.001);
+}
+
+static void a_leak_beside_a_shrinking_cache_is_blamed_past_the_decoder(void **state)
+{
+    (void)state;
+    json_t *site = site_of(gate("masked", 1), "heap_bytes");
+    assert_string_equal(plim_test_string(site, "function"), "main.rememberName");
+}
+
+static void timers_are_counted_from_their_stacks(void **state)
+{
+    (void)state;
+    json_t *result = gate("timers", 1);
+    /* About 46 samples fall on them, so this is over four standard errors. */
+    assert_near(plim_test_number(result, "series/timers/last"), 300000, 200000);
+    assert_string_equal(plim_test_string(site_of(result, "timers"), "function"), "main.armTimeout");
+}
+
+static void a_live_heap_that_is_seldom_measured_earns_no_pass(void **state)
+{
+    (void)state;
+    start("sessions", NULL);
+    plim_test_expect(1, BY_COLLECTOR " --rounds 100 --inconclusive=fail", url, url);
+    stop_service(NULL);
+    start("none", NULL);
+    plim_test_expect(0, BY_COLLECTOR, url, url);
+}
+
+/* The manual's one block of Go, beside a package that has a leak or has none. */
+static void the_recipe_for_go_test_is_a_gate(void **state)
+{
+    (void)state;
+    plim_test_need("go");
+    plim_test_expect(
+        0, "mkdir recipe && sed -n '/^```go$/,/^```$/{/^```/!p}' '%s' >recipe/leak_test.go",
+        PLIM_SOURCE_DIR "/docs/scrape.md");
+    plim_test_write("recipe/go.mod", "module controller\n");
+    plim_test_write("recipe/controller.go", "package controller\nimport \"os\"\nvar kept [][]byte\n"
+                                            "var leak = os.Getenv(\"LEAK\") != \"\"\n"
+                                            "func handleEvent() {\nif !leak { kept = nil }\n"
+                                            "kept = append(kept, make([]byte, 48))\n}\n");
+    plim_test_expect(0,
+                     "cd recipe && GOCACHE=\"%s/go-cache\" go test -vet=off -c -o ../recipe.test",
+                     PLIM_BUILD_DIR);
+    plim_test_expect(0, "./recipe.test");
+    assert_contains(plim_test_expect(1, "LEAK=1 ./recipe.test").out, "controller.handleEvent");
 }
 
 static void tls_needs_a_certificate_that_is_trusted(void **state)
@@ -102,6 +154,11 @@ int main(void)
         cmocka_unit_test_teardown(the_fixed_version_passes, stop_service),
         cmocka_unit_test_teardown(leaked_sessions_are_blamed_on_their_line, stop_service),
         cmocka_unit_test_teardown(leaked_goroutines_are_blamed_on_where_they_wait, stop_service),
+        cmocka_unit_test_teardown(a_leak_beside_a_shrinking_cache_is_blamed_past_the_decoder,
+                                  stop_service),
+        cmocka_unit_test_teardown(timers_are_counted_from_their_stacks, stop_service),
+        cmocka_unit_test_teardown(a_live_heap_that_is_seldom_measured_earns_no_pass, stop_service),
+        cmocka_unit_test(the_recipe_for_go_test_is_a_gate),
         cmocka_unit_test_teardown(tls_needs_a_certificate_that_is_trusted, stop_service),
     };
     return cmocka_run_group_tests(tests, plim_test_enter_scratch, plim_test_leave_scratch);
