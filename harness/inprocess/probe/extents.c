@@ -52,14 +52,18 @@ static bool is_metadata(struct plim_range mapping)
 
 /*
  * A free extent has no size class, and reads as something that does not fit it. One in use is its
- * block and a page of padding, or the smallest large size if it holds a sampled small block.
+ * blocks exactly, or one and a page of padding, or the smallest large size if it holds a sampled
+ * small block.
  */
-static bool is_in_use(uintptr_t start, size_t bytes, size_t page)
+static bool is_in_use(uintptr_t start, struct utilization extent, size_t page)
 {
     const struct plim_size_classes *classes = plim_allocator_classes();
     const size_t size = sallocx((const void *)start, 0);
     const size_t least_large = classes->sizes[classes->small_count];
-    return size > 0 && size <= bytes && bytes <= (size > least_large ? size : least_large) + page;
+    if (extent.blocks > 1)
+        return size * extent.blocks == extent.bytes;
+    return size > 0 && size <= extent.bytes &&
+           extent.bytes <= (size > least_large ? size : least_large) + page;
 }
 
 /* Returns where the last extent ends, which may be in the next mapping. */
@@ -72,7 +76,7 @@ static uintptr_t send_range(struct plim_wire *wire, struct plim_range range, con
         struct utilization extent = {0};
         size_t size = sizeof extent;
         mallctlbymib(query, query_length, &extent, &size, &at, sizeof at);
-        if (extent.blocks > 1 || (extent.blocks == 1 && is_in_use(at, extent.bytes, page))) {
+        if (extent.blocks > 0 && is_in_use(at, extent, page)) {
             const struct plim_extent_record record = {~at, extent.bytes / extent.blocks,
                                                       extent.blocks};
             plim_wire_put(wire, PLIM_RECORD_EXTENT, &record, sizeof record, NULL, 0);
