@@ -24,7 +24,7 @@ struct plim_selection {
 /* Rows for a command's table of options. */
 /* clang-format off */
 #define PLIM_SETTING_OPTIONS(s)                                                                  \
-    {"fault", "NAME", "switch a fault on; may be repeated", .list = &(s)->faults},               \
+    {"fault", "NAME", "switch on a known mistake; may repeat", .list = &(s)->faults},               \
     {"set", "KEY=VALUE", "set a parameter; may be repeated", .list = &(s)->settings},            \
     {"seed", "S", "seed of the random numbers (default: 1)", .text = &(s)->seed}
 #define PLIM_OPS_OPTION(s)                                                                       \

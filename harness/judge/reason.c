@@ -105,7 +105,7 @@ void plim_reason_doubt(FILE *out, const struct plim_finding *finding)
     else if (finding->series->role == PLIM_ROLE_SUSPECT)
         fprintf(out,
                 "%s rises by %s: a private pool that grows, or a runtime that is still warming up; "
-                "a budget on it decides",
+                "give it a budget in plimsoll.yaml to say how much is acceptable",
                 finding->series->name, plim_words_rate(finding, finding->trend.rate).text);
     else
         fprintf(out, "%s %s (%s)%s", finding->series->name, finding->trend.doubt,

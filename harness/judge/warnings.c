@@ -29,11 +29,13 @@ static void warn(const struct plim_context *context, const struct plim_finding *
     if (outside && (accounts_for(context, PLIM_MAPPED_BYTES, finding) ||
                     accounts_for(context, PLIM_OUTSIDE_MALLOC, finding)))
         return;
-    plim_strings_add(&context->result->notes, "%s grows by %s%s; this fails only with a budget.",
-                     series->name, plim_words_rate(finding, finding->trend.rate).text,
-                     outside ? " while the heap does not, which points to fragmentation or to a "
-                               "private pool outside malloc"
-                             : "");
+    plim_strings_add(
+        &context->result->notes,
+        "%s grows by %s%s; this is only a warning, unless plimsoll.yaml gives it a budget.",
+        series->name, plim_words_rate(finding, finding->trend.rate).text,
+        outside ? " while the heap does not, which points to fragmentation or to a "
+                  "private pool outside malloc"
+                : "");
 }
 
 /* A rate that falls by less than this share is noise, and one that keeps less of itself has

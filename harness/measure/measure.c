@@ -57,13 +57,13 @@ static void run_replay(const struct replay *replay, enum plim_purpose purpose,
     if (loop.ending == PLIM_ENDING_STALLED)
         plim_recording_end(recording, loop.ending, "%s", loop.cause);
     else if (loop.ending != PLIM_ENDING_COMPLETE && replay->suspects.resources != 0)
-        plim_recording_blind_spot(
-            recording, PLIM_BLIND_STACKS,
-            "The replay for stacks ended early, so growth under a steady total, "
-            "or its line, may have been missed: %s",
-            loop.cause);
+        plim_recording_blind_spot(recording, PLIM_BLIND_STACKS,
+                                  "The second run, which takes the stacks, ended early, so a leak "
+                                  "or its line may have been missed: %s",
+                                  loop.cause);
     else if (loop.ending != PLIM_ENDING_COMPLETE)
-        plim_recording_note(recording, "The replay for stacks ended early: %s", loop.cause);
+        plim_recording_note(recording, "The second run, which takes the stacks, ended early: %s",
+                            loop.cause);
     plim_loop_fini(&loop);
     plim_judge(replay->result, plan.config);
 }

@@ -107,7 +107,8 @@ static void keep_in_journal(struct plim_loop *loop, struct plim_target *target)
     struct plim_error err; /* the journal reports it when the command ends */
     if (plim_journal_record(plan->journal, target->journal_position - 1, &target->result,
                             seconds_left(loop, target), &err) < 0)
-        plim_loop_end(loop, PLIM_ENDING_CUT_SHORT, "The run was ended by a failure of the store.");
+        plim_loop_end(loop, PLIM_ENDING_CUT_SHORT,
+                      "The run was ended because its samples could not be saved in the store.");
 }
 
 static void enlist(struct plim_loop *loop, struct plim_target *target)

@@ -181,7 +181,7 @@ static int baseline(struct plim_cli *cli)
 const struct plim_command plim_command_baseline = {
     .name = "baseline",
     .operands = PLIM_SCENARIO_OPERANDS " -o FILE",
-    .summary = "Write the figures that --baseline holds later runs to",
+    .summary = "Save today's memory use, for later runs to check with --baseline",
     .details = "It runs the scenarios, and writes FILE only if all are steady. Entries of other\n"
                "workloads in FILE stay. With --from, the figures are those of a stored run of\n"
                "any command, and the operands pick among its workloads.\n\n"

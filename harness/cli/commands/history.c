@@ -74,10 +74,10 @@ static int history(struct plim_cli *cli)
 const struct plim_command plim_command_history = {
     .name = "history",
     .operands = "[NAME | GLOB ...]",
-    .summary = "Follow figures across stored runs: their steps and slow creep",
-    .details = "Runs are set in the order of their commits, and side by side only if they have\n"
-               "the same operation count, parameters and allocator. Where the seed changes from\n"
-               "run to run, a figure is also followed across seeds. It gates nothing: the exit\n"
+    .summary = "Show how memory use has changed over the stored runs",
+    .details = "It marks each step (a jump between two runs) and creep (a slow rise over many).\n"
+               "Runs are put in the order of their commits, and compared only if they have the\n"
+               "same operation count, parameters and allocator. Their seeds may differ. The exit\n"
                "status is 0 whatever it shows.\n",
     .takes = PLIM_TAKES_STORE | PLIM_TAKES_CONFIG,
     .main = history,

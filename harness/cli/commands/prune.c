@@ -9,8 +9,8 @@ static int prune(struct plim_cli *cli)
     uint64_t keep = 0;
     double age = 0;
     const struct plim_option options[] = {
-        {"keep", "N", "spare the newest N runs", .count = &keep},
-        {"older-than", "DURATION", "spare the runs that are younger than this", .seconds = &age},
+        {"keep", "N", "keep the newest N runs", .count = &keep},
+        {"older-than", "DURATION", "keep the runs that are younger than this", .seconds = &age},
         {0},
     };
     if (!plim_cli_parse(cli, PLIM_TABLES(options)))
@@ -44,8 +44,8 @@ const struct plim_command plim_command_prune = {
     .name = "prune",
     .operands = "",
     .summary = "Remove old runs from the store",
-    .details = "A run is removed only if no option spares it, and never while it may still be\n"
-               "going on. Its figures leave the history with it.\n",
+    .details = "A run stays if either option keeps it, or if it may still be going on. Removed\n"
+               "runs no longer show in 'plimsoll history'.\n",
     .takes = PLIM_TAKES_STORE,
     .main = prune,
 };

@@ -47,10 +47,11 @@ const struct plim_command plim_command_run = {
     .name = "run",
     .operands = PLIM_SCENARIO_OPERANDS,
     .summary = "Run scenarios, and fail if anything keeps growing",
-    .details = "With no operand it runs all the bundled scenarios. Each runs --ops operations,\n"
-               "and on to at most eight times that while a series may yet level off. What grows\n"
-               "is then replayed to find its line. A scenario may take 5 minutes and 2 GiB,\n"
-               "unless --timeout and --max-memory say otherwise.\n\n"
+    .details = "A scenario is a shared object that says what one operation is. With no operand,\n"
+               "all the bundled ones run. Each does --ops operations. If something is rising, it\n"
+               "goes on for up to eight times as many, in case that is a cache filling up. If it\n"
+               "still rises, the scenario is run again with stacks, to find the line. The limits\n"
+               "are 5 minutes and 2 GiB, unless --timeout and --max-memory say otherwise.\n\n"
                "  plimsoll run workqueue/resync --fault ratelimit-first-add\n"
                "  plimsoll run ./mine.so --html report.html\n",
     .takes = PLIM_JUDGES | PLIM_TAKES_LIMITS,

@@ -86,7 +86,7 @@ static bool parse(struct plim_cli *cli, struct campaign *campaign)
         {"virtual", NULL, "count --for on the scenario's clock", .flag = &campaign->is_virtual},
         {"metrics", "FILE", "keep a Prometheus textfile current", .text = &campaign->metrics_path},
         PLIM_SETTING_OPTIONS(&campaign->selection),
-        {"ops", "N", "operations in two cycles (default: as for run)",
+        {"ops", "N", "a burst is N/8 operations (default: as for run)",
          .count = &campaign->selection.ops},
         PLIM_SHARD_OPTIONS(&campaign->selection),
         {"timeout", "DURATION", "give up on one step, drain or replay after this long",
@@ -131,7 +131,7 @@ const struct plim_command plim_command_soak = {
     .operands = PLIM_SCENARIO_OPERANDS " --for DURATION",
     .summary = "Run scenarios for hours, under steady, burst and idle load",
     .details = "With no operand it runs all the bundled scenarios, side by side. Samples are\n"
-               "committed as they come, so 'plimsoll report' can judge a soak that is still\n"
+               "saved as they are taken, so 'plimsoll report' can judge a soak that is still\n"
                "going on or was killed. SIGINT and SIGTERM end it with a verdict. A scenario may\n"
                "hold 2 GiB, unless --max-memory says otherwise.\n\n"
                "  plimsoll soak --for 8h --metrics plimsoll.prom\n"

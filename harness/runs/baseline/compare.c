@@ -185,8 +185,8 @@ static void conclude_regressed(const struct pair *pair, const char *against,
     free(change);
     if (added == 0 && plim_figure_series(worst->name) != NULL)
         plim_strings_add(&result->notes,
-                         "No site can be named: that takes a profile of both runs which is fine "
-                         "enough to show the difference.");
+                         "No line can be named: one of the two runs has no heap profile, or one "
+                         "that is too coarse to show the difference.");
 }
 
 static void note_improvement(const struct pair *pair, const char *against,

@@ -203,7 +203,8 @@ void plim_gauges_conclude(struct plim_gauges *gauges, struct plim_recording *rec
         }
     }
     if (brief > 0)
-        plim_recording_note(recording, "Series that were there too briefly to judge: %zu.", brief);
+        plim_recording_note(recording, "Series that appeared in too few samples to be judged: %zu.",
+                            brief);
     if (gauges->labelled > PLIM_LABELLED_GAUGE_LIMIT)
         plim_recording_note(recording,
                             "Past %d series with labels, the rest of each metric are summed.",

@@ -253,9 +253,9 @@ static void note_restarts(const struct plim_service *service, struct plim_record
 {
     char *how_often = service->restarts == 1 ? plim_strdup("once,")
                                              : plim_format("%zu times, last", service->restarts);
-    plim_recording_note(recording,
-                        "The service restarted %s at %s, and each of its lives was judged alone.",
-                        how_often, plim_show_duration(service->last_restart).text);
+    plim_recording_note(
+        recording, "The service restarted %s at %s, and each of its processes was judged alone.",
+        how_often, plim_show_duration(service->last_restart).text);
     free(how_often);
 }
 

@@ -151,9 +151,9 @@ static int add_columns(const struct plim_csv_layout *layout, const struct plim_c
             return rc;
     }
     if (layout->recording->series.count == 0)
-        return plim_csv_fail(
-            layout->table, 0,
-            "no column beside the axis holds numbers, so there is nothing to judge");
+        return plim_csv_fail(layout->table, 0,
+                             "no column other than the time or the count of operations holds "
+                             "numbers, so there is nothing to judge");
     assign_roles(layout->recording);
     return 0;
 }

@@ -138,9 +138,10 @@ static void gather(struct plim_csv_sources *sources, const struct plim_csv_layou
     }
     plim_intern_fini(&labels);
     if (unplaced > 0)
-        plim_recording_note(layout->recording,
-                            "Rows with no place on the axis are left out: %zu, from line %u.",
-                            unplaced, line);
+        plim_recording_note(
+            layout->recording,
+            "Rows with no time or count of operations are left out: %zu, from line %u.", unplaced,
+            line);
 }
 
 static void put_oldest_first(enum plim_csv_time time, struct plim_csv_sample *samples, size_t count)

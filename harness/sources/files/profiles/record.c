@@ -94,8 +94,8 @@ static void note_period(const struct plim_dump *dump, const struct plim_series *
                             "The profiles do not say how they were sampled; once in %s is assumed.",
                             plim_show_bytes(dump->sample_period).text);
     if (series->points.count > 0 && series->sample_period != dump->sample_period)
-        plim_recording_note(recording, "The sampling rate changes between profiles; the coarsest "
-                                       "is taken for the error of all.");
+        plim_recording_note(recording, "The sampling rate changes between profiles; the sampling "
+                                       "error of the coarsest is assumed for all.");
 }
 
 void plim_dump_record(const struct plim_dump *dump, struct plim_symbols *symbols,

@@ -253,7 +253,7 @@ static void what_is_left_out_or_rounded_is_noted(void **state)
     assert_int_equal(recording.notes.count, 3);
     assert_contains(recording.notes.items[0],
                     "totals or without numbers are left out: 1, from line 5");
-    assert_contains(recording.notes.items[1], "no place on the axis are left out: 1, from line 3");
+    assert_contains(recording.notes.items[1], "count of operations are left out: 1, from line 3");
     assert_contains(recording.notes.items[2], "rounded");
     assert_contains(recording.blind_spots.items[0].what, "'state' holds text");
     plim_recording_fini(&recording);
