@@ -4,12 +4,13 @@
 #include "harness/inprocess/probe/unwind.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 static struct plim_wire wire;
-static atomic_flag writing = ATOMIC_FLAG_INIT; /* guards `wire`; whoever loses stays silent */
+static atomic_flag writing = ATOMIC_FLAG_INIT; /* guards `wire` */
 static pid_t owner;
 
 static void send_stack(int signal_number)
@@ -27,10 +28,24 @@ static void send_stack(int signal_number)
     plim_wire_flush(&wire);
 }
 
+/*
+ * Plimsoll asks the next thread as soon as it has one's stack, and on a busy machine that one may
+ * not have let go yet. A thread that crashes does not wait, since it may be the one that holds it.
+ */
+static bool begin_writing(int signal_number)
+{
+    while (atomic_flag_test_and_set(&writing)) {
+        if (signal_number != PLIM_STACK_SIGNAL)
+            return false;
+        sched_yield();
+    }
+    return true;
+}
+
 static void handle(int signal_number)
 {
     const int saved = errno;
-    if (getpid() == owner && !atomic_flag_test_and_set(&writing)) {
+    if (getpid() == owner && begin_writing(signal_number)) {
         send_stack(signal_number);
         atomic_flag_clear(&writing);
     }
@@ -47,6 +62,7 @@ void plim_signal_stack_start(int fd)
     owner = getpid();
     sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
     struct sigaction action = {.sa_handler = handle, .sa_flags = SA_RESTART};
+    sigaddset(&action.sa_mask, PLIM_STACK_SIGNAL);
     sigaction(PLIM_STACK_SIGNAL, &action, NULL);
     action.sa_flags = (int)(SA_RESETHAND | SA_ONSTACK);
     for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
