@@ -12,6 +12,9 @@ static const double surely_seen = 256;
 /* The figure is given to two digits, and is doubled anyway. */
 static const double precision = 1.1;
 
+/* The upper half of a rise that takes an eighth of the run and is then freed lasts this long. */
+static const double brief_share = 1.0 / 16;
+
 /* malloc's smallest block. */
 static const double grain_bytes = 8;
 /* Of a series of fractions: tools export about six digits, and nanoseconds at the finest. */
@@ -64,9 +67,25 @@ static double least_seen(const struct plim_curve *curve, const struct plim_serie
     return seen;
 }
 
+/* Whether the rise of `height` to the cell `peak` is a burst: its upper half is soon over. */
+static bool is_brief(const struct plim_curve *curve, size_t peak, double height)
+{
+    const struct plim_cell *cells = curve->cells;
+    const double half = cells[peak].low - height / 2;
+    size_t first = peak;
+    size_t end = peak;
+    while (first > 0 && cells[first - 1].low > half)
+        first--;
+    while (end < curve->count && cells[end].low > half)
+        end++;
+    return end < curve->count &&
+           cells[end].x - cells[first].x < brief_share * plim_curve_span(curve);
+}
+
 /*
  * The tallest rise after warm-up, as a rate over the rest of the run. Whatever excused it, it may
- * have been a leak that comes in tall steps, or one that was cleaned up.
+ * have been a leak that comes in tall steps, or one that was cleaned up. A brief burst that came
+ * back was neither.
  */
 static double excused_rate(const struct plim_curve *curve)
 {
@@ -75,9 +94,23 @@ static double excused_rate(const struct plim_curve *curve)
     double rise = 0;
     for (size_t i = warm; i < curve->count; i++) {
         lowest = plim_lesser(lowest, curve->cells[i].low);
-        rise = plim_greater(rise, curve->cells[i].low - lowest);
+        const double height = curve->cells[i].low - lowest;
+        if (height > rise && !is_brief(curve, i, height))
+            rise = height;
     }
     return rise / ((1 - PLIM_WARM_UP) * plim_curve_span(curve));
+}
+
+/* How far the last half dips below its usual level: a longer run may dip where this one did not. */
+static double dip_rate(const struct plim_curve *curve)
+{
+    const size_t middle = plim_curve_at(curve, 0.5);
+    const size_t count = curve->count - middle;
+    double lows[PLIM_CELL_LIMIT];
+    for (size_t i = 0; i < count; i++)
+        lows[i] = curve->cells[middle + i].low;
+    const double lowest = plim_curve_edge(curve, middle, curve->count, PLIM_EDGE_FLOOR).y;
+    return (plim_median(lows, count) - lowest) / plim_curve_span(curve);
 }
 
 double plim_trend_sensitivity(const struct plim_series *series, struct plim_caution caution,
@@ -88,5 +121,5 @@ double plim_trend_sensitivity(const struct plim_series *series, struct plim_caut
     if (trend->course == PLIM_COURSE_GROWING)
         return fmin(margin * least_seen(&curve, series, caution, trend->rate), trend->rate);
     const double seen = least_seen(&curve, series, caution, 0);
-    return fmax(margin * seen, seen + excused_rate(&curve));
+    return fmax(margin * seen + dip_rate(&curve), seen + excused_rate(&curve));
 }

@@ -50,7 +50,7 @@ struct plim_trend plim_trend_of_series(const struct plim_recording *recording,
                                        const struct plim_series *series);
 
 /* The least steady growth, per unit of the axis, that would have been called growing, and no
- * less than any rise after warm-up that passed. The series is not too short. */
+ * less than any rise after warm-up that passed, but a brief burst. The series is not too short. */
 double plim_trend_sensitivity(const struct plim_series *series, struct plim_caution caution,
                               const struct plim_trend *trend);
 

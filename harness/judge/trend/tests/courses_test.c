@@ -332,6 +332,22 @@ static void a_pass_claims_no_less_than_the_rise_that_it_excused(void **state)
     }
 }
 
+static double brief_burst(double t)
+{
+    return t > 0.5 && t < 0.53;
+}
+
+static void a_brief_burst_costs_no_sensitivity(void **state)
+{
+    (void)state;
+    const struct plim_series series = draw(&(struct row){"", brief_burst, 0, MIB, 200});
+    const struct plim_caution caution = {.unit = series.unit};
+    const struct plim_trend trend = plim_trend_of(&series.points, caution);
+    const double claimed = plim_trend_sensitivity(&series, caution, &trend) * trend.span;
+    free(series.points.items);
+    assert_true(claimed < MIB / 100);
+}
+
 static void a_rise_that_was_torn_down_keeps_its_rate(void **state)
 {
     (void)state;
@@ -489,6 +505,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_shape_takes_its_course),
         cmocka_unit_test(a_pass_claims_no_less_than_the_rise_that_it_excused),
+        cmocka_unit_test(a_brief_burst_costs_no_sensitivity),
         cmocka_unit_test(a_rise_that_was_torn_down_keeps_its_rate),
         cmocka_unit_test(six_rows_that_rise_at_uneven_times_do_not_pass),
         cmocka_unit_test(one_of_many_series_needs_more_evidence),
