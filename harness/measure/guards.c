@@ -1,7 +1,6 @@
 /* What ends a load early, for the sake of the machine or of the program that is measured. */
 #include "harness/judge/judge.h"
 #include "harness/measure/loop.h"
-#include "harness/probe_client/procfs.h"
 #include "harness/util/units.h"
 
 #include <math.h>
@@ -25,7 +24,7 @@ static void hold_to_cap(struct plim_loop *loop, struct plim_target *target)
     struct plim_recording *recording = &target->result.recording;
     const double heap = (double)target->client->totals.heap_bytes;
     const double before = plim_recording_find(recording, PLIM_HEAP_BYTES)->before;
-    if (plan->max_memory > 0 && fmax(heap, plim_procfs_rss(target->client->pid)) > plan->max_memory)
+    if (plan->max_memory > 0 && fmax(heap, target->client->resident_bytes) > plan->max_memory)
         plim_recording_end(recording, PLIM_ENDING_MEMORY_CAP,
                            "%s reached the memory cap of %s (--max-memory), and was stopped.",
                            recording->name, plim_show_bytes(plan->max_memory).text);

@@ -4,6 +4,7 @@
 
 #include "harness/model/result.h"
 #include "harness/probe_client/channel.h"
+#include "harness/probe_client/procfs.h"
 #include "harness/symbols/symbols.h"
 
 #include <sys/types.h>
@@ -37,6 +38,14 @@ struct plim_lock_wait {
     struct plim_holding holding;
 };
 
+/* The latest reading of a process's mappings, which costs more than all the rest of a sample. */
+struct plim_known_mappings {
+    struct plim_mapping_counts counts;
+    double mapped_bytes; /* of the whole process, then */
+    unsigned reused;
+    bool splits; /* they have been seen to change while their size did not */
+};
+
 struct plim_client {
     struct plim_channel channel;
     pid_t pid;
@@ -51,7 +60,10 @@ struct plim_client {
     uint32_t thread_stack;
     PLIM_VEC(struct plim_lock_wait) lock_waits;
 
+    double resident_bytes; /* at the latest sample */
+
     /* The rest is the client's own. */
+    struct plim_known_mappings mappings;
     struct plim_track_set tracked;
     size_t profiles[PLIM_RESOURCE_COUNT]; /* positions in the recording, plus 1 */
     size_t sampled_profile;               /* likewise */

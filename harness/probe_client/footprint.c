@@ -9,7 +9,8 @@
  * ... */
 static const double share_of_time = 0.02;
 enum {
-    MOST_PASSED = 5 /* ... but the shortest run of 60 rounds must still give ten points */
+    MOST_PASSED = 5,       /* ... but a run of 60 rounds must still give ten points, ... */
+    LONGEST_GAP_PART = 12, /* ... and a longer one must leave no more than this part unseen */
 };
 
 static struct plim_series *put(struct plim_recording *recording, const char *name,
@@ -55,9 +56,13 @@ void plim_footprint_sample(struct plim_footprint *footprint, const struct plim_c
                            struct plim_moment moment)
 {
     const double began = plim_now();
-    if (moment.phase == PLIM_PHASE_LOAD && began < footprint->due &&
-        footprint->passed++ < MOST_PASSED)
+    const bool may_pass = footprint->passed < MOST_PASSED ||
+                          footprint->passed < footprint->samples / LONGEST_GAP_PART;
+    footprint->samples++;
+    if (moment.phase == PLIM_PHASE_LOAD && began < footprint->due && may_pass) {
+        footprint->passed++;
         return;
+    }
     struct plim_recording *recording = client->recording;
     const pid_t thread = plim_procfs_living_thread(client->pid);
     const struct plim_memory_map map =

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,6 +97,21 @@ static int learn_features(const char *preload, struct plim_jemalloc_features *fe
 }
 
 /* The last setting of an option wins, so the user's come between our defaults and our needs. */
+/* Neither the library nor the environment changes while plimsoll runs. Any thread may call. */
+static int recall_features(const char *preload, struct plim_jemalloc_features *features,
+                           struct plim_error *err)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct plim_jemalloc_features known; /* guarded by lock, like the next */
+    static bool learnt;
+    pthread_mutex_lock(&lock);
+    const int rc = learnt ? 0 : learn_features(preload, &known, err);
+    learnt = rc == 0;
+    *features = known;
+    pthread_mutex_unlock(&lock);
+    return rc;
+}
+
 static void add_options(struct plim_strings *env, const struct plim_jemalloc_features *features)
 {
     const char *users = variable_or("MALLOC_CONF", "");
@@ -122,7 +138,7 @@ int plim_preload_environment(struct plim_strings *env, struct plim_error *err)
     struct plim_jemalloc_features features = {0};
     rc = add_own_library(&libraries, "probe.so", err);
     if (rc == 0)
-        rc = learn_features(rest, &features, err);
+        rc = recall_features(rest, &features, err);
     if (rc == 0)
         rc = add_own_library(&libraries, features.lacks_hooks ? "front-wrappers.so" : "front.so",
                              err);

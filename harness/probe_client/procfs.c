@@ -233,13 +233,21 @@ double plim_procfs_cpu_seconds(pid_t pid)
     return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
-double plim_procfs_rss(pid_t pid)
+struct plim_memory_sizes plim_procfs_sizes(pid_t pid)
 {
     char text[128];
-    const char *second =
-        plim_procfs_read(pid, text, sizeof text, "statm") ? strchr(text, ' ') : NULL;
-    const double pages = second != NULL ? strtod(second, NULL) : 0;
-    return pages > 0 ? pages * getpagesize() : NAN;
+    plim_procfs_read(pid, text, sizeof text, "statm");
+    char *second = NULL;
+    const double mapped_pages = strtod(text, &second);
+    const double resident_pages = strtod(second, NULL);
+    return resident_pages > 0 ? (struct plim_memory_sizes){mapped_pages * getpagesize(),
+                                                           resident_pages * getpagesize()}
+                              : (struct plim_memory_sizes){NAN, NAN};
+}
+
+double plim_procfs_rss(pid_t pid)
+{
+    return plim_procfs_sizes(pid).resident_bytes;
 }
 
 pid_t plim_procfs_living_thread(pid_t pid)

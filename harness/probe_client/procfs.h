@@ -22,6 +22,11 @@ struct plim_mapping_counts {
     double bytes;
 };
 
+struct plim_memory_sizes {
+    double mapped_bytes;
+    double resident_bytes;
+};
+
 struct plim_memory_map {
     double count; /* these two of all mappings */
     double bytes;
@@ -58,6 +63,7 @@ double plim_procfs_descendants(pid_t pid);
 double plim_procfs_threads(pid_t pid);
 struct plim_thread_ids plim_procfs_thread_ids(pid_t pid);
 double plim_procfs_cpu_seconds(pid_t pid); /* 0 where it will not say */
+struct plim_memory_sizes plim_procfs_sizes(pid_t pid);
 double plim_procfs_rss(pid_t pid);
 
 /*

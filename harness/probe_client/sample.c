@@ -41,7 +41,27 @@ static struct plim_series *put_counted(const struct sample *sample, const char *
     return put(sample, name, unit, value);
 }
 
-static void put_kernel_counts(const struct sample *sample, const struct plim_client *client)
+enum {
+    /* A split changes no size, so a reading stands for this many samples at most. */
+    MOST_REUSES = 7
+};
+
+static struct plim_mapping_counts read_mappings(struct plim_client *client, pid_t thread,
+                                                enum plim_phase phase, double mapped_bytes)
+{
+    struct plim_known_mappings *known = &client->mappings;
+    const bool same_size = mapped_bytes == known->mapped_bytes;
+    if (same_size && phase == PLIM_PHASE_LOAD && !known->splits && known->reused++ < MOST_REUSES)
+        return known->counts;
+    const struct plim_mapping_counts counts =
+        plim_procfs_mappings(thread, client->hello.zone_start, client->hello.zone_end);
+    *known = (struct plim_known_mappings){
+        counts, mapped_bytes,
+        .splits = known->splits || (same_size && counts.count != known->counts.count)};
+    return counts;
+}
+
+static void put_kernel_counts(const struct sample *sample, struct plim_client *client)
 {
     const struct plim_totals_record *totals = &client->totals;
     const pid_t thread = client->runs_freely ? plim_procfs_living_thread(client->pid) : client->pid;
@@ -49,14 +69,15 @@ static void put_kernel_counts(const struct sample *sample, const struct plim_cli
     put(sample, PLIM_FDS, PLIM_UNIT_COUNT, fds.total);
     put(sample, PLIM_THREADS, PLIM_UNIT_COUNT,
         plim_procfs_threads(client->pid) - totals->own_threads);
+    const struct plim_memory_sizes sizes = plim_procfs_sizes(thread);
     if (client->hello.zone_end != 0) {
         const struct plim_mapping_counts mappings =
-            plim_procfs_mappings(thread, client->hello.zone_start, client->hello.zone_end);
+            read_mappings(client, thread, sample->moment.phase, sizes.mapped_bytes);
         put(sample, PLIM_MAPPINGS, PLIM_UNIT_COUNT, mappings.count);
         put(sample, PLIM_MAPPED_BYTES, PLIM_UNIT_BYTES, mappings.bytes);
     }
     /* A sampled block that was never touched is not resident, so the correction can overshoot. */
-    const double resident = plim_procfs_rss(thread);
+    const double resident = client->resident_bytes = sizes.resident_bytes;
     struct plim_series *rss =
         put(sample, PLIM_RSS_BYTES, PLIM_UNIT_BYTES,
             fmax(resident - (double)totals->own_resident_bytes, resident / 8));
@@ -114,7 +135,7 @@ static void put_timers(const struct sample *sample, const struct plim_totals_rec
                             "when a sandbox refuses process_vm_readv.");
 }
 
-static void put_all(const struct sample *sample, const struct plim_client *client)
+static void put_all(const struct sample *sample, struct plim_client *client)
 {
     const struct plim_totals_record *totals = &client->totals;
     plim_recording_series(sample->recording, PLIM_HEAP_BYTES, PLIM_UNIT_BYTES);
