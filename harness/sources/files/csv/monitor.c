@@ -67,6 +67,13 @@ struct monitor {
     char *stamp;             /* the last time that stood outside the fields, or NULL */
     unsigned runs;           /* that memory_profiler appended to this file */
     char *cells[WORD_LIMIT]; /* of the next row; NULL where it has none */
+    /*
+     * One process's plain numbers are judged as they stand, like any table's: users' baselines and
+     * budgets hold them so. They become bytes with a second process, or with a unit in a cell.
+     */
+    char *first_source;
+    bool in_bytes;
+    bool header_in_bytes;
     struct plim_csv_draft draft;
     size_t thinning_due;
     size_t misfits; /* lines that do not match their header */
@@ -200,7 +207,7 @@ static int write_header(struct monitor *monitor)
     struct plim_csv_table *table = monitor->table;
     for (size_t position = 0; position <= UNITS_ROW; position++) {
         PLIM_VEC_EACH(const struct plim_intern_key, key, &monitor->headings.keys) {
-            const char *unit = among(IN_KIB, key->bytes) ? "KiB" : "-";
+            const char *unit = monitor->in_bytes && among(IN_KIB, key->bytes) ? "KiB" : "-";
             plim_csv_draft_add(&monitor->draft, position == UNITS_ROW ? unit : key->bytes, false);
         }
         const int rc = plim_csv_table_add(table, &monitor->draft, monitor->line_number, false);
@@ -237,7 +244,13 @@ static int add_row(struct monitor *monitor)
     if (width > WORD_LIMIT)
         return plim_csv_fail(table, monitor->line_number, "its headers name over %d columns",
                              WORD_LIMIT);
-    const int rc = width > table->width ? write_header(monitor) : 0;
+    const char *source = monitor->cells[SOURCE_COLUMN];
+    if (monitor->first_source == NULL)
+        monitor->first_source = plim_strdup(source);
+    monitor->in_bytes |= source != NULL && strcmp(source, monitor->first_source) != 0;
+    const bool outdated = width > table->width || monitor->header_in_bytes != monitor->in_bytes;
+    monitor->header_in_bytes = monitor->in_bytes;
+    const int rc = outdated ? write_header(monitor) : 0;
     for (uint32_t i = 0; i < width; i++) {
         plim_csv_draft_add(&monitor->draft, monitor->cells[i] != NULL ? monitor->cells[i] : "",
                            false);
@@ -253,6 +266,7 @@ static int read_mprof_sample(struct monitor *monitor, const struct line *line)
     const double kib = strtod(line->words[line->count - 2], NULL) * KIB_PER_MIB;
     if (kib <= 0)
         return 0;
+    monitor->in_bytes = true;
     const char *process = line->count == 3 ? "main" : line->words[1];
     set_cell(monitor, SOURCE_COLUMN,
              monitor->runs > 1 ? plim_format("%s of run %u", process, monitor->runs)
@@ -313,11 +327,13 @@ static void read_header(struct monitor *monitor, const struct line *line)
 }
 
 /* The caller frees it. ps writes [[DAYS-]HOURS:]MINUTES:SECONDS, and top "1.2g" for 1.2 GiB. */
-static char *plain_value(enum field_use use, const char *word)
+static char *plain_value(struct monitor *monitor, enum field_use use, const char *word)
 {
     const char last = (char)toupper((unsigned char)word[strlen(word) - 1]);
-    if (use == FIELD_KIB && strchr("KMGT", last) != NULL)
+    if (use == FIELD_KIB && strchr("KMGT", last) != NULL) {
+        monitor->in_bytes = true;
         return plim_format("%.*s %ciB", (int)strlen(word) - 1, word, last);
+    }
     if (use != FIELD_ELAPSED || strchr(word, ':') == NULL)
         return plim_strdup(plim_text_starts_with(word, "--") ? "" : word);
     char *at = NULL;
@@ -365,7 +381,7 @@ static int read_fields(struct monitor *monitor, const struct line *line)
     for (size_t i = 0; i < monitor->field_count; i++) {
         const struct field *field = &monitor->fields[i];
         if (field->use >= FIELD_VALUE)
-            set_cell(monitor, field->column, plain_value(field->use, line->words[i]));
+            set_cell(monitor, field->column, plain_value(monitor, field->use, line->words[i]));
     }
     if (monitor->stamp != NULL && !monitor->time_leads)
         set_cell(monitor, column_of(monitor, "timestamp"), plim_strdup(monitor->stamp));
@@ -430,6 +446,7 @@ int plim_csv_read_monitor(struct plim_csv_table *table, struct plim_infile *file
     for (uint32_t i = 0; i < WORD_LIMIT; i++)
         free(monitor.cells[i]);
     free(monitor.stamp);
+    free(monitor.first_source);
     plim_intern_fini(&monitor.headings);
     plim_intern_fini(&monitor.unused);
     plim_csv_draft_fini(&monitor.draft);

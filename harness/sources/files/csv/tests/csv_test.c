@@ -313,6 +313,9 @@ static void the_output_of_monitors_gives_what_each_process_holds(void **state)
          "RSS{main} [B]: 0s=1048576 60s=2097152 | RSS{9} [B]: 0s=4194304"},
         {"t,name,mem,net_io\n0,a,1MiB / 2GiB,1kB / 1kB\n1,a,1GiB / 2GiB,9kB / 9kB\n",
          "mem [B]: 0s=1048576 1s=1073741824"},
+        {"12:00:00  UID  PID  VSZ  RSS  %MEM  Command\n12:00:01  0  7  9  5  0.1  server\n"
+         "12:00:02  0  7  9  6  0.1  server\n",
+         "VSZ: 0s=9 1s=9 | RSS: 0s=5 1s=6"},
         {"Time PID RSS\n0 7 5\n1 7 6\n", "RSS: 0s=5 1s=6"},
         {"MEM 5 1800000000 x\nMEM 6 1800000060 x\n", "column 2: 0s=5 60s=6"},
     };
