@@ -24,8 +24,9 @@ enum plim_shared_options {
     PLIM_TAKES_CONFIG = 1 << 2,   /* --config */
     PLIM_TAKES_BASELINE = 1 << 3, /* --baseline, --tolerance */
     PLIM_TAKES_KEEPING = 1 << 4,  /* --no-store; without it, a command's report is kept */
-    PLIM_TAKES_LIMITS = 1 << 5,   /* --timeout, --max-memory, --jobs */
+    PLIM_TAKES_LIMITS = 1 << 5,   /* --timeout, --max-memory */
     PLIM_TAKES_PROGRAM = 1 << 6,  /* its options end at the first operand */
+    PLIM_TAKES_JOBS = 1 << 7,     /* --jobs */
     PLIM_JUDGES = PLIM_TAKES_OUTPUTS | PLIM_TAKES_STORE | PLIM_TAKES_CONFIG | PLIM_TAKES_BASELINE |
                   PLIM_TAKES_KEEPING,
 };

@@ -52,8 +52,14 @@ bool plim_cli_parse(struct plim_cli *cli, const struct plim_option *const *table
               .seconds = &cli->timeout},
              {"max-memory", "SIZE", "stop a workload that holds more than this",
               .bytes = &cli->max_memory},
+             {0}}},
+        {PLIM_TAKES_JOBS,
+         (const struct plim_option[]){
              {"jobs", "N", "workloads at a time (default: one a core)", 'j', .count = &cli->jobs},
              {0}}},
+        /* A program is one workload, but scripts give `watch` this too. */
+        {PLIM_TAKES_PROGRAM,
+         (const struct plim_option[]){{"jobs", "N", NULL, 'j', .count = &cli->jobs}, {0}}},
         {PLIM_TAKES_BASELINE,
          (const struct plim_option[]){
              {"baseline", "FILE", "fail if memory use is above this baseline",

@@ -187,6 +187,6 @@ const struct plim_command plim_command_baseline = {
                "any command, and the operands pick among its workloads.\n\n"
                "  plimsoll baseline -o baseline.json\n"
                "  plimsoll baseline --from latest -o baseline.json\n",
-    .takes = (PLIM_JUDGES & ~PLIM_TAKES_BASELINE) | PLIM_TAKES_LIMITS,
+    .takes = (PLIM_JUDGES & ~PLIM_TAKES_BASELINE) | PLIM_TAKES_LIMITS | PLIM_TAKES_JOBS,
     .main = baseline,
 };

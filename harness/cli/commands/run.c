@@ -54,6 +54,6 @@ const struct plim_command plim_command_run = {
                "are 5 minutes and 2 GiB, unless --timeout and --max-memory say otherwise.\n\n"
                "  plimsoll run workqueue/resync --fault ratelimit-first-add\n"
                "  plimsoll run ./mine.so --html report.html\n",
-    .takes = PLIM_JUDGES | PLIM_TAKES_LIMITS,
+    .takes = PLIM_JUDGES | PLIM_TAKES_LIMITS | PLIM_TAKES_JOBS,
     .main = run,
 };

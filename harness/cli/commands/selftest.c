@@ -186,6 +186,6 @@ const struct plim_command plim_command_selftest = {
                "and blamed function. The status is 0 if all are right, 1 if any is wrong, and 2\n"
                "if one could not be measured. A report, if one is asked for, shows what each\n"
                "run found, so a fault that was caught is a finding in it.\n",
-    .takes = PLIM_TAKES_OUTPUTS | PLIM_TAKES_LIMITS,
+    .takes = PLIM_TAKES_OUTPUTS | PLIM_TAKES_LIMITS | PLIM_TAKES_JOBS,
     .main = selftest,
 };

@@ -240,6 +240,19 @@ static void shards_of_a_soak_merge_into_one_verdict(void **state)
 #define IN_SCRATCH(test) \
     cmocka_unit_test_setup_teardown(test, plim_test_enter_scratch, plim_test_leave_scratch)
 
+/* ci/soak-faults tries all the faults, which takes too long for a test. */
+static void what_a_burst_leaves_behind_is_found_too(void **state)
+{
+    (void)state;
+    const char *out =
+        plim_test_expect(
+            1, "plimsoll soak --no-store '*/burst' --fault keep-peak-capacity --for 5m --virtual")
+            .out;
+    assert_contains(out, "growing (retention)  fifo/burst");
+    assert_contains(out, "growing (retention)  scheduler/burst");
+    assert_contains(out, "growing (retention)  workqueue/burst");
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1) {
@@ -250,6 +263,7 @@ int main(int argc, char **argv)
         IN_SCRATCH(virtual_time_passes_at_the_nominal_rate_and_repeats),
         IN_SCRATCH(wall_time_is_shared_by_the_turns_and_metrics_are_valid),
         IN_SCRATCH(idle_phases_do_not_hide_a_backlog),
+        IN_SCRATCH(what_a_burst_leaves_behind_is_found_too),
         IN_SCRATCH(growth_up_to_the_memory_cap_is_a_finding_with_its_line),
         IN_SCRATCH(a_leak_of_bursts_or_of_idling_alone_is_found_at_its_line),
         IN_SCRATCH(a_signal_ends_it_with_a_verdict_and_a_line),
