@@ -40,6 +40,16 @@ static double sampled_ops(const struct plim_recording *recording)
                                                   : 0;
 }
 
+static double ops_at_peak(const struct plim_recording *recording)
+{
+    const struct plim_points *heap = &plim_recording_find(recording, PLIM_HEAP_BYTES)->points;
+    const double peak = plim_points_max(heap);
+    const struct plim_point *point = heap->items;
+    while (point->value != peak)
+        point++;
+    return point->ops;
+}
+
 static void run_replay(const struct replay *replay, enum plim_purpose purpose,
                        struct plim_track_set tracked, double first_ops, double most_ops)
 {
@@ -84,18 +94,20 @@ static void blame(const struct replay *replay)
     const size_t sampled_profiles = recording->profiles.count;
     const double sampled_share = best_explained(result);
     /* What is retained shows only at rest after the burst, wherever in the run that came. */
+    const bool retains = result->kind == PLIM_KIND_RETENTION;
+    const double nominal_ops = replay->plan->nominal_ops;
+    const double most_ops =
+        retains ? fmin(fmax(2 * ops_at_peak(recording), nominal_ops), replay->ops) : replay->ops;
     const double first_ops =
-        result->kind == PLIM_KIND_RETENTION
-            ? replay->ops
-            : fmax(floor(replay->plan->nominal_ops / FIRST_SHARE), SHORTEST_LOOK);
+        retains ? most_ops : fmax(floor(nominal_ops / FIRST_SHARE), SHORTEST_LOOK);
     struct plim_track_set tracked = replay->suspects;
-    run_replay(replay, PLIM_PURPOSE_BLAME, tracked, first_ops, replay->ops);
+    run_replay(replay, PLIM_PURPOSE_BLAME, tracked, first_ops, most_ops);
 
     const struct plim_judgement *heap = plim_result_judgement(result, PLIM_HEAP_BYTES);
     if (heap != NULL && heap->verdict == PLIM_GROWING && !(heap->explained >= least_explained) &&
         tracked.small_classes != PLIM_ALL_CLASSES && plim_interrupted() == 0) {
         tracked.small_classes = PLIM_ALL_CLASSES;
-        run_replay(replay, PLIM_PURPOSE_BLAME, tracked, first_ops, replay->ops);
+        run_replay(replay, PLIM_PURPOSE_BLAME, tracked, first_ops, most_ops);
     }
     /* An exact look at the start of a long run is worth less than samples that saw the growth. */
     const bool samples_tell_more = best_explained(result) < sampled_share / 2;
