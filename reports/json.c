@@ -1,5 +1,6 @@
 /* The JSON that other programs read. docs/formats.md describes it; a field is never taken back. */
 #include "harness/model/owner.h"
+#include "harness/model/usage.h"
 #include "reports/json_values.h"
 #include "reports/reports.h"
 #include "reports/selection.h"
@@ -7,9 +8,11 @@
 #include "reports/wording.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
-    FORMAT_VERSION = 1
+    FORMAT_VERSION = 1,
+    TOP_LINES = 100, /* of a profile, by each metric */
 };
 
 static void put_text(json_t *object, const char *key, const char *text)
@@ -231,6 +234,44 @@ static json_t *memory_error_json(const struct plim_report *report, const struct 
     return object;
 }
 
+static json_t *profile_json(const struct plim_report *report, const struct plim_result *result)
+{
+    static const size_t top[PLIM_METRIC_COUNT] = {TOP_LINES, TOP_LINES, TOP_LINES, TOP_LINES};
+    const struct plim_recording *recording = &result->recording;
+    json_t *object = json_object();
+    for (enum plim_metric metric = 0; metric < PLIM_METRIC_COUNT; metric++)
+        put_number(object, plim_metric_terms[metric].key, plim_usage_total(recording, metric));
+
+    struct plim_usage_lines lines = plim_usage_lines(recording, top);
+    plim_json_put(object, "lines", json_array());
+    PLIM_VEC_EACH(const struct plim_usage_line, line, &lines) {
+        json_t *entry =
+            line_json(report, &recording->stacks, &(struct plim_share){line->stack, NAN});
+        for (enum plim_metric metric = 0; metric < PLIM_METRIC_COUNT; metric++)
+            put_number(entry, plim_metric_terms[metric].key, line->values[metric]);
+        add_to(object, "lines", entry);
+    }
+    free(lines.items);
+
+    struct plim_retainers retainers = plim_usage_retainers(recording);
+    PLIM_VEC_EACH(const struct plim_retainer, retainer, &retainers) {
+        const struct plim_share share = {retainer->path, retainer->bytes / retainers.bytes};
+        json_t *entry = path_json(report, result, &share);
+        put_number(entry, "bytes", round(retainer->bytes));
+        add_to(object, "holders", entry);
+    }
+    free(retainers.items);
+
+    const struct plim_series *heap = plim_recording_find(recording, PLIM_HEAP_BYTES);
+    for (size_t i = 0; heap != NULL && i < heap->points.count; i++) {
+        json_t *point = json_object();
+        put_number(point, "seconds", heap->points.items[i].seconds);
+        put_number(point, "bytes", heap->points.items[i].value);
+        add_to(object, "timeline", point);
+    }
+    return object;
+}
+
 static void put_evidence(json_t *object, const struct plim_report *report,
                          const struct plim_result *result)
 {
@@ -277,6 +318,8 @@ static json_t *result_json(const struct plim_report *report, const struct plim_r
     add_texts(object, "notes", &recording->notes);
     add_texts(object, "notes", &result->notes);
     put_evidence(object, report, result);
+    if (plim_is_profile(recording))
+        plim_json_put(object, "profile", profile_json(report, result));
     return object;
 }
 

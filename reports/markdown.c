@@ -276,7 +276,7 @@ void plim_write_markdown(FILE *out, const struct plim_report *report)
 {
     struct plim_text text;
     FILE *summary = plim_text_begin(&text);
-    fprintf(summary, "## Plimsoll\n\n**%s:** %s.\n\n", plim_outcome(plim_report_status(report)),
+    fprintf(summary, "## Plimsoll\n\n**%s:** %s.\n\n", plim_outcome(report),
             plim_phrase_tally(report).text);
     if (report->sweep.key != NULL)
         put_paragraph(summary, "Sweep:", report->sweep.answer);

@@ -273,7 +273,7 @@ void plim_write_sarif(FILE *out, const struct plim_report *report)
         const bool passes = plim_report_status_of(report, result) == PLIM_STATUS_STEADY;
         if (plim_verdict_status(result->verdict) == PLIM_STATUS_FINDING)
             add_finding(&sarif, result);
-        else if (result->verdict != PLIM_STEADY)
+        else if (result->verdict != PLIM_STEADY && result->verdict != PLIM_PROFILED)
             notify(&sarif, passes ? "warning" : "error",
                    plim_phrase("%s: %s", result->recording.name, plim_reason(result)).text);
         for (size_t i = 0; plim_is_partial_pass(result) && i < result->recording.blind_spots.count;

@@ -1,5 +1,6 @@
 #include "reports/selection.h"
 
+#include "harness/model/usage.h"
 #include "harness/util/text.h"
 
 #include <math.h>
@@ -271,6 +272,8 @@ const struct plim_snapshot *plim_final_heap(const struct plim_recording *recordi
     const struct plim_profile *profile = plim_recording_whole(recording, PLIM_HEAP_BYTES);
     if (profile == NULL)
         return NULL;
+    if (plim_is_profile(recording))
+        return plim_profile_peak(profile);
     const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
     return last != NULL ? last : &profile->snapshots.items[profile->snapshots.count - 1];
 }

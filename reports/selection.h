@@ -88,7 +88,7 @@ const struct plim_thread_state *plim_thread_of(const struct plim_recording *reco
 /* The first thread of a stall that is in a cycle of waits, or NULL. */
 const struct plim_thread_state *plim_cycle_start(const struct plim_recording *recording);
 
-/* Who holds the heap at the end of the load, which is what the exports give; or NULL. */
+/* What the exports give: the heap at the end of the load, or at a profile's peak; or NULL. */
 const struct plim_snapshot *plim_final_heap(const struct plim_recording *recording);
 /* The profile to say who holds what by: the whole heap's, or a lone one of goroutines; or NULL. */
 const struct plim_profile *plim_main_profile(const struct plim_recording *recording);

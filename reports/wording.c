@@ -295,7 +295,7 @@ struct plim_phrase plim_phrase_blockage(const struct plim_recording *recording,
 
 struct plim_phrase plim_phrase_tally(const struct plim_report *report)
 {
-    size_t counts[PLIM_ERROR + 1] = {0};
+    size_t counts[PLIM_PROFILED + 1] = {0};
     size_t partial = 0;
     PLIM_VEC_EACH(const struct plim_result, result, &report->results) {
         counts[result->verdict]++;
@@ -307,7 +307,8 @@ struct plim_phrase plim_phrase_tally(const struct plim_report *report)
             continue;
         const char *name = plim_verdict_name((enum plim_verdict)verdict);
         name = verdict == PLIM_MEMORY_ERROR ? "memory error" : name;
-        const bool plural = verdict >= PLIM_MEMORY_ERROR && counts[verdict] > 1;
+        const bool plural =
+            (verdict == PLIM_MEMORY_ERROR || verdict == PLIM_ERROR) && counts[verdict] > 1;
         tally = joined(&tally, ", ",
                        plim_phrase("%zu %s%s", counts[verdict], name, plural ? "s" : "").text);
     }
@@ -369,7 +370,7 @@ struct plim_notes plim_notes_of(const struct plim_result *result)
     return notes;
 }
 
-const char *plim_outcome(enum plim_status status)
+const char *plim_outcome(const struct plim_report *report)
 {
     static const char *const words[] = {
         [PLIM_STATUS_STEADY] = "Passed",
@@ -377,6 +378,10 @@ const char *plim_outcome(enum plim_status status)
         [PLIM_STATUS_ERROR] = "Failed",
         [PLIM_STATUS_INCONCLUSIVE] = "Inconclusive",
     };
+    const enum plim_status status = plim_report_status(report);
+    if (status == PLIM_STATUS_STEADY && report->results.count > 0 &&
+        report->results.items[0].verdict == PLIM_PROFILED)
+        return "Done";
     return words[status];
 }
 
@@ -405,7 +410,7 @@ const char *plim_advice(const struct plim_result *result)
         [PLIM_KIND_RETENTION] = "The peak's memory is kept after the load has gone. Shrink or "
                                 "rebuild the container when it empties.",
     };
-    static const char *const by_verdict[PLIM_ERROR + 1] = {
+    static const char *const by_verdict[PLIM_PROFILED + 1] = {
         [PLIM_INCONCLUSIVE] = "Measure for longer, or under a steadier load.",
         [PLIM_REGRESSED] = "Undo the increase, or accept it into the baseline if it is intended.",
         [PLIM_STALLED] = "Take locks in one order everywhere, and hold none while waiting.",

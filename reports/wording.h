@@ -81,7 +81,7 @@ struct plim_notes {
 /* What was not seen, then the other notes of the source and the judge. The caller frees `items`. */
 struct plim_notes plim_notes_of(const struct plim_result *result);
 
-const char *plim_outcome(enum plim_status status); /* "Passed" */
+const char *plim_outcome(const struct plim_report *report); /* "Passed" */
 const char *plim_reason(const struct plim_result *result);
 /* What to do about a result, or NULL. */
 const char *plim_advice(const struct plim_result *result);

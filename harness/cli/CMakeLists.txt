@@ -2,7 +2,7 @@ add_executable(plimsoll
   batch.c cli.c expectations.c history_json.c history_text.c main.c options.c outputs.c parse.c
   records.c rounds.c selection.c status_line.c
   commands/analyze.c commands/baseline.c commands/compare.c commands/history.c commands/list.c
-  commands/merge.c commands/prune.c commands/report.c commands/run.c commands/scrape.c
+  commands/merge.c commands/profile.c commands/prune.c commands/report.c commands/run.c commands/scrape.c
   commands/selftest.c commands/soak.c commands/sweep.c commands/watch.c)
 set_target_properties(plimsoll PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PLIM_BUILD_BINDIR}")
 target_link_libraries(plimsoll PRIVATE

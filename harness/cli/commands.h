@@ -8,6 +8,7 @@ extern const struct plim_command plim_command_run;
 extern const struct plim_command plim_command_list;
 extern const struct plim_command plim_command_selftest;
 extern const struct plim_command plim_command_watch;
+extern const struct plim_command plim_command_profile;
 extern const struct plim_command plim_command_analyze;
 extern const struct plim_command plim_command_scrape;
 extern const struct plim_command plim_command_soak;

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 static const struct plim_command *const commands[] = {
-    &plim_command_run,      &plim_command_list,    &plim_command_selftest, &plim_command_watch,
-    &plim_command_analyze,  &plim_command_scrape,  &plim_command_soak,     &plim_command_sweep,
-    &plim_command_baseline, &plim_command_compare, &plim_command_history,  &plim_command_merge,
-    &plim_command_report,   &plim_command_prune,
+    &plim_command_run,     &plim_command_list,     &plim_command_selftest, &plim_command_watch,
+    &plim_command_profile, &plim_command_analyze,  &plim_command_scrape,   &plim_command_soak,
+    &plim_command_sweep,   &plim_command_baseline, &plim_command_compare,  &plim_command_history,
+    &plim_command_merge,   &plim_command_report,   &plim_command_prune,
 };
 
 static void print_usage(FILE *out)

@@ -12,6 +12,7 @@ enum {
     ALL_SAMPLES = 4096,
     MOST_SAMPLES = 256,
     FEWEST_SAMPLES = 16,
+    HEAP_SAMPLES = 1024, /* of a whole heap; they put a share within 3 points */
 };
 
 struct stratum {
@@ -132,5 +133,25 @@ struct plim_samples plim_sample_blocks(const struct plim_search *search,
     for (size_t i = 0; i <= graph->kinds.count; i++)
         free(sites[i].strata);
     free(sites);
+    return samples;
+}
+
+struct plim_samples plim_sample_heap(const struct plim_graph *graph)
+{
+    struct stratum all = {.samples = HEAP_SAMPLES};
+    for (uint32_t block = 0; block < graph->heap_blocks; block++)
+        all.bytes +=
+            graph->blocks.items[block].site != 0 ? (double)plim_graph_size(graph, block) : 0;
+    struct plim_samples samples = {0};
+    struct plim_random random = {0};
+    aim(&all, &random);
+    for (uint32_t block = 0; block < graph->heap_blocks; block++) {
+        if (graph->blocks.items[block].site == 0)
+            continue;
+        const double size = (double)plim_graph_size(graph, block);
+        const double bytes = pass(&all, size, all.bytes, &random) * all.bytes / all.samples;
+        if (bytes > 0)
+            *PLIM_VEC_PUSH(&samples) = (struct plim_sample){block, false, bytes, bytes / size};
+    }
     return samples;
 }

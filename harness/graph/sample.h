@@ -37,6 +37,9 @@ struct plim_samples {
 struct plim_samples plim_sample_blocks(const struct plim_search *search,
                                        struct plim_cohort *cohorts);
 
+/* Of all the blocks that were followed, by their bytes. */
+struct plim_samples plim_sample_heap(const struct plim_graph *graph);
+
 /* Whether a site made this block so early that it may be from start-up or warm-up. */
 bool plim_cohort_began_with(const struct plim_cohort *cohort, uint32_t birth);
 

@@ -5,6 +5,7 @@
 #include "harness/judge/leads.h"
 #include "harness/judge/queues.h"
 #include "harness/judge/retries.h"
+#include "harness/judge/usage.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -109,6 +110,8 @@ void plim_judge(struct plim_result *result, const struct plim_config *config)
     struct plim_context context = {result, recording, config != NULL ? config : &no_rules, {0}};
     plim_result_reset(result);
     plim_blame_stacks(&recording->stacks, &context.config->wrappers);
+    if (plim_usage_conclude(result))
+        return;
     for (int turn = 0; turn <= 2; turn++) {
         for (uint32_t i = 0; i < recording->series.count; i++) {
             const struct plim_series *series = &recording->series.items[i];

@@ -18,6 +18,7 @@ static const struct {
     [PLIM_STALLED] = {"stalled", PLIM_STATUS_FINDING},
     [PLIM_MEMORY_ERROR] = {"memory-error", PLIM_STATUS_FINDING},
     [PLIM_ERROR] = {"error", PLIM_STATUS_ERROR},
+    [PLIM_PROFILED] = {"profiled", PLIM_STATUS_STEADY},
 };
 
 const char *plim_verdict_name(enum plim_verdict verdict)

@@ -12,6 +12,7 @@ enum plim_verdict {
     PLIM_STALLED,
     PLIM_MEMORY_ERROR,
     PLIM_ERROR,
+    PLIM_PROFILED, /* no verdict was asked for */
 };
 
 enum plim_kind {

@@ -37,7 +37,7 @@ uint32_t plim_client_take_stack(struct plim_client *client, struct plim_record *
                               sent < PLIM_STACK_LIMIT ? sent : PLIM_STACK_LIMIT);
 }
 
-static void take_module(struct plim_client *client, struct plim_record *record)
+void plim_client_take_module(struct plim_client *client, struct plim_record *record)
 {
     struct plim_module_record head;
     plim_record_take(record, &head, sizeof head);
@@ -71,7 +71,7 @@ int plim_client_read(struct plim_client *client, struct plim_record *record, str
 {
     const int rc = plim_channel_read(&client->channel, record, err);
     if (rc > 0 && record->type == PLIM_RECORD_MODULE)
-        take_module(client, record);
+        plim_client_take_module(client, record);
     if (rc > 0 && record->type == PLIM_RECORD_THREAD) {
         plim_record_take(record, &client->thread, sizeof client->thread);
         client->thread_stack = plim_client_take_stack(client, record);

@@ -120,4 +120,7 @@ int plim_client_snapshot(struct plim_client *client, struct plim_moment moment,
 /* The stack whose return addresses are the rest of `record`. */
 uint32_t plim_client_take_stack(struct plim_client *client, struct plim_record *record);
 
+/* Takes in a MODULE record that came another way. */
+void plim_client_take_module(struct plim_client *client, struct plim_record *record);
+
 #endif

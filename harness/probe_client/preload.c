@@ -127,7 +127,7 @@ static void add_options(struct plim_strings *env, const struct plim_jemalloc_fea
         features->rounds_to_pages ? ",disable_large_size_classes:false" : "");
 }
 
-int plim_preload_environment(struct plim_strings *env, struct plim_error *err)
+static int add_environment(struct plim_strings *env, bool for_profile, struct plim_error *err)
 {
     struct plim_strings libraries = {0};
     int rc = add_library(&libraries, variable_or("PLIMSOLL_JEMALLOC", "libjemalloc.so.2"), err);
@@ -139,8 +139,10 @@ int plim_preload_environment(struct plim_strings *env, struct plim_error *err)
     rc = add_own_library(&libraries, "probe.so", err);
     if (rc == 0)
         rc = recall_features(rest, &features, err);
+    features.samples &= !for_profile;
     if (rc == 0)
-        rc = add_own_library(&libraries, features.lacks_hooks ? "front-wrappers.so" : "front.so",
+        rc = add_own_library(&libraries,
+                             features.lacks_hooks || for_profile ? "front-wrappers.so" : "front.so",
                              err);
     if (rc == 0) {
         /* probe/front/sanitizers.c counts on this order. */
@@ -150,4 +152,14 @@ int plim_preload_environment(struct plim_strings *env, struct plim_error *err)
     free(rest);
     plim_strings_fini(&libraries);
     return rc;
+}
+
+int plim_preload_environment(struct plim_strings *env, struct plim_error *err)
+{
+    return add_environment(env, false, err);
+}
+
+int plim_preload_for_profile(struct plim_strings *env, struct plim_error *err)
+{
+    return add_environment(env, true, err);
 }

@@ -10,4 +10,7 @@
  */
 int plim_preload_environment(struct plim_strings *env, struct plim_error *err);
 
+/* The same for a profile: wrappers follow every block faster than hooks, and nothing is sampled. */
+int plim_preload_for_profile(struct plim_strings *env, struct plim_error *err);
+
 #endif

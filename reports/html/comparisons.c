@@ -1,4 +1,5 @@
 /* Each figure beside the baseline's. */
+#include "harness/model/usage.h"
 #include "reports/html/section.h"
 #include "reports/html/table.h"
 #include "reports/markup.h"
@@ -11,7 +12,9 @@ void plim_html_comparisons(const struct plim_section *section)
     if (section->result->comparisons.count == 0)
         return;
     plim_html_heading(section, "baseline", "Against the baseline");
-    fputs("<p class=\"aside\">A steady level is a mean over the second half of the load.", out);
+    fputs("<p class=\"aside\">", out);
+    if (!plim_is_profile(recording))
+        fputs("A steady level is a mean over the second half of the load.", out);
     if (recording->nominal_ops < recording->ops)
         plim_markup(out, " These figures are of the first %s only.",
                     plim_phrase_count(recording->nominal_ops, "operation").text);

@@ -6,6 +6,7 @@
 #include "reports/selection.h"
 
 #include "harness/util/text.h"
+#include "reports/usage.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -161,6 +162,18 @@ static void write_live(const struct plim_section *section)
                    &(struct plim_flame){unit, false, &rest->holdings});
 }
 
+static void write_usage(const struct plim_section *section)
+{
+    for (enum plim_metric metric = 0; metric < PLIM_METRIC_COUNT; metric++) {
+        const struct plim_snapshot *snapshot =
+            plim_usage_snapshot(&section->result->recording, metric);
+        if (snapshot->holdings.count > 0)
+            write_view(
+                section, plim_phrase_metric(metric).text, "Every block was followed.", NULL, NULL,
+                &(struct plim_flame){plim_metric_terms[metric].unit, false, &snapshot->holdings});
+    }
+}
+
 void plim_html_flames(const struct plim_section *section)
 {
     struct plim_text text;
@@ -172,9 +185,13 @@ void plim_html_flames(const struct plim_section *section)
         write_change(&views, PLIM_HEAP_BYTES);
         write_changes_elsewhere(&views);
     }
-    write_live(&views);
-    if (!grows)
-        write_change(&views, PLIM_HEAP_BYTES);
+    if (plim_is_profile(&section->result->recording)) {
+        write_usage(&views);
+    } else {
+        write_live(&views);
+        if (!grows)
+            write_change(&views, PLIM_HEAP_BYTES);
+    }
     char *markup = plim_text_end(&text);
     if (markup[0] != '\0') {
         plim_html_heading(section, "flames", "Flame graphs");

@@ -46,9 +46,8 @@ static void write_fact(FILE *out, const char *label, const char *text)
 static void write_header(FILE *out, const struct plim_report *report)
 {
     fprintf(out, "<header><p class=\"brand\">%s <b>Plimsoll</b></p>\n", logo);
-    plim_markup(out, "<h1>%s: %s</h1>\n<p class=\"facts\"><span>%s</span>",
-                plim_outcome(plim_report_status(report)), plim_phrase_tally(report).text,
-                plim_phrase_date(report->started).text);
+    plim_markup(out, "<h1>%s: %s</h1>\n<p class=\"facts\"><span>%s</span>", plim_outcome(report),
+                plim_phrase_tally(report).text, plim_phrase_date(report->started).text);
     if (report->run != 0)
         write_fact(out, "run", plim_phrase("%jd", (intmax_t)report->run).text);
     if (report->commit != NULL)

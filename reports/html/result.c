@@ -3,6 +3,7 @@
 #include "reports/markup.h"
 #include "reports/selection.h"
 #include "reports/stays.h"
+#include "reports/usage.h"
 #include "reports/wording.h"
 
 #include <math.h>
@@ -178,10 +179,46 @@ static void write_circumstances(FILE *out, const struct plim_recording *recordin
         plim_markup(out, "<p class=\"aside\">Allocator: %s</p>\n", recording->allocator);
 }
 
+static void write_notes(FILE *out, const struct plim_result *result)
+{
+    struct plim_notes notes = plim_notes_of(result);
+    PLIM_VEC_EACH(const struct plim_note, note, &notes)
+        plim_html_note(out, note->label, note->text);
+    free(notes.items);
+    write_next_steps(out, result);
+}
+
+static void write_profile(const struct plim_section *section)
+{
+    FILE *out = section->out;
+    const struct plim_result *result = section->result;
+    plim_markup(out, "<p class=\"lead\">%s</p>\n<dl class=\"tiles\">\n", plim_reason(result));
+    for (enum plim_metric metric = 0; metric < PLIM_METRIC_COUNT; metric++)
+        write_tile(out, plim_phrase_metric(metric).text,
+                   plim_phrase_amount(plim_metric_terms[metric].unit,
+                                      plim_usage_total(&result->recording, metric))
+                       .text);
+    fputs("</dl>\n", out);
+    PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements)
+        plim_html_series_chart(section, judgement);
+    write_notes(out, result);
+    plim_html_comparisons(section);
+    plim_html_sites(section);
+    plim_html_lines(section);
+    plim_html_retainers(section);
+    plim_html_stacked_chart(section);
+    plim_html_flames(section);
+    write_circumstances(out, &result->recording);
+}
+
 void plim_html_result(const struct plim_section *section)
 {
     FILE *out = section->out;
     const struct plim_result *result = section->result;
+    if (plim_is_profile(&result->recording)) {
+        write_profile(section);
+        return;
+    }
     const struct plim_site *site = result->verdict != PLIM_STEADY ? plim_main_site(result) : NULL;
     struct charts charts = order_charts(result);
     plim_markup(out, "<p class=\"lead\">%s %s</p>\n", plim_reason(result),
@@ -190,11 +227,7 @@ void plim_html_result(const struct plim_section *section)
     plim_html_cycle(section);
     if (site != NULL)
         write_finding(section, site, &charts);
-    struct plim_notes notes = plim_notes_of(result);
-    PLIM_VEC_EACH(const struct plim_note, note, &notes)
-        plim_html_note(out, note->label, note->text);
-    free(notes.items);
-    write_next_steps(out, result);
+    write_notes(out, result);
 
     plim_html_threads(section);
     if (result->verdict == PLIM_STALLED)

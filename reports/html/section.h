@@ -62,8 +62,15 @@ void plim_html_stacked_chart(const struct plim_section *section);
 void plim_html_flames(const struct plim_section *section);
 
 /* sites.c */
+/* Begins a row with a site, which opens to show its source and stack. `site` may be NULL. */
+void plim_html_site_cell(const struct plim_section *section, const char *part, size_t number,
+                         uint32_t stack, const struct plim_site *site);
 void plim_html_sites(const struct plim_section *section);
 void plim_html_holders(const struct plim_section *section);
+
+/* usage.c: for a profile only. */
+void plim_html_lines(const struct plim_section *section);
+void plim_html_retainers(const struct plim_section *section);
 
 /* stays.c */
 void plim_html_why(const struct plim_section *section, const struct plim_site *site);

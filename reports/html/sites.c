@@ -1,4 +1,5 @@
 /* The tables of sites: those to blame, and those that hold the heap. */
+#include "harness/model/usage.h"
 #include "reports/html/plot.h"
 #include "reports/html/section.h"
 #include "reports/html/table.h"
@@ -16,9 +17,8 @@ enum {
     MAX_HOLDERS = 15,
 };
 
-/* Begins a row with a site, which opens to show its source and stack. `site` may be NULL. */
-static void write_site_cell(const struct plim_section *section, const char *part, size_t number,
-                            uint32_t stack, const struct plim_site *site)
+void plim_html_site_cell(const struct plim_section *section, const char *part, size_t number,
+                         uint32_t stack, const struct plim_site *site)
 {
     FILE *out = section->out;
     const struct plim_phrase id = plim_phrase("result-%zu-%s-%zu", section->number, part, number);
@@ -68,8 +68,8 @@ static void write_site_rows(const struct plim_section *section, const struct pli
     PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
         if (strcmp(site->series, first->series) != 0 || count++ >= MAX_SITES)
             continue;
-        write_site_cell(section, "site", (size_t)(site - result->sites.items) + 1, site->stack,
-                        site);
+        plim_html_site_cell(section, "site", (size_t)(site - result->sites.items) + 1, site->stack,
+                            site);
         plim_table_number(&table, isnan(site->per_op) ? site->per_second : site->per_op,
                           plim_phrase_rate(unit, site->per_op, site->per_second).text);
         plim_table_number(&table, site->blocks_per_op,
@@ -87,11 +87,11 @@ static void write_site_table(const struct plim_section *section, const struct pl
 {
     const struct plim_result *result = section->result;
     const struct plim_profile *profile = plim_recording_closest(&result->recording, first->series);
+    const char *verb = plim_is_profile(&result->recording) ? "changed" : "add to";
     const bool timers = strcmp(first->series, PLIM_TIMERS) == 0;
     plim_html_heading(
         section, plim_phrase("sites-%td", first - result->sites.items + 1).text,
-        plim_phrase("Sites that %s %s", timers ? "armed the pending" : "add to", first->series)
-            .text);
+        plim_phrase("Sites that %s %s", timers ? "armed the pending" : verb, first->series).text);
     plim_markup(section->out, "<p class=\"aside\">%s",
                 plim_phrase_explained(result, plim_result_judgement(result, first->series)).text);
     const struct plim_snapshot *last =
@@ -199,7 +199,7 @@ void plim_html_holders(const struct plim_section *section)
     plim_table_begin(&table);
     for (size_t i = 0; i < holders.count && i < MAX_HOLDERS; i++) {
         const struct holder *holder = &holders.items[i];
-        write_site_cell(section, "holder", i + 1, holder->stack, NULL);
+        plim_html_site_cell(section, "holder", i + 1, holder->stack, NULL);
         plim_table_amount(&table, unit, holder->peak);
         plim_table_amount(&table, PLIM_UNIT_COUNT, round(holder->blocks));
         plim_table_share(&table, holder->peak / total);

@@ -4,6 +4,7 @@
  */
 #include "reports/terminal/terminal.h"
 
+#include "harness/model/usage.h"
 #include "harness/util/text.h"
 #include "reports/reports.h"
 #include "reports/selection.h"
@@ -17,7 +18,8 @@
 #include <unistd.h>
 
 enum {
-    MAX_SERIES = 8 /* the JSON and the HTML report have the rest */
+    MAX_SERIES = 8,     /* the JSON and the HTML report have the rest */
+    PROFILE_SHARE = 10, /* a process with under a tenth of the largest one's heap is only named */
 };
 
 static void say_labelled(const struct plim_terminal *term, const char *label, const char *text)
@@ -153,6 +155,18 @@ static void say_failure(const struct plim_terminal *term, const struct plim_resu
     say_labelled(term, "  Accept:", result->accept);
 }
 
+static void say_profile(const struct plim_terminal *term, const struct plim_result *result)
+{
+    const struct plim_recording *largest = &term->report->results.items[0].recording;
+    say_heading(term, result);
+    say_sentence(term, plim_reason(result));
+    if (!plim_is_profile(largest) ||
+        plim_usage_total(&result->recording, PLIM_METRIC_PEAK) * PROFILE_SHARE >=
+            plim_usage_total(largest, PLIM_METRIC_PEAK))
+        plim_say_usage(term, result);
+    say_notes(term, result);
+}
+
 char *plim_describe_result(const struct plim_report *report, const struct plim_result *result)
 {
     struct plim_text text;
@@ -230,14 +244,17 @@ void plim_write_terminal(FILE *out, const struct plim_report *report)
             continue;
         if (shown++ > 0)
             fputc('\n', out);
-        say_failure(&term, result);
+        if (plim_is_profile(&result->recording))
+            say_profile(&term, result);
+        else
+            say_failure(&term, result);
     }
     if (shown > 0)
         fputc('\n', out);
     for (size_t i = 0; i < report->notes.count; i++)
         say_labelled(&term, "Note:", report->notes.items[i]);
     const enum plim_status status = plim_report_status(report);
-    plim_say(&term, style_of(status), "%s:", plim_outcome(status));
+    plim_say(&term, style_of(status), "%s:", plim_outcome(report));
     plim_say(&term, PLIM_PLAIN, " %s", plim_phrase_tally(report).text);
     if (report->run != 0)
         plim_say(&term, PLIM_FAINT, " (run %jd)", (intmax_t)report->run);

@@ -2,6 +2,8 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/records.h"
 #include "harness/judge/judge.h"
+#include "harness/model/usage.h"
+#include "harness/runs/baseline/difference.h"
 #include "harness/runs/baseline/locks.h"
 #include "harness/symbols/symbols.h"
 
@@ -69,6 +71,44 @@ static int compare_reports(struct plim_cli *cli, const struct plim_report *earli
     return rc;
 }
 
+static bool is_profile(const struct plim_report *report)
+{
+    return report->results.count > 0 && plim_is_profile(&report->results.items[0].recording);
+}
+
+static struct plim_result *named(const struct plim_report *report, const char *name)
+{
+    PLIM_VEC_EACH(struct plim_result, result, &report->results) {
+        if (strcmp(result->recording.name, name) == 0 && plim_is_profile(&result->recording))
+            return result;
+    }
+    return NULL;
+}
+
+/* Processes are paired by name. The two largest may differ in that, as ./old and ./new do. */
+static int compare_profiles(struct plim_cli *cli, const struct plim_report *earlier,
+                            struct plim_error *err)
+{
+    if (!is_profile(earlier) || !is_profile(&cli->report))
+        return plim_error_set(err, -EINVAL, "only one of the two runs is a profile");
+    PLIM_VEC_EACH(struct plim_result, result, &cli->report.results) {
+        struct plim_result *twin = named(earlier, result->recording.name);
+        if (twin == NULL && result == cli->report.results.items &&
+            named(&cli->report, earlier->results.items[0].recording.name) == NULL)
+            twin = earlier->results.items;
+        judge_afresh(result, &cli->config);
+        if (twin != NULL && plim_is_profile(&result->recording)) {
+            judge_afresh(twin, &cli->config);
+            plim_difference_add(&twin->recording, result, plim_records_tolerance(cli));
+        } else {
+            plim_strings_add(&result->notes, "New: it is not in run %lld.",
+                             (long long)earlier->run);
+        }
+        plim_excerpts_attach(result);
+    }
+    return 0;
+}
+
 static int compare(struct plim_cli *cli)
 {
     bool variants = false;
@@ -90,7 +130,9 @@ static int compare(struct plim_cli *cli)
     int rc = plim_records_recall(cli, cli->operands.words.items[0], &earlier, &err);
     if (rc == 0)
         rc = plim_records_recall(cli, cli->operands.words.items[1], &cli->report, &err);
-    if (rc == 0)
+    if (rc == 0 && (is_profile(&earlier) || is_profile(&cli->report)))
+        rc = compare_profiles(cli, &earlier, &err);
+    else if (rc == 0)
         rc = compare_reports(cli, &earlier, variants, &err);
     plim_report_fini(&earlier);
     return rc < 0 ? plim_cli_fail(cli, "%s", err.message) : plim_cli_publish(cli);
@@ -102,7 +144,8 @@ const struct plim_command plim_command_compare = {
     .summary = "Hold stored run B to the figures of stored run A",
     .details = "Each is a run's number, 'latest' or 'previous'; a branch or a commit, for its\n"
                "latest run on a clean tree; or the path of another store. A takes the place of a\n"
-               "baseline. Lock contention is shown before and after, and decides nothing.\n",
+               "baseline. Lock contention is shown before and after, and decides nothing.\n"
+               "Two profiles are shown as a difference, by function, with no verdict.\n",
     .takes = PLIM_TAKES_OUTPUTS | PLIM_TAKES_STORE | PLIM_TAKES_CONFIG,
     .main = compare,
 };

@@ -56,9 +56,11 @@ static int watch_main(struct plim_cli *cli)
     plim_rounds_options(&rounds, table);
     const char *metrics_path = NULL;
     uint64_t pid = 0;
+    bool exact = false;
     const struct plim_option own[] = {
         {"ready", "CMD", "begin the rounds once this shell command succeeds",
          .text = &rounds.driver.ready},
+        {"exact", NULL, "follow every block from the start, which is slower", .flag = &exact},
         {"pid", "PID", "watch a running process, through /proc alone", .count = &pid},
         {"metrics", "FILE", "keep a Prometheus textfile current", .text = &metrics_path},
         {0},
@@ -70,6 +72,8 @@ static int watch_main(struct plim_cli *cli)
     struct plim_error err;
     if (check_usage(cli, &rounds, pid, &err) < 0)
         return plim_cli_misuse(cli, "%s", err.message);
+    if (exact && pid != 0)
+        return plim_cli_misuse(cli, "--exact has to start the program, and --pid does not");
     if (!plim_cli_begin(cli))
         return cli->status;
 
@@ -89,6 +93,8 @@ static int watch_main(struct plim_cli *cli)
         .tracking = marks ? PLIM_TRACK_WHILE_CHEAP : PLIM_TRACK_SUSPECTS,
         .config = &cli->config,
     };
+    if (exact)
+        plan.tracking = PLIM_TRACK_ALWAYS;
     plim_rounds_plan(&rounds, !marks, &plan);
     if (plim_records_journal(cli, metrics_path, &plan.journal, &err) < 0)
         return plim_cli_fail(cli, "%s", err.message);

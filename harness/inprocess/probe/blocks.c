@@ -31,13 +31,13 @@ static int send_storage(struct dl_phdr_info *module, size_t size, void *wire)
     return 0;
 }
 
-void plim_blocks_send_fates(struct plim_wire *wire)
+void plim_blocks_send_fates(struct plim_wire *wire, bool only_live)
 {
     const struct plim_answerer_record answerer = {(uint32_t)gettid(), plim_own_threads > 0};
     plim_wire_put(wire, PLIM_RECORD_ANSWERER, &answerer, sizeof answerer, NULL, 0);
     plim_modules_send(wire);
     dl_iterate_phdr(send_storage, wire);
-    plim_sites_send_fates(wire);
+    plim_sites_send_fates(wire, only_live);
 }
 
 void plim_blocks_send(struct plim_wire *wire)

@@ -1,6 +1,8 @@
 /*
  * The records that answer PLIM_ASK_FATES and PLIM_ASK_BLOCKS. The address of a block travels with
  * its bits inverted, or the buffers on its way would seem to hold the block.
+ *
+ * If the `b` of PLIM_ASK_FATES is set, only the sites that hold something are sent.
  */
 #ifndef PLIM_INPROCESS_PROBE_BLOCKS_PROTOCOL_H
 #define PLIM_INPROCESS_PROBE_BLOCKS_PROTOCOL_H

@@ -54,6 +54,11 @@ static bool is_at(const struct plim_departed_library *library, uintptr_t address
            strcmp(found.dlfo_link_map->l_name, library->path) == 0;
 }
 
+uintptr_t plim_departed_original(uintptr_t alias)
+{
+    return alias & (alias_offset(0) - 1);
+}
+
 uintptr_t plim_departed_alias(uintptr_t address)
 {
     for (size_t i = departed_count; i-- > 0;) {

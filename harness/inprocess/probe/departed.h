@@ -22,6 +22,8 @@ void plim_departed_add_if_gone(const struct plim_departed_library *library,
 
 /* The alias of an address in a library that was unloaded before and is back; else the address. */
 uintptr_t plim_departed_alias(uintptr_t address);
+/* The address that an alias stands for; any other is its own. */
+uintptr_t plim_departed_original(uintptr_t alias);
 
 /* Sends MODULE records for all of them. Those of the loaded modules must follow. */
 void plim_departed_send(struct plim_wire *wire);

@@ -15,8 +15,10 @@
 #include "harness/inprocess/probe/locks.h"
 #include "harness/inprocess/probe/modules.h"
 #include "harness/inprocess/probe/own.h"
+#include "harness/inprocess/probe/profiling.h"
 #include "harness/inprocess/probe/signal_stack.h"
 #include "harness/inprocess/probe/sites.h"
+#include "harness/inprocess/probe/tally.h"
 #include "harness/inprocess/probe/threads.h"
 #include "harness/inprocess/probe/timers.h"
 #include "harness/inprocess/probe/timers/pending.h"
@@ -29,6 +31,7 @@
 static const char *start_failure = "the probe was not started";
 static struct plim_heap_reading zero;
 static int64_t glibc_zero_bytes;
+static bool follows_all; /* of the heap, from the start and for good */
 
 /* What only a thread with the program's table of descriptors can tell. */
 static struct {
@@ -64,8 +67,16 @@ bool plim_probe_works(void)
 
 void plim_probe_forked(void)
 {
-    if (plim_probe_works())
+    if (!plim_profiling_forked() && plim_probe_works() && !follows_all)
         plim_allocator_watch(NULL);
+}
+
+void plim_probe_follow_all(uint32_t other_resources)
+{
+    if (!plim_probe_works() || !plim_allocator_can_watch())
+        return;
+    plim_sites_track(other_resources | 1U << PLIM_RESOURCE_HEAP);
+    follows_all = plim_heap_track(true, UINT64_MAX) == NULL;
 }
 
 static const char *send_hello(struct plim_wire *wire)
@@ -155,6 +166,8 @@ static const char *send_sample(struct plim_wire *wire, bool purge, bool running)
 static const char *track(uint32_t resources, uint64_t small_classes)
 {
     plim_sites_track(resources);
+    if (follows_all)
+        return NULL;
     return plim_heap_track((resources >> PLIM_RESOURCE_HEAP & 1) != 0, small_classes);
 }
 
@@ -199,11 +212,13 @@ static const char *dispatch(struct plim_wire *wire, const struct plim_request *r
     case PLIM_ASK_RESAMPLE:
         return plim_allocator_resample(request->a);
     case PLIM_ASK_FATES:
-        plim_blocks_send_fates(wire);
+        plim_blocks_send_fates(wire, request->b != 0);
         return NULL;
     case PLIM_ASK_BLOCKS:
         plim_blocks_send(wire);
         return NULL;
+    case PLIM_ASK_TALLY:
+        return plim_tally_receive(wire->fd);
     default:
         return "the probe does not know that request";
     }

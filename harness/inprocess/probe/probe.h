@@ -33,6 +33,8 @@ void plim_probe_start(void);
 bool plim_probe_works(void);
 /* Call it in a forked child, which is no suspect just because its parent was. */
 void plim_probe_forked(void);
+/* Tracks these, and every block from now on, in children too. PLIM_ASK_TRACK then keeps them. */
+void plim_probe_follow_all(uint32_t other_resources);
 void plim_probe_answer(struct plim_wire *wire, const struct plim_request *request);
 
 #endif

@@ -53,6 +53,7 @@ enum plim_request_type {
     PLIM_ASK_FATES,    /* ANSWERER, MODULE..., STORAGE..., FATE...; `a`: the asker's pid */
     PLIM_ASK_BLOCKS,   /* EXTENT..., BLOCKS...; for both see blocks_protocol.h */
     PLIM_ASK_FORGET,   /* `a`: a resource; `b`: a key of it that has ended */
+    PLIM_ASK_TALLY,    /* a byte follows, with the descriptor of the memory for a tally */
     PLIM_ASK_FIRST_FREE,
 };
 

@@ -167,6 +167,20 @@ void plim_sites_add(uint32_t site, int64_t amount, int64_t count)
     atomic_fetch_add_explicit(&site_at(site)->count, count, memory_order_relaxed);
 }
 
+size_t plim_sites_frames(uint32_t site, uintptr_t frames[PLIM_STACK_LIMIT])
+{
+    if (site == 0)
+        return 0;
+    memcpy(frames, site_at(site)->frames, site_at(site)->depth * sizeof *frames);
+    return site_at(site)->depth;
+}
+
+bool plim_sites_is_loaders(uint32_t site)
+{
+    return site == 0 || site_at(site)->depth == 0 ||
+           plim_range_holds(loader, site_at(site)->frames[0]);
+}
+
 uint32_t plim_sites_made(uint32_t site)
 {
     return site != 0 ? atomic_fetch_add_explicit(&site_at(site)->made, 1, memory_order_relaxed) : 0;
@@ -189,21 +203,22 @@ void plim_sites_freed(uint32_t site, uint32_t birth)
         origin->longest_life = life; /* a race only keeps the lesser of two long lives */
     const uint64_t weight = weight_of_release(origin->freed++);
     /* The loader frees while its tables, which the unwinder needs, are half changed. */
-    if (weight == 0 || origin->depth == 0 || plim_range_holds(loader, origin->frames[0]))
+    if (weight == 0 || plim_sites_is_loaders(site))
         return;
     const uint32_t release = site_here(PLIM_RESOURCE_HEAP, 0, site);
     if (release != 0)
         site_at(release)->freed += weight;
 }
 
-void plim_sites_send_fates(struct plim_wire *wire)
+void plim_sites_send_fates(struct plim_wire *wire, bool only_live)
 {
     const uint32_t end = used_units;
     for (uint32_t number = 1; number < end; number += units_for(site_at(number)->depth)) {
         const struct site *site = site_at(number);
         const struct plim_fate_record fate = {number, site->made_by, site->made, site->longest_life,
                                               site->freed};
-        if (site->resource == PLIM_RESOURCE_HEAP && (fate.made_by == 0 || fate.freed > 0))
+        if (site->resource == PLIM_RESOURCE_HEAP && (fate.made_by == 0 || fate.freed > 0) &&
+            (!only_live || site->count > 0))
             plim_wire_put(wire, PLIM_RECORD_FATE, &fate, sizeof fate, site->frames,
                           site->depth * sizeof *site->frames);
     }

@@ -23,12 +23,17 @@ uint32_t plim_sites_here(enum plim_resource resource, uint16_t tag);
 
 void plim_sites_add(uint32_t site, int64_t amount, int64_t count);
 
+/* Copies its return addresses, and returns how many there are. */
+size_t plim_sites_frames(uint32_t site, uintptr_t frames[PLIM_STACK_LIMIT]);
+/* Whether the dynamic loader made its blocks, or may have. */
+bool plim_sites_is_loaders(uint32_t site);
+
 /* Counts a thing made, and returns how many were before it: that is the site's clock. */
 uint32_t plim_sites_made(uint32_t site);
 /* Notes that the calling stack frees a block which the site made at that time. */
 void plim_sites_freed(uint32_t site, uint32_t birth);
 /* Sends a FATE for each site of the heap, and for each stack that freed blocks of one. */
-void plim_sites_send_fates(struct plim_wire *wire);
+void plim_sites_send_fates(struct plim_wire *wire, bool only_live);
 void plim_sites_forget_fates(void);
 
 /* Sends a HOLDING for each site that has one, after its SITE if that was not sent before. */

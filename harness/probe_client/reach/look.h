@@ -41,6 +41,7 @@ struct plim_look {
     struct plim_client *client;
     struct plim_variables *variables;
     struct plim_graph graph;
+    bool is_of_all;      /* it is about the whole heap, and not about some lines */
     bool has_all_blocks; /* and not only those that were followed */
 
     struct plim_answerer_record answerer;

@@ -56,6 +56,8 @@ static double *find_gains(struct plim_client *client)
 static struct plim_cohort *choose_cohorts(const struct plim_look *look, struct lines lines)
 {
     struct plim_cohort *cohorts = plim_calloc(look->sites.count + 1, sizeof *cohorts);
+    if (look->is_of_all)
+        return cohorts;
     double *gains = find_gains(look->client);
     for (size_t i = 0; i < look->sites.count; i++) {
         const struct plim_look_site *site = &look->sites.items[i];
@@ -110,7 +112,8 @@ static void find_paths(struct plim_look *look, struct plim_cohort *cohorts,
     plim_graph_link(&look->graph);
     struct plim_search search =
         plim_search_run(&look->graph, look->has_all_blocks && look->pause.failure == 0);
-    const struct plim_samples samples = plim_sample_blocks(&search, cohorts);
+    const struct plim_samples samples =
+        look->is_of_all ? plim_sample_heap(&look->graph) : plim_sample_blocks(&search, cohorts);
     plim_look_name_paths(look, &search, cohorts, &samples, found);
     free(samples.items);
     plim_search_fini(&search);
@@ -152,7 +155,7 @@ static int take_look(struct plim_look *look, struct lines lines, struct plim_err
         find_paths(look, cohorts, &found);
     else
         plim_recording_note(recording,
-                            "What holds the growth is not known: the program's memory cannot be "
+                            "What holds the memory is not known: the program's memory cannot be "
                             "read (%s). That takes the permission to ptrace it.",
                             strerror(-unreadable));
     add_fates(look, cohorts, &found);
@@ -198,6 +201,16 @@ int plim_client_reach_lines(struct plim_client *client, const uint32_t *stacks, 
         rc = take_look(&look, lines, err);
     look_fini(&look);
     free(lines.is_asked);
+    return rc;
+}
+
+int plim_client_reach_all(struct plim_client *client, struct plim_error *err)
+{
+    struct plim_look look = {.client = client, .is_of_all = true};
+    int rc = plim_look_ask_fates(&look, err);
+    if (rc == 0)
+        rc = take_look(&look, (struct lines){0}, err);
+    look_fini(&look);
     return rc;
 }
 

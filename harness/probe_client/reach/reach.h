@@ -17,4 +17,7 @@ int plim_client_reach(struct plim_client *client, const struct plim_result *resu
 int plim_client_reach_lines(struct plim_client *client, const uint32_t *stacks, size_t count,
                             struct plim_error *err);
 
+/* Finds the paths to a fair sample of all the blocks that were followed. */
+int plim_client_reach_all(struct plim_client *client, struct plim_error *err);
+
 #endif

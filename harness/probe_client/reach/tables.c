@@ -48,7 +48,8 @@ int plim_look_ask_fates(struct plim_look *look, struct plim_error *err)
     struct plim_client *client = look->client;
     struct plim_intern kinds = {0};
     struct plim_record record;
-    const struct plim_request request = {PLIM_ASK_FATES, .a = (uint64_t)getpid()};
+    const struct plim_request request = {PLIM_ASK_FATES, .a = (uint64_t)getpid(),
+                                         .b = look->is_of_all};
     int rc = plim_channel_ask(&client->channel, request, err);
     while (rc >= 0 && (rc = plim_client_read(client, &record, err)) > 0) {
         if (record.type == PLIM_RECORD_ANSWERER)

@@ -5,6 +5,7 @@
  */
 #include "harness/runs/baseline/summary.h"
 
+#include "harness/model/usage.h"
 #include "harness/runs/baseline/parts.h"
 #include "harness/util/text.h"
 
@@ -128,7 +129,8 @@ struct plim_summary plim_summarize(const struct plim_recording *recording,
         .allocator = plim_strdup(recording->allocator),
     };
     if (recording->ending == PLIM_ENDING_FAILED || recording->ending == PLIM_ENDING_STALLED ||
-        recording->ops < recording->nominal_ops || recording->ops < recording->warm_up_ops)
+        recording->ops < recording->nominal_ops || recording->ops < recording->warm_up_ops ||
+        plim_is_profile(recording))
         return summary;
 
     const struct plim_series *heap = plim_recording_find(recording, PLIM_HEAP_BYTES);

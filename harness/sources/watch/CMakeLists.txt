@@ -1,6 +1,6 @@
 plim_module(plim_watch
   SOURCES fitness.c listener.c marks.c outcome.c process.c process_table.c ready.c reaper.c
-          subject.c watch.c
+          profiler.c subject.c tally.c watch.c
   LINK plim_driver)
 
 if(PLIMSOLL_TESTS)

@@ -57,7 +57,8 @@ static void take_mark(struct plim_watch *watch, struct plim_subject *subject)
                             marks_to_pass(&loop->schedule, subject->marked.rounds, moment.seconds));
 }
 
-static void take_marks_until(struct plim_watch *watch, double until)
+void plim_watch_serve_marks(struct plim_watch *watch, double until,
+                            void (*take)(struct plim_watch *watch, struct plim_subject *subject))
 {
     const size_t count = watch->processes.subjects.count;
     struct plim_subject *const *subjects = watch->processes.subjects.items;
@@ -73,7 +74,7 @@ static void take_marks_until(struct plim_watch *watch, double until)
 
     for (size_t i = 0; i < count && !watch->loop->over; i++) {
         if (fds[i].revents != 0)
-            take_mark(watch, subjects[i]);
+            take(watch, subjects[i]);
     }
     if (fds[count].revents != 0)
         plim_process_table_admit(&watch->processes);
@@ -86,8 +87,9 @@ void plim_watch_take_marks(struct plim_watch *watch)
 {
     struct plim_loop *loop = watch->loop;
     const double census_at = fmax(watch->census_at, loop->started) + census_seconds;
-    take_marks_until(watch,
-                     fmin(census_at, fmin(plim_schedule_due(&loop->schedule), loop->deadline)));
+    plim_watch_serve_marks(
+        watch, fmin(census_at, fmin(plim_schedule_due(&loop->schedule), loop->deadline)),
+        take_mark);
     if (plim_now() >= census_at) {
         watch->processes.round++;
         plim_process_table_census(&watch->processes, false);

@@ -114,7 +114,7 @@ static char *why_nothing_was_judged(const struct plim_watch *watch)
                        processes->options.marks ? "" : ", and half of the run");
 }
 
-static void add_failure(const struct plim_watch *watch, char *cause)
+void plim_watch_add_failure(const struct plim_watch *watch, char *cause)
 {
     struct plim_target target;
     plim_target_init(&target, plim_text_basename(watch->options.argv[0]));
@@ -241,7 +241,7 @@ void plim_watch_finish(struct plim_watch *watch)
     if (any_is_judged(&watch->processes))
         add_results(watch, &spot);
     else
-        add_failure(watch, why_nothing_was_judged(watch));
+        plim_watch_add_failure(watch, why_nothing_was_judged(watch));
 
     free(spot.what);
     plim_process_table_fini(&watch->processes);

@@ -20,12 +20,17 @@ bool plim_watch_await_ready(struct plim_watch *watch);
 /* For a driver that has failed at once: whether the program, not listening then, now begins to. */
 bool plim_watch_await_listening(struct plim_watch *watch);
 
+/* Waits until then at most for processes to connect or to mark. `take` is to read each mark. */
+void plim_watch_serve_marks(struct plim_watch *watch, double until,
+                            void (*take)(struct plim_watch *watch, struct plim_subject *subject));
 /* Waits a moment for marks, and samples the processes that make them. */
 void plim_watch_take_marks(struct plim_watch *watch);
 
 /* Asks each process what it has used, and gives the sum. */
 struct plim_usage plim_watch_read_usage(struct plim_source *source);
 
+/* Finishes a target that stands for the whole program, and failed. Takes `cause`. */
+void plim_watch_add_failure(const struct plim_watch *watch, char *cause);
 /* Stops the program, finishes the target of each long-lived process, and releases the watch. */
 void plim_watch_finish(struct plim_watch *watch);
 

@@ -116,7 +116,7 @@ static void reject(struct plim_subject *subject, char *cause)
     subject->cause = cause;
 }
 
-static bool went_well(struct plim_subject *subject, int rc, const struct plim_error *err)
+bool plim_subject_went_well(struct plim_subject *subject, int rc, const struct plim_error *err)
 {
     if (rc < 0)
         plim_subject_count_filters(subject);
@@ -137,17 +137,18 @@ bool plim_subject_greet(struct plim_subject *subject)
         return false;
     }
     struct plim_error err;
-    return went_well(subject, plim_client_hello(&subject->client, &err), &err) &&
-           went_well(subject, plim_loop_attach(subject->options->loop, &subject->target, &err),
-                     &err);
+    return plim_subject_went_well(subject, plim_client_hello(&subject->client, &err), &err) &&
+           plim_subject_went_well(
+               subject, plim_loop_attach(subject->options->loop, &subject->target, &err), &err);
 }
 
 bool plim_subject_sample(struct plim_subject *subject, struct plim_moment moment)
 {
     struct plim_error err;
     if (!plim_subject_greet(subject) ||
-        !went_well(subject,
-                   plim_loop_observe(subject->options->loop, &subject->target, moment, &err), &err))
+        !plim_subject_went_well(
+            subject, plim_loop_observe(subject->options->loop, &subject->target, moment, &err),
+            &err))
         return false;
     plim_subject_count_filters(subject);
     subject->filters_answered = subject->filters;
@@ -165,7 +166,7 @@ bool plim_subject_read_usage(struct plim_subject *subject)
         if (record.type == PLIM_RECORD_USAGE)
             plim_record_take(&record, &subject->usage, sizeof subject->usage);
     }
-    return went_well(subject, rc, &err);
+    return plim_subject_went_well(subject, rc, &err);
 }
 
 bool plim_subject_read_mark(struct plim_subject *subject)
@@ -177,12 +178,13 @@ bool plim_subject_read_mark(struct plim_subject *subject)
         rc = plim_error_set(&err, -EPROTO, "the process wrote over its connection to plimsoll");
     if (rc > 0)
         plim_record_take(&record, &subject->marked, sizeof subject->marked);
-    return went_well(subject, rc, &err);
+    return plim_subject_went_well(subject, rc, &err);
 }
 
 bool plim_subject_resume(struct plim_subject *subject, uint64_t marks_to_pass)
 {
     struct plim_error err;
     const struct plim_request request = {PLIM_ASK_RESUME, .a = marks_to_pass};
-    return went_well(subject, plim_channel_ask(&subject->client.channel, request, &err), &err);
+    return plim_subject_went_well(subject,
+                                  plim_channel_ask(&subject->client.channel, request, &err), &err);
 }

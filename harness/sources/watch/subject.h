@@ -61,6 +61,8 @@ const char *plim_subject_confinement(const struct plim_subject *subject);
 /* Each of these is for a linked subject. On failure it is no longer linked, and `state` says why.
  */
 
+/* Takes the outcome of a request that was put to its client. */
+bool plim_subject_went_well(struct plim_subject *subject, int rc, const struct plim_error *err);
 /* Checks that it can be measured; call it before the first sample. */
 bool plim_subject_greet(struct plim_subject *subject);
 bool plim_subject_sample(struct plim_subject *subject, struct plim_moment moment);

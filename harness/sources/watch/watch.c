@@ -25,11 +25,16 @@ static int launch(struct plim_watch *watch, struct plim_error *err)
     struct plim_strings env = {0};
     int rc = plim_listener_open(&watch->processes.listener, err);
     if (rc == 0)
-        rc = plim_preload_environment(&env, err);
+        rc = watch->profiles ? plim_preload_for_profile(&env, err)
+                             : plim_preload_environment(&env, err);
     if (rc == 0) {
         const bool marks = plim_watch_follows_marks(options);
         *PLIM_VEC_PUSH(&env) = plim_listener_setting(&watch->processes.listener,
                                                      marks ? PLIM_MODE_MARKS : PLIM_MODE_THREAD);
+        const char *exact =
+            watch->loop->plan->tracking == PLIM_TRACK_ALWAYS ? PLIM_FOLLOW_EXACT : "";
+        plim_strings_add(&env, PLIM_FOLLOW_VARIABLE "=%s",
+                         watch->profiles ? PLIM_FOLLOW_PROFILE : exact);
         *PLIM_VEC_PUSH(&env) = NULL;
         const struct plim_reaper_options program = {options->argv, (const char *const *)env.items,
                                                     options->driver.stdout_fd,
@@ -82,7 +87,7 @@ bool plim_watch_goes_on(struct plim_watch *watch)
     const struct plim_reaper_news *news = watch->reaper.news;
     if (news->over_cap != 0)
         end_at_cap(watch);
-    else if (watch->processes.crash != NULL)
+    else if (watch->processes.crash != NULL && !watch->profiles)
         plim_loop_end(watch->loop, PLIM_ENDING_FAILED, "%s", watch->processes.crash);
     else if (news->all_ended || news->program_status != 0)
         end_with_program(watch);

@@ -25,6 +25,7 @@ struct plim_watch {
     struct plim_reaper reaper;
     struct plim_process_table processes;
     struct plim_usage_log usage; /* of all the processes together */
+    bool profiles;               /* it is part of a profiler */
     bool listens;
     double census_at; /* the latest, under marks */
     struct plim_strings journal_names;

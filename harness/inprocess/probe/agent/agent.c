@@ -5,10 +5,12 @@
 #include "harness/inprocess/probe/gauges.h"
 #include "harness/inprocess/probe/own.h"
 #include "harness/inprocess/probe/probe.h"
+#include "harness/inprocess/probe/profiling.h"
 #include "harness/inprocess/probe/sites.h"
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 
 static int mode;
 
@@ -60,6 +62,26 @@ static void forget_marks(void)
     marks_to_pass = 0;
 }
 
+static void mark_for_profile(void)
+{
+    const int saved = errno;
+    plim_line_hold();
+    mark_undisturbed();
+    plim_line_release();
+    errno = saved;
+}
+
+static void start_following(void)
+{
+    const char *how = secure_getenv(PLIM_FOLLOW_VARIABLE);
+    if (how != NULL && strcmp(how, PLIM_FOLLOW_EXACT) == 0) {
+        plim_probe_follow_all(PLIM_AGENT_RESOURCES);
+    } else if (how != NULL && strcmp(how, PLIM_FOLLOW_PROFILE) == 0) {
+        mode = 0; /* the program's own marks mean nothing here */
+        plim_profiling_start(mark_for_profile);
+    }
+}
+
 __attribute__((constructor)) static void start_if_watched(void)
 {
     const int saved = errno;
@@ -73,5 +95,7 @@ __attribute__((constructor)) static void start_if_watched(void)
         plim_agent_thread_start();
     else if (mode == PLIM_MODE_MARKS)
         pthread_atfork(NULL, NULL, forget_marks);
+    if (mode != 0)
+        start_following();
     errno = saved;
 }

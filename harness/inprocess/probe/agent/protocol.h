@@ -15,6 +15,11 @@
 /* Its value is the mode, the socket's name, the secret and plimsoll's pid, with nothing between. */
 #define PLIM_WATCH_VARIABLE "PLIMSOLL_WATCH"
 
+/* Set beside it to one of the next two, every block is followed from before main(). */
+#define PLIM_FOLLOW_VARIABLE "PLIMSOLL_FOLLOW"
+#define PLIM_FOLLOW_EXACT "exact"
+#define PLIM_FOLLOW_PROFILE "profile" /* under marks, which the probe then makes itself */
+
 enum {
     PLIM_TOKEN_SIZE = 32 /* the letters of a name, and of a secret */
 };

@@ -1,4 +1,4 @@
-/* What the probe sees of the wrappers, which are loaded only for a jemalloc that has no hooks. */
+/* What the probe sees of the wrappers, which are loaded for a profile, or if hooks are lacking. */
 #ifndef PLIM_INPROCESS_PROBE_FRONT_WRAPPERS_H
 #define PLIM_INPROCESS_PROBE_FRONT_WRAPPERS_H
 

@@ -1,6 +1,6 @@
 /*
  * Following every block. jemalloc's hooks cost nothing until they are installed, unlike wrappers
- * around malloc, which are therefore loaded only for a jemalloc that has none.
+ * around malloc, which are therefore loaded only for a jemalloc that has none, and for a profile.
  */
 #include "harness/inprocess/probe/allocator.h"
 #include "harness/inprocess/probe/front/wrappers.h"
@@ -75,12 +75,16 @@ static void on_resized(void *extra, int entry, void *block, size_t old_size, siz
     tell(watcher->made, block, size);
 }
 
+/* They are behind a jemalloc that is linked into the program. */
+static bool has_wrappers(void)
+{
+    const struct plim_range code = plim_allocator_code();
+    return plim_wrappers_install != NULL && code.end > code.start;
+}
+
 bool plim_allocator_can_watch(void)
 {
-    /* The wrappers are behind a jemalloc that is linked into the program. */
-    const struct plim_range code = plim_allocator_code();
-    return control_exists(HOOKS_CONTROL) ||
-           (plim_wrappers_install != NULL && code.end > code.start);
+    return has_wrappers() || control_exists(HOOKS_CONTROL);
 }
 
 static bool install_hooks(bool on)
@@ -98,7 +102,7 @@ const char *plim_allocator_watch(const struct plim_heap_watcher *wanted)
     static const struct plim_wrapper_hooks wrapper_hooks = {made, freeing};
     if (wanted != NULL)
         watcher = wanted;
-    if (plim_wrappers_install == NULL || control_exists(HOOKS_CONTROL))
+    if (!has_wrappers())
         return install_hooks(wanted != NULL) ? NULL : "jemalloc refused the allocation hooks";
     plim_wrappers_install(wanted != NULL ? &wrapper_hooks : NULL);
     return NULL;

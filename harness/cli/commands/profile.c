@@ -1,0 +1,50 @@
+#include "harness/cli/commands.h"
+#include "harness/measure/measure.h"
+#include "harness/sources/watch/profiler.h"
+#include "harness/util/interrupt.h"
+
+static int profile_main(struct plim_cli *cli)
+{
+    const struct plim_option none[] = {{0}};
+    if (!plim_cli_parse(cli, PLIM_TABLES(none)))
+        return cli->status;
+    if (cli->operands.words.count == 0)
+        return plim_cli_misuse(cli, "name the program to profile, after '--'");
+    if (!plim_cli_begin(cli))
+        return cli->status;
+
+    *PLIM_VEC_PUSH(&cli->operands.words) = NULL;
+    const struct plim_watch_options options = {
+        .argv = (const char *const *)cli->operands.words.items,
+        .reproduce = cli->report.command,
+        .driver = {.stdout_fd = plim_cli_workload_stdout(cli)},
+        .notes = &cli->report.notes,
+    };
+    const struct plim_plan plan = {
+        .timeout = cli->timeout,
+        .max_memory = cli->max_memory,
+        .config = &cli->config,
+    };
+    struct plim_profiler profiler;
+    plim_profiler_init(&profiler, &options);
+    plim_measure(&profiler.watch.source, &plan, &cli->report);
+    plim_interrupt_clear();
+    return plim_cli_finish(cli);
+}
+
+const struct plim_command plim_command_profile = {
+    .name = "profile",
+    .operands = "-- PROGRAM ...",
+    .summary = "Run a program once, and show where its memory is",
+    .details = "It follows every block of every process, and reports by line what was live at\n"
+               "the peak and at the end, how many allocations were made and how many were\n"
+               "temporary, and which variables hold the peak. There is no verdict: the status\n"
+               "is 0, or 2 if the program failed or could not be measured. Ctrl-C ends the\n"
+               "program and reports on it.\n"
+               "\n"
+               "  plimsoll profile --html heap.html -- ./convert big.xml\n"
+               "  plimsoll compare previous latest\n",
+    .takes = PLIM_TAKES_OUTPUTS | PLIM_TAKES_STORE | PLIM_TAKES_CONFIG | PLIM_TAKES_KEEPING |
+             PLIM_TAKES_LIMITS | PLIM_TAKES_PROGRAM,
+    .main = profile_main,
+};

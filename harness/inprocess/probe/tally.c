@@ -1,0 +1,262 @@
+#include "harness/inprocess/probe/tally.h"
+
+#include "harness/inprocess/probe/departed.h"
+#include "harness/inprocess/probe/ledger.h"
+#include "harness/inprocess/probe/modules.h"
+#include "harness/inprocess/probe/own.h"
+#include "harness/inprocess/probe/sites.h"
+
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    KNOWN_MODULE_LIMIT = 1024,
+    /* The heap has left its peak when it is down by one part in so many. */
+    PEAK_BREADTH = 32,
+    /*
+     * A look is repeated at a peak that is higher by one part in so many, so that all of them cost
+     * a few times the last. But after the heap has halved, a new peak may have other holders.
+     */
+    RISE_BETWEEN_LOOKS = 4,
+    RISE_AFTER_A_FALL = 16,
+};
+
+#define ROW_PLACES_BYTES (sizeof(uint32_t) << PLIM_SITE_BITS)
+
+static struct plim_tally *_Atomic tally;
+static atomic_bool look_is_due;
+
+/* The true peak takes one order of all changes. This guards the tally, and all below. */
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static struct books {
+    uint32_t *row_places; /* by site: where its row lies in the tally, or 0 */
+    int64_t looked_at;    /* the peak at the latest look, until the heap has halved */
+    uint64_t changes;
+    uint64_t stride; /* of the points, in changes; a power of two */
+    size_t departures;
+    size_t module_count;
+} books;
+static struct plim_range known_modules[KNOWN_MODULE_LIMIT];
+
+/* A block is temporary if freeing it is its thread's very next use of the heap. */
+static PLIM_THREAD_LOCAL uintptr_t latest_block;
+
+/* Counting it as the probe's own work keeps a signal handler that allocates out of the lock. */
+static void enter(void)
+{
+    plim_own_depth++;
+    pthread_mutex_lock(&lock);
+}
+
+static void leave(void)
+{
+    pthread_mutex_unlock(&lock);
+    plim_own_depth--;
+}
+
+/* Returns where `head` lies in the tally, or 0 if that is full. */
+static uint32_t append(enum plim_tally_kind kind, const void *head, size_t head_size,
+                       const void *tail, size_t tail_size)
+{
+    const struct plim_tally_entry entry = {kind, (uint32_t)(head_size + tail_size)};
+    const uint64_t start = tally->used;
+    const uint64_t end = start + plim_tally_entry_bytes(entry.size);
+    if (end > PLIM_TALLY_BYTES)
+        return 0;
+    void *at = mempcpy((unsigned char *)tally + start, &entry, sizeof entry);
+    memcpy(mempcpy(at, head, head_size), tail, tail_size);
+    atomic_store_explicit(&tally->used, end, memory_order_release);
+    return (uint32_t)(start + sizeof entry);
+}
+
+static void introduce_module(uintptr_t frame)
+{
+    for (size_t i = 0; i < books.module_count; i++) {
+        if (plim_range_holds(known_modules[i], frame))
+            return;
+    }
+    struct dl_phdr_info module;
+    if (!plim_modules_find(frame, &module))
+        return;
+    const struct plim_module_record record = plim_modules_describe(&module);
+    books.module_count %= KNOWN_MODULE_LIMIT;
+    known_modules[books.module_count++] = (struct plim_range){record.start, record.end};
+    if (module.dlpi_name[0] != '\0') /* the program itself was in the answer to HELLO */
+        append(PLIM_TALLY_MODULE, &record, sizeof record, module.dlpi_name,
+               strlen(module.dlpi_name));
+}
+
+static uint32_t add_row(uint32_t site)
+{
+    if (books.departures != plim_departed_count()) {
+        books.departures = plim_departed_count();
+        books.module_count = 0;
+    }
+    uintptr_t frames[PLIM_STACK_LIMIT];
+    const size_t depth = plim_sites_frames(site, frames);
+    for (size_t i = 0; i < depth; i++) {
+        frames[i] = plim_departed_original(frames[i]);
+        introduce_module(frames[i]);
+    }
+    const struct plim_tally_row row = {0};
+    return append(PLIM_TALLY_ROW, &row, sizeof row, frames, depth * sizeof *frames);
+}
+
+static struct plim_tally_row *row_of(uint32_t site)
+{
+    uint32_t *place = &books.row_places[site];
+    if (*place == 0)
+        *place = add_row(site);
+    if (*place == 0 || site == 0) {
+        tally->is_full = true;
+        *place = books.row_places[0];
+    }
+    return (struct plim_tally_row *)(void *)((unsigned char *)tally + *place);
+}
+
+static struct plim_tally_point point_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (struct plim_tally_point){(double)now.tv_sec + (double)now.tv_nsec / 1e9, tally->bytes};
+}
+
+/* A program may be over before plimsoll has looked once, so the probe draws the curve. */
+static void add_point(void)
+{
+    if (tally->point_count >= PLIM_TALLY_POINTS) {
+        for (size_t i = 0; i < PLIM_TALLY_POINTS / 2; i++)
+            tally->points[i] = tally->points[2 * i + 1];
+        tally->point_count = PLIM_TALLY_POINTS / 2;
+        books.stride *= 2;
+    }
+    tally->points[tally->point_count] = point_now();
+    tally->point_count++;
+}
+
+static struct plim_tally_row *change(uint32_t site, int64_t bytes, int64_t blocks)
+{
+    struct plim_tally *const all = tally;
+    struct plim_tally_row *row = row_of(site);
+    row->at_peak = plim_tally_at_peak(all, row);
+    row->peaks = all->peaks;
+    /* The site counts only whether it holds anything, which is all that a look asks of it. */
+    if (row->live.blocks == 0 || row->live.blocks + blocks == 0)
+        plim_sites_add(site, 0, blocks);
+    row->live.bytes += bytes;
+    row->live.blocks += blocks;
+    all->bytes += bytes;
+    if (all->bytes > all->peak.bytes) {
+        all->peaks++;
+        all->peak = point_now();
+        atomic_store_explicit(&look_is_due, all->bytes >= all->look_from, memory_order_relaxed);
+    } else if (all->bytes < books.looked_at / 2) {
+        all->look_from = books.looked_at + books.looked_at / RISE_AFTER_A_FALL;
+        books.looked_at = 0;
+    }
+    if ((++books.changes & (books.stride - 1)) == 0)
+        add_point();
+    return row;
+}
+
+void plim_tally_made(uintptr_t block, size_t size)
+{
+    if (tally == NULL)
+        return;
+    const struct plim_charge charge = {plim_sites_here(PLIM_RESOURCE_HEAP, 0), size};
+    const struct plim_charge stale = plim_ledger_exchange(block, charge);
+    latest_block = ~block; /* or it would seem to hold the block */
+    enter();
+    if (stale.amount != 0)
+        change(stale.site, -(int64_t)stale.amount, -1);
+    change(charge.site, (int64_t)size, 1)->allocations++;
+    leave();
+}
+
+void plim_tally_freed(uintptr_t block)
+{
+    if (tally == NULL)
+        return;
+    const struct plim_charge charge = plim_ledger_exchange(block, (struct plim_charge){0});
+    const bool is_temporary = latest_block == ~block;
+    latest_block = 0;
+    if (charge.amount == 0)
+        return;
+    enter();
+    change(charge.site, -(int64_t)charge.amount, -1)->temporaries += is_temporary;
+    leave();
+}
+
+bool plim_tally_wants_look(size_t falling_by)
+{
+    if (!atomic_load_explicit(&look_is_due, memory_order_relaxed))
+        return false;
+    enter();
+    const uint64_t fall = (uint64_t)(tally->peak.bytes - tally->bytes) + falling_by;
+    const bool wanted = fall > (uint64_t)tally->peak.bytes / PEAK_BREADTH || tally->look_now;
+    leave();
+    return wanted;
+}
+
+bool plim_tally_claim_look(void)
+{
+    enter();
+    const bool claimed = atomic_exchange(&look_is_due, false);
+    books.looked_at = tally->peak.bytes;
+    tally->look_from = books.looked_at + books.looked_at / RISE_BETWEEN_LOOKS;
+    tally->look_now = false;
+    leave();
+    return claimed;
+}
+
+static int receive_descriptor(int socket)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    int fd = -1;
+    if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) > 0 &&
+        CMSG_FIRSTHDR(&message) != NULL)
+        memcpy(&fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof fd);
+    return fd;
+}
+
+const char *plim_tally_receive(int socket)
+{
+    const int fd = receive_descriptor(socket);
+    if (fd < 0)
+        return "it has no descriptor to spare";
+    void *shared = plim_pages_map(PLIM_TALLY_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+    books = (struct books){.row_places = plim_pages_get(ROW_PLACES_BYTES), .stride = 1};
+    if (shared == MAP_FAILED || books.row_places == NULL)
+        return "it has too little address space for the profile's tables; raise ulimit -v";
+    madvise(shared, PLIM_TALLY_BYTES, MADV_DONTDUMP);
+    enter();
+    tally = shared;
+    books.row_places[0] = add_row(0);
+    leave();
+    return NULL;
+}
+
+bool plim_tally_is_kept(void)
+{
+    return tally != NULL;
+}
+
+void plim_tally_drop(void)
+{
+    plim_pages_put(atomic_exchange(&tally, NULL), PLIM_TALLY_BYTES);
+    plim_pages_put(books.row_places, ROW_PLACES_BYTES);
+    books.row_places = NULL;
+    look_is_due = false;
+    lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+}

@@ -1,0 +1,24 @@
+/* Keeps the tally of tally_protocol.h. Unless it says otherwise, any thread may call anything. */
+#ifndef PLIM_INPROCESS_PROBE_TALLY_H
+#define PLIM_INPROCESS_PROBE_TALLY_H
+
+#include "harness/inprocess/probe/tally_protocol.h"
+
+#include <stddef.h>
+
+/* Maps the memory whose descriptor comes next on `socket`. Returns NULL, or why it could not. */
+const char *plim_tally_receive(int socket);
+bool plim_tally_is_kept(void);
+/* Call it in a forked child, which must not write to its parent's. */
+void plim_tally_drop(void);
+
+/* These do nothing unless it is kept. */
+void plim_tally_made(uintptr_t block, size_t size);
+void plim_tally_freed(uintptr_t block);
+
+/* Whether the heap is at a peak that plimsoll should see, and would leave it by such a fall. */
+bool plim_tally_wants_look(size_t falling_by);
+/* After that: true for one of the threads that were told so, which is to let plimsoll look. */
+bool plim_tally_claim_look(void);
+
+#endif

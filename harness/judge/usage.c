@@ -1,0 +1,26 @@
+#include "harness/judge/usage.h"
+
+#include "harness/model/usage.h"
+#include "harness/util/units.h"
+
+#include <math.h>
+
+bool plim_usage_conclude(struct plim_result *result)
+{
+    const struct plim_recording *recording = &result->recording;
+    if (!plim_is_profile(recording))
+        return false;
+    for (uint32_t i = 0; i < recording->series.count; i++)
+        *PLIM_VEC_PUSH(&result->judgements) = (struct plim_judgement){
+            i, PLIM_PROFILED, PLIM_KIND_UNKNOWN, NAN, NAN, NAN, NAN, NAN, NAN};
+    if (recording->ending == PLIM_ENDING_FAILED) {
+        plim_result_conclude(result, PLIM_ERROR, "%s", recording->ending_cause);
+        return true;
+    }
+    plim_result_conclude(result, PLIM_PROFILED, "The heap peaked at %s, and ended at %s.",
+                         plim_show_bytes(plim_usage_total(recording, PLIM_METRIC_PEAK)).text,
+                         plim_show_bytes(plim_usage_total(recording, PLIM_METRIC_END)).text);
+    if (recording->ending != PLIM_ENDING_COMPLETE)
+        plim_strings_add(&result->notes, "%s", recording->ending_cause);
+    return true;
+}

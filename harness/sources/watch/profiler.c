@@ -1,0 +1,254 @@
+/*
+ * A profiled process calls only twice over: for its tally, and at a peak that is worth a look.
+ * All else is read from the tally, while it runs and after it has ended.
+ */
+#include "harness/sources/watch/profiler.h"
+
+#include "harness/sources/watch/fitness.h"
+#include "harness/sources/watch/parts.h"
+#include "harness/util/interrupt.h"
+#include "harness/util/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NAMESAKES_KEPT = 4,            /* a build runs its compiler a thousand times */
+    LEAST_LOOKED_BYTES = 16 << 10, /* the C library's own buffers come to nearly this */
+    SAMPLES_PER_DOUBLING = 16,
+    REST_PER_WORK = 10, /* samples, and looks that cannot wait, each keep to a tenth of the time */
+};
+static const double round_seconds = 0.02;
+static const double census_seconds = 0.25;
+/* A heap that stays at its peak for so long may end by a signal, which leaves no time to look. */
+static const double patience_seconds = 0.5;
+
+static void note_unmeasured(struct plim_profiler *profiler, const char *name, const char *cause)
+{
+    char *sentence = plim_format("%s %s.", name, cause);
+    bool known = false;
+    PLIM_VEC_EACH(char *const, other, &profiler->unmeasured)
+        known |= strcmp(*other, sentence) == 0;
+    if (!known)
+        plim_strings_add(&profiler->unmeasured, "%s", sentence);
+    free(sentence);
+}
+
+/* The least of those of that name, if there are as many as are kept; otherwise NULL. */
+static struct plim_profiled *weakest_namesake(const struct plim_profiler *profiler,
+                                              const char *name)
+{
+    struct plim_profiled *weakest = NULL;
+    size_t count = 0;
+    PLIM_VEC_EACH(struct plim_profiled, kept, &profiler->ended) {
+        if (strcmp(kept->subject->name, name) == 0 &&
+            (count++ == 0 || kept->peak_bytes < weakest->peak_bytes))
+            weakest = kept;
+    }
+    return count >= NAMESAKES_KEPT ? weakest : NULL;
+}
+
+static struct plim_profiled *find_running(const struct plim_profiler *profiler,
+                                          const struct plim_subject *subject)
+{
+    PLIM_VEC_EACH(struct plim_profiled, profiled, &profiler->running) {
+        if (profiled->subject == subject)
+            return profiled;
+    }
+    return NULL;
+}
+
+static bool give_tally(struct plim_profiler *profiler, struct plim_subject *subject)
+{
+    if (!plim_subject_greet(subject))
+        return false;
+    subject->target.client = NULL; /* the loop has nothing to ask it */
+    const struct plim_profiled *rival = weakest_namesake(profiler, subject->name);
+    const int64_t look_from = rival != NULL && rival->peak_bytes > LEAST_LOOKED_BYTES
+                                  ? rival->peak_bytes
+                                  : LEAST_LOOKED_BYTES;
+    struct plim_profiled profiled = {subject, .sample_due = plim_now() + round_seconds,
+                                     .look_due = plim_now() + patience_seconds};
+    struct plim_error err;
+    const int rc = plim_tally_open(&profiled.reader, &subject->client, look_from, &err);
+    if (rc == 0)
+        *PLIM_VEC_PUSH(&profiler->running) = profiled;
+    else
+        plim_tally_fini(&profiled.reader);
+    return plim_subject_went_well(subject, rc, &err);
+}
+
+static bool look(struct plim_profiled *profiled)
+{
+    const double began = plim_now();
+    struct plim_error err;
+    const int rc = plim_tally_look(&profiled->reader, &err);
+    profiled->look_due = plim_now() + fmax(REST_PER_WORK * (plim_now() - began), patience_seconds);
+    return plim_subject_went_well(profiled->subject, rc, &err);
+}
+
+static void take_call(struct plim_watch *watch, struct plim_subject *subject)
+{
+    struct plim_profiler *profiler = (struct plim_profiler *)watch;
+    struct plim_profiled *profiled = find_running(profiler, subject);
+    if (plim_subject_read_mark(subject) &&
+        (profiled != NULL ? look(profiled) : give_tally(profiler, subject)))
+        plim_subject_resume(subject, 0);
+}
+
+static void sample(struct plim_profiled *profiled)
+{
+    const double began = plim_now();
+    struct plim_tally *tally = profiled->reader.tally;
+    tally->look_now = began >= profiled->look_due;
+    if (began < profiled->sample_due)
+        return;
+    plim_tally_sample(&profiled->reader);
+    profiled->sample_due =
+        plim_now() + fmax(REST_PER_WORK * (plim_now() - began),
+                          (began - profiled->reader.began) / SAMPLES_PER_DOUBLING);
+}
+
+/* Takes the subject. One that will not be reported is not even symbolized. */
+static void retire(struct plim_profiler *profiler, struct plim_profiled profiled, double ended)
+{
+    struct plim_profiled *rival = weakest_namesake(profiler, profiled.subject->name);
+    profiled.peak_bytes = profiled.reader.tally->peak.bytes;
+    const bool is_kept = rival == NULL || profiled.peak_bytes > rival->peak_bytes;
+    if (is_kept)
+        plim_tally_conclude(&profiled.reader, ended);
+    plim_tally_fini(&profiled.reader);
+    profiler->left_out += rival != NULL;
+    if (rival != NULL)
+        plim_subject_destroy(is_kept ? rival->subject : profiled.subject);
+    if (is_kept)
+        *(rival != NULL ? rival : PLIM_VEC_PUSH(&profiler->ended)) = profiled;
+}
+
+/* A process that has closed its connection may still be running, and writing to its tally. */
+static void retire_ended(struct plim_profiler *profiler, bool all)
+{
+    struct plim_process_table *processes = &profiler->watch.processes;
+    const double now = plim_now();
+    size_t kept = 0;
+    for (size_t i = 0; i < processes->subjects.count; i++) {
+        struct plim_subject *subject = processes->subjects.items[i];
+        struct plim_profiled *found = find_running(profiler, subject);
+        if (!all && !subject->ended &&
+            (subject->state == PLIM_SUBJECT_LINKED || plim_process_lives(&subject->process))) {
+            processes->subjects.items[kept++] = subject;
+        } else if (found != NULL) {
+            const struct plim_profiled profiled = *found;
+            *found = profiler->running.items[--profiler->running.count];
+            retire(profiler, profiled, now);
+        } else {
+            if (subject->cause != NULL)
+                note_unmeasured(profiler, subject->name, subject->cause);
+            plim_subject_destroy(subject);
+        }
+    }
+    processes->subjects.count = kept;
+}
+
+/* A static program, say, never calls. */
+static void find_unfit(struct plim_profiler *profiler)
+{
+    const double began = plim_now();
+    struct plim_process_tree tree = plim_process_tree_of(profiler->watch.processes.reaper);
+    PLIM_VEC_EACH(const struct plim_process, process, &tree) {
+        const char *cause = plim_fitness_of_process(process->pid);
+        if (cause != NULL)
+            note_unmeasured(profiler, process->name, cause);
+    }
+    free(tree.items);
+    profiler->census_due = plim_now() + fmax(REST_PER_WORK * (plim_now() - began), census_seconds);
+}
+
+static void run_round(struct plim_source *source, struct plim_loop *loop, uint64_t ops)
+{
+    (void)ops;
+    struct plim_profiler *profiler = (struct plim_profiler *)source;
+    plim_watch_serve_marks(&profiler->watch, fmin(plim_now() + round_seconds, loop->deadline),
+                           take_call);
+    retire_ended(profiler, false);
+    PLIM_VEC_EACH(struct plim_profiled, profiled, &profiler->running)
+        sample(profiled);
+    if (plim_now() >= fmax(profiler->census_due, loop->started + census_seconds))
+        find_unfit(profiler);
+}
+
+static int by_falling_peak(const void *left, const void *right)
+{
+    const struct plim_profiled *a = left;
+    const struct plim_profiled *b = right;
+    const int order = (a->peak_bytes < b->peak_bytes) - (a->peak_bytes > b->peak_bytes);
+    return order != 0 ? order : strcmp(a->subject->name, b->subject->name);
+}
+
+static void add_results(struct plim_profiler *profiler)
+{
+    struct plim_strings *notes = profiler->watch.options.notes;
+    struct plim_strings names = {0};
+    qsort(profiler->ended.items, profiler->ended.count, sizeof *profiler->ended.items,
+          by_falling_peak);
+    PLIM_VEC_EACH(const struct plim_profiled, profiled, &profiler->ended) {
+        plim_watch_label(profiled->subject, &names);
+        plim_subject_finish(profiled->subject, NULL);
+        plim_subject_destroy(profiled->subject);
+    }
+    plim_strings_fini(&names);
+    PLIM_VEC_EACH(char *const, sentence, &profiler->unmeasured)
+        plim_strings_add(notes, "%s", *sentence);
+    if (profiler->left_out > 0)
+        plim_strings_add(notes,
+                         "Of processes with one name, the %d with the highest peaks are shown; "
+                         "that leaves out %zu.",
+                         NAMESAKES_KEPT, profiler->left_out);
+}
+
+static char *why_nothing_was_profiled(const struct plim_profiler *profiler)
+{
+    if (profiler->unmeasured.count > 0)
+        return plim_strdup(profiler->unmeasured.items[0]);
+    const char *cause = profiler->watch.loop->cause;
+    return plim_loop_has_failed(profiler->watch.loop)
+               ? plim_strdup(cause)
+               : plim_format("No process connected to plimsoll. %s", cause != NULL ? cause : "");
+}
+
+static void stop(struct plim_source *source, struct plim_loop *loop)
+{
+    struct plim_profiler *profiler = (struct plim_profiler *)source;
+    struct plim_watch *watch = &profiler->watch;
+    plim_process_table_hang_up(&watch->processes);
+    plim_reaper_stop(&watch->reaper);
+    retire_ended(profiler, true);
+    /* A shell's profile must not pass for that of the program which it could not measure. */
+    if (profiler->unmeasured.count > 0 && !plim_loop_has_failed(loop)) {
+        bool only_wrappers = true;
+        PLIM_VEC_EACH(const struct plim_profiled, profiled, &profiler->ended)
+            only_wrappers &= profiled->subject->is_wrapper;
+        if (only_wrappers)
+            plim_loop_end(loop, PLIM_ENDING_FAILED, "%s", profiler->unmeasured.items[0]);
+    }
+    if (profiler->ended.count > 0)
+        add_results(profiler);
+    else
+        plim_watch_add_failure(watch, why_nothing_was_profiled(profiler));
+
+    plim_process_table_fini(&watch->processes);
+    plim_reaper_fini(&watch->reaper);
+    plim_strings_fini(&profiler->unmeasured);
+    free(profiler->running.items);
+    free(profiler->ended.items);
+}
+
+void plim_profiler_init(struct plim_profiler *profiler, const struct plim_watch_options *options)
+{
+    *profiler = (struct plim_profiler){0};
+    plim_watch_init(&profiler->watch, options);
+    profiler->watch.profiles = true;
+    profiler->watch.source.round = run_round;
+    profiler->watch.source.stop = stop;
+}

@@ -1,0 +1,30 @@
+/* A program that is run once for a profile of its heap, as a source. It is a watch in all else. */
+#ifndef PLIM_SOURCES_WATCH_PROFILER_H
+#define PLIM_SOURCES_WATCH_PROFILER_H
+
+#include "harness/sources/watch/tally.h"
+#include "harness/sources/watch/watch.h"
+
+/* A process that has a tally, or had one. */
+struct plim_profiled {
+    struct plim_subject *subject;
+    struct plim_tally_reader reader; /* all zeroes once it has ended */
+    int64_t peak_bytes;              /* once it has ended */
+    double sample_due;               /* on plim_now(), like the next */
+    double look_due;
+};
+
+/* It must stay where it is. Once it has been measured there is nothing to release. */
+struct plim_profiler {
+    struct plim_watch watch;
+    PLIM_VEC(struct plim_profiled) running;
+    PLIM_VEC(struct plim_profiled) ended;
+    size_t left_out;                /* processes that many namesakes outdid */
+    struct plim_strings unmeasured; /* a sentence on each kind of process */
+    double census_due;
+};
+
+/* Of the options, `argv`, `reproduce`, `notes` and the driver's `stdout_fd` count. */
+void plim_profiler_init(struct plim_profiler *profiler, const struct plim_watch_options *options);
+
+#endif

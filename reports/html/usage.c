@@ -1,0 +1,68 @@
+/* The tables of a profile: its lines, and what holds its peak. */
+#include "reports/usage.h"
+#include "reports/html/section.h"
+#include "reports/html/table.h"
+#include "reports/markup.h"
+
+#include <stdlib.h>
+
+enum {
+    TOP = 20, /* lines, by each metric */
+    MAX_RETAINERS = 20,
+};
+
+static void write_line(const struct plim_section *section, struct plim_table *table,
+                       const struct plim_usage_line *line, size_t number)
+{
+    plim_html_site_cell(section, "line", number, line->stack, NULL);
+    for (enum plim_metric metric = 0; metric < PLIM_METRIC_COUNT; metric++)
+        plim_table_amount(table, plim_metric_terms[metric].unit, line->values[metric]);
+    plim_table_end_row(table);
+}
+
+void plim_html_lines(const struct plim_section *section)
+{
+    static const size_t top[PLIM_METRIC_COUNT] = {TOP, TOP, TOP, TOP};
+    struct plim_usage_lines lines = plim_usage_lines(&section->result->recording, top);
+    plim_html_heading(section, "lines", "By line");
+    fputs("<p class=\"aside\">The top lines by each column. An allocation is temporary if freeing "
+          "it is its thread's next use of the heap. Open a row for its source and stack.</p>\n",
+          section->out);
+    struct plim_table table = {
+        .out = section->out,
+        .headings = {"Site", "At peak", "At the end", "Allocations", "Temporary"},
+    };
+    plim_table_begin(&table);
+    for (size_t i = 0; i < lines.count; i++)
+        write_line(section, &table, &lines.items[i], i + 1);
+    plim_table_end(&table);
+    plim_html_not_shown(section->out, lines.all, lines.count, "smaller line");
+    free(lines.items);
+}
+
+void plim_html_retainers(const struct plim_section *section)
+{
+    const struct plim_result *result = section->result;
+    struct plim_retainers retainers = plim_usage_retainers(&result->recording);
+    if (retainers.count == 0)
+        return;
+    plim_html_heading(section, "retainers", "What holds the peak");
+    plim_markup(section->out,
+                "<p class=\"aside\">Each root with the largest part of what it retains, %s. A "
+                "block that several reach counts for the nearest.</p>\n",
+                plim_phrase_look(result, &retainers).text);
+    struct plim_table table = {.out = section->out, .headings = {"Root", "Retains", "Share"}};
+    plim_table_begin(&table);
+    for (size_t i = 0; i < retainers.count && i < MAX_RETAINERS; i++) {
+        const struct plim_retainer *retainer = &retainers.items[i];
+        plim_markup(section->out, "<tr><td><code>%s</code><br><small>%s</small></td>",
+                    plim_phrase_retainer(section->report, result, retainer).text,
+                    plim_phrase_retained(section->report, result, retainer).text);
+        plim_table_amount(&table, PLIM_UNIT_BYTES, retainer->bytes);
+        plim_table_share(&table, retainer->bytes / retainers.bytes);
+        plim_table_end_row(&table);
+    }
+    plim_table_end(&table);
+    plim_html_not_shown(section->out, retainers.count, MAX_RETAINERS, "smaller root");
+    free(retainers.items);
+}

@@ -1,0 +1,115 @@
+/* A profile: its totals, its top lines and what holds its peak; or how it differs from another. */
+#include "reports/usage.h"
+#include "reports/selection.h"
+#include "reports/sparkline.h"
+#include "reports/terminal/parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_ROWS = 8,
+    MAX_RETAINERS = 5,
+};
+
+static struct plim_phrase line_of(const struct plim_terminal *term,
+                                  const struct plim_result *result, uint32_t stack)
+{
+    return plim_phrase_frame(term->report, plim_stacks_blamed(&result->recording.stacks, stack));
+}
+
+static void say_row(const struct plim_terminal *term, const double values[PLIM_METRIC_COUNT],
+                    const char *name)
+{
+    fputc(' ', term->out);
+    for (enum plim_metric metric = 0; metric < PLIM_METRIC_COUNT; metric++)
+        plim_say(term, PLIM_PLAIN, " %11s",
+                 plim_phrase_amount(plim_metric_terms[metric].unit, values[metric]).text);
+    plim_say(term, PLIM_PLAIN, "  %s\n", name);
+}
+
+static void say_lines(const struct plim_terminal *term, const struct plim_result *result)
+{
+    static const size_t top[PLIM_METRIC_COUNT] = {MAX_ROWS, 2, 4, 2};
+    fputc('\n', term->out);
+    plim_say(term, PLIM_BOLD, "  %11s %11s %11s %11s\n", "at peak", "at the end", "allocations",
+             "temporary");
+    double totals[PLIM_METRIC_COUNT];
+    for (enum plim_metric metric = 0; metric < PLIM_METRIC_COUNT; metric++)
+        totals[metric] = plim_usage_total(&result->recording, metric);
+    say_row(term, totals, "in all");
+
+    struct plim_usage_lines lines = plim_usage_lines(&result->recording, top);
+    PLIM_VEC_EACH(const struct plim_usage_line, line, &lines)
+        say_row(term, line->values, line_of(term, result, line->stack).text);
+    plim_say_rest(term, lines.all, lines.count, "smaller line");
+    free(lines.items);
+}
+
+static void say_retainers(const struct plim_terminal *term, const struct plim_result *result)
+{
+    struct plim_retainers retainers = plim_usage_retainers(&result->recording);
+    if (retainers.count > 0) {
+        fputc('\n', term->out);
+        plim_say(term, PLIM_BOLD, "  What holds the peak");
+        plim_say(term, PLIM_FAINT, ", %s\n", plim_phrase_look(result, &retainers).text);
+    }
+    for (size_t i = 0; i < retainers.count && i < MAX_RETAINERS; i++) {
+        const struct plim_retainer *retainer = &retainers.items[i];
+        plim_say(term, PLIM_PLAIN, "  %11s %5s  %s\n",
+                 plim_phrase_amount(PLIM_UNIT_BYTES, retainer->bytes).text,
+                 plim_phrase_percent(retainer->bytes / retainers.bytes).text,
+                 plim_phrase_retainer(term->report, result, retainer).text);
+        plim_say(term, PLIM_FAINT, "  %19s%s\n", "",
+                 plim_phrase_retained(term->report, result, retainer).text);
+    }
+    free(retainers.items);
+}
+
+static void say_changes(const struct plim_terminal *term, const struct plim_result *result,
+                        enum plim_metric metric)
+{
+    const struct plim_metric_terms *terms = &plim_metric_terms[metric];
+    size_t count = 0;
+    PLIM_VEC_EACH(const struct plim_site, site, &result->sites) {
+        if (strcmp(site->series, terms->series) != 0 || count++ >= MAX_ROWS)
+            continue;
+        if (count == 1) {
+            fputc('\n', term->out);
+            plim_say(term, PLIM_BOLD, "  %11s %11s %11s  %s, by function\n", "change", "before",
+                     "after", terms->label);
+        }
+        plim_say(term, site->amount > site->baseline ? PLIM_RED : PLIM_GREEN, "  %11s",
+                 plim_phrase_change(terms->unit, site->amount - site->baseline).text);
+        plim_say(term, PLIM_PLAIN, " %11s %11s  %s\n",
+                 plim_phrase_amount(terms->unit, site->baseline).text,
+                 plim_phrase_amount(terms->unit, site->amount).text,
+                 line_of(term, result, site->stack).text);
+    }
+    plim_say_rest(term, count, count < MAX_ROWS ? count : MAX_ROWS, "smaller change");
+}
+
+static void say_difference(const struct plim_terminal *term, const struct plim_result *result)
+{
+    fputc('\n', term->out);
+    PLIM_VEC_EACH(const struct plim_comparison, comparison, &result->comparisons)
+        plim_say(term, PLIM_PLAIN, "  %s: %s → %s (%s)\n", comparison->figure,
+                 plim_phrase_amount(comparison->unit, comparison->baseline).text,
+                 plim_phrase_amount(comparison->unit, comparison->current).text,
+                 plim_phrase_difference(comparison).text);
+    say_changes(term, result, PLIM_METRIC_PEAK);
+    say_changes(term, result, PLIM_METRIC_ALLOCATIONS);
+}
+
+void plim_say_usage(const struct plim_terminal *term, const struct plim_result *result)
+{
+    if (result->comparisons.count > 0) {
+        say_difference(term, result);
+        return;
+    }
+    const struct plim_series *heap = plim_recording_find(&result->recording, PLIM_HEAP_BYTES);
+    if (heap != NULL)
+        plim_say(term, PLIM_CYAN, "  %s\n", plim_sparkline(heap).text);
+    say_lines(term, result);
+    say_retainers(term, result);
+}

@@ -1,0 +1,53 @@
+#include "reports/usage.h"
+
+#include "reports/stays.h"
+
+#include <ctype.h>
+
+enum {
+    NAME_ROOM = 160
+};
+
+struct plim_phrase plim_phrase_metric(enum plim_metric metric)
+{
+    const char *label = plim_metric_terms[metric].label;
+    return plim_phrase("%c%s", toupper((unsigned char)label[0]), label + 1);
+}
+
+struct plim_phrase plim_phrase_retainer(const struct plim_report *report,
+                                        const struct plim_result *result,
+                                        const struct plim_retainer *retainer)
+{
+    const struct plim_path *path = &result->recording.reachability.paths.items[retainer->path];
+    if (path->root == PLIM_ROOT_CYCLE)
+        return plim_phrase("lost, in cycles");
+    if (path->root == PLIM_ROOT_LOST)
+        return plim_phrase("lost: nothing points to them");
+    if (path->root == PLIM_ROOT_UNKNOWN || path->steps.count == 0)
+        return plim_phrase("not known");
+    return plim_phrase("%s (%s)", plim_shortened(path->steps.items[0].name, NAME_ROOM).text,
+                       plim_phrase_root(report, path).text);
+}
+
+struct plim_phrase plim_phrase_retained(const struct plim_report *report,
+                                        const struct plim_result *result,
+                                        const struct plim_retainer *retainer)
+{
+    const struct plim_recording *recording = &result->recording;
+    const char *expression = recording->reachability.paths.items[retainer->path].expression;
+    const struct plim_phrase way = plim_shortened(expression, NAME_ROOM);
+    if (retainer->stack == PLIM_NO_STACK)
+        return way;
+    return plim_phrase(
+        "%s%sfrom %s", way.text, way.text[0] != '\0' ? ", " : "",
+        plim_phrase_frame(report, plim_stacks_blamed(&recording->stacks, retainer->stack)).text);
+}
+
+struct plim_phrase plim_phrase_look(const struct plim_result *result,
+                                    const struct plim_retainers *retainers)
+{
+    const double peak = plim_usage_total(&result->recording, PLIM_METRIC_PEAK);
+    return plim_phrase("as seen with the heap at %s, %s of the peak",
+                       plim_phrase_amount(PLIM_UNIT_BYTES, retainers->bytes).text,
+                       plim_phrase_percent(retainers->bytes / peak).text);
+}

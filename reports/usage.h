@@ -1,0 +1,22 @@
+/* The words for a profile. */
+#ifndef PLIM_REPORTS_USAGE_H
+#define PLIM_REPORTS_USAGE_H
+
+#include "harness/model/usage.h"
+#include "reports/wording.h"
+
+/* "Peak heap" */
+struct plim_phrase plim_phrase_metric(enum plim_metric metric);
+/* The root of its path: "sessions (global, cache.c:8)", or "lost, in cycles". */
+struct plim_phrase plim_phrase_retainer(const struct plim_report *report,
+                                        const struct plim_result *result,
+                                        const struct plim_retainer *retainer);
+/* The largest part of what it retains: "sessions->buckets[]->value, from put (cache.c:41)". */
+struct plim_phrase plim_phrase_retained(const struct plim_report *report,
+                                        const struct plim_result *result,
+                                        const struct plim_retainer *retainer);
+/* "as seen with the heap at 1.4 MiB, 91% of the peak" */
+struct plim_phrase plim_phrase_look(const struct plim_result *result,
+                                    const struct plim_retainers *retainers);
+
+#endif
