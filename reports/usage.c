@@ -25,6 +25,8 @@ struct plim_phrase plim_phrase_retainer(const struct plim_report *report,
         return plim_phrase("lost: nothing points to them");
     if (path->root == PLIM_ROOT_UNKNOWN || path->steps.count == 0)
         return plim_phrase("not known");
+    if (path->steps.items[0].name[0] == '(') /* it has no name, and is described already */
+        return plim_phrase("%s", path->steps.items[0].name);
     return plim_phrase("%s (%s)", plim_shortened(path->steps.items[0].name, NAME_ROOM).text,
                        plim_phrase_root(report, path).text);
 }

@@ -1,5 +1,6 @@
 /* A profile: its totals, its top lines and what holds its peak; or how it differs from another. */
 #include "reports/usage.h"
+#include "harness/model/owner.h"
 #include "reports/selection.h"
 #include "reports/sparkline.h"
 #include "reports/terminal/parts.h"
@@ -10,12 +11,18 @@
 enum {
     MAX_ROWS = 8,
     MAX_RETAINERS = 5,
+    CALL_ROOM = 60,
 };
 
 static struct plim_phrase line_of(const struct plim_terminal *term,
                                   const struct plim_result *result, uint32_t stack)
 {
-    return plim_phrase_frame(term->report, plim_stacks_blamed(&result->recording.stacks, stack));
+    const struct plim_stacks *stacks = &result->recording.stacks;
+    const struct plim_frame *call = plim_stacks_call(stacks, stack);
+    return plim_phrase("%s%s%s",
+                       plim_phrase_frame(term->report, plim_stacks_blamed(stacks, stack)).text,
+                       call != NULL ? ", in " : "",
+                       call != NULL ? plim_shortened(call->function, CALL_ROOM).text : "");
 }
 
 static void say_row(const struct plim_terminal *term, const double values[PLIM_METRIC_COUNT],

@@ -1,5 +1,5 @@
 /*
- * A profiled process calls only twice over: for its tally, and at a peak that is worth a look.
+ * A profiled process calls only to get its tally, and at a peak that is worth a look.
  * All else is read from the tally, while it runs and after it has ended.
  */
 #include "harness/sources/watch/profiler.h"
@@ -217,6 +217,20 @@ static char *why_nothing_was_profiled(const struct plim_profiler *profiler)
                : plim_format("No process connected to plimsoll. %s", cause != NULL ? cause : "");
 }
 
+/* A shell's profile must not pass for that of the program which it could not measure. */
+static void weigh_wrappers(const struct plim_profiler *profiler, struct plim_loop *loop)
+{
+    bool only_wrappers = profiler->ended.count > 0 && !plim_loop_has_failed(loop);
+    PLIM_VEC_EACH(const struct plim_profiled, profiled, &profiler->ended)
+        only_wrappers &= profiled->subject->is_wrapper;
+    if (only_wrappers && profiler->unmeasured.count > 0)
+        plim_loop_end(loop, PLIM_ENDING_FAILED, "%s", profiler->unmeasured.items[0]);
+    else if (only_wrappers)
+        plim_strings_add(profiler->watch.options.notes,
+                         "Only shells and their helpers were profiled. If they ran something else, "
+                         "profile that directly, to learn why it cannot be measured.");
+}
+
 static void stop(struct plim_source *source, struct plim_loop *loop)
 {
     struct plim_profiler *profiler = (struct plim_profiler *)source;
@@ -224,14 +238,7 @@ static void stop(struct plim_source *source, struct plim_loop *loop)
     plim_process_table_hang_up(&watch->processes);
     plim_reaper_stop(&watch->reaper);
     retire_ended(profiler, true);
-    /* A shell's profile must not pass for that of the program which it could not measure. */
-    if (profiler->unmeasured.count > 0 && !plim_loop_has_failed(loop)) {
-        bool only_wrappers = true;
-        PLIM_VEC_EACH(const struct plim_profiled, profiled, &profiler->ended)
-            only_wrappers &= profiled->subject->is_wrapper;
-        if (only_wrappers)
-            plim_loop_end(loop, PLIM_ENDING_FAILED, "%s", profiler->unmeasured.items[0]);
-    }
+    weigh_wrappers(profiler, loop);
     if (profiler->ended.count > 0)
         add_results(profiler);
     else
