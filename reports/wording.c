@@ -2,6 +2,7 @@
 
 #include "harness/model/names.h"
 #include "harness/model/owner.h"
+#include "harness/model/usage.h"
 #include "harness/util/text.h"
 #include "harness/util/units.h"
 #include "reports/selection.h"
@@ -184,6 +185,8 @@ struct plim_phrase plim_phrase_limit(const struct plim_result *result)
 
 const char *plim_whole_of(const struct plim_result *result, const struct plim_site *site)
 {
+    if (plim_is_profile(&result->recording))
+        return "all the changes";
     if (!isnan(site->baseline))
         return "the increase";
     if (plim_site_retains(result, site))
@@ -197,7 +200,8 @@ struct plim_phrase plim_phrase_site(const struct plim_result *result, const stru
     const struct plim_phrase amount = plim_phrase_amount(unit, site->amount);
     struct plim_phrase size = plim_phrase_rate(unit, site->per_op, site->per_second);
     if (!isnan(site->baseline))
-        size = plim_phrase("%s in this function, up from %s", amount.text,
+        size = plim_phrase("%s in this function, %s from %s", amount.text,
+                           site->amount < site->baseline ? "down" : "up",
                            plim_phrase_amount(unit, site->baseline).text);
     else if (plim_site_retains(result, site))
         size = plim_phrase("%s kept at rest", amount.text);
