@@ -125,7 +125,7 @@ struct plim_samples plim_sample_blocks(const struct plim_search *search,
         struct stratum *stratum = stratum_of(search, cohorts, sites, block, &overdue);
         const double size = (double)plim_graph_size(graph, block);
         const double hits = stratum != NULL ? pass(stratum, size, all_bytes, &random) : 0;
-        if (hits > 0)
+        if (stratum != NULL && hits > 0)
             *PLIM_VEC_PUSH(&samples) =
                 (struct plim_sample){block, overdue, hits * stratum->bytes / stratum->samples,
                                      hits * stratum->blocks / stratum->samples};
