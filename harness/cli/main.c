@@ -14,11 +14,18 @@ static const struct plim_command *const commands[] = {
 static void print_usage(FILE *out)
 {
     fputs("Usage: plimsoll COMMAND [OPTION ...] [OPERAND ...]\n\n"
-          "Finds heap and timers that keep growing, and names the line.\n\nCommands:\n",
+          "Finds heap and timers that keep growing, names the line that made them, and\n"
+          "says why the memory stays.\n\n"
+          "Commands:\n",
           out);
     for (size_t i = 0; i < PLIM_LEN(commands); i++)
         fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nExit status: 0 steady, 1 a finding, 2 bad usage or not measured, 3 inconclusive.\n"
+    fputs("\n"
+          "Where to start:\n"
+          "  plimsoll watch --drive ./load.sh -- ./server    does this server leak?\n"
+          "  plimsoll profile -- ./program                   where is its memory?\n"
+          "  plimsoll run workqueue/resync --fault no-done   see a finding\n\n"
+          "Exit status: 0 steady, 1 a finding, 2 bad usage or not measured, 3 inconclusive.\n"
           "'plimsoll COMMAND --help' shows a command's options, and '--version' the version.\n",
           out);
 }

@@ -141,7 +141,7 @@ static int compare(struct plim_cli *cli)
 const struct plim_command plim_command_compare = {
     .name = "compare",
     .operands = "A B",
-    .summary = "Hold stored run B to the figures of stored run A",
+    .summary = "Compare two stored runs, and fail if B uses more memory than A",
     .details = "Each is a run's number, 'latest' or 'previous'; a branch or a commit, for its\n"
                "latest run on a clean tree; or the path of another store. A takes the place of a\n"
                "baseline. Lock contention is shown before and after, and decides nothing.\n"

@@ -116,12 +116,12 @@ const struct plim_command plim_command_watch = {
     .name = "watch",
     .operands = "-- PROGRAM ...",
     .summary = "Run an unmodified program, and fail if anything keeps growing",
-    .details = "A round is one run of --drive, one period of --every, or, with neither, ends\n"
-               "where the program calls plim_mark_round(). Without --rounds or --for there are\n"
-               "60, and up to 480 while more could change the verdict; marks go on until the\n"
-               "program exits. Each long-lived process is judged. The program is then stopped\n"
-               "with SIGTERM. Ctrl-C ends the run and judges what it has seen.\n"
-               "\n"
+    .details = "It starts the program and takes a sample after each round. A round is one run of\n"
+               "the --drive command, or one wait of --every. With neither, the program ends each\n"
+               "round by calling plim_mark_round(), and the run lasts until it exits. Otherwise,\n"
+               "without --rounds or --for, there are 60 rounds, and up to 480 if the verdict is\n"
+               "not yet clear. Each long-lived process is judged, and then the program is sent\n"
+               "SIGTERM. Ctrl-C ends the run and judges what it has seen.\n\n"
                "  plimsoll watch --drive './load 1000' --ops-per-round 1000 -- ./server\n"
                "  plimsoll watch --every 10s --for 8h -- ./server\n"
                "  plimsoll watch -- ./test-with-marks\n"

@@ -120,13 +120,14 @@ static void find_paths(struct plim_look *look, struct plim_cohort *cohorts,
 
     if (has_unknown(found) && look->pause.failure != 0)
         plim_recording_note(look->client->recording,
-                            "Some blocks may be lost or held: the program's threads could not be "
-                            "stopped to read their registers (ptrace: %s).",
+                            "It is not known whether some blocks are lost or held: the program's "
+                            "threads could not be stopped to read their registers (ptrace: %s).",
                             strerror(look->pause.failure));
     else if (has_unknown(found))
-        plim_recording_note(look->client->recording,
-                            "Some blocks may be lost or held: this jemalloc does not show where "
-                            "the blocks lie that were not followed.");
+        plim_recording_note(
+            look->client->recording,
+            "It is not known whether some blocks are lost or held: this jemalloc does not list all "
+            "its blocks, so some could not be searched for pointers.");
 }
 
 /* Returns the channel's failure, and leaves that of reading in `*unreadable`. */

@@ -101,7 +101,7 @@ bool plim_watch_pause(struct plim_watch *watch, double seconds)
                            fmin(plim_now() + seconds, watch->loop->deadline)) == 0 &&
         plim_watch_goes_on(watch))
         plim_loop_end(watch->loop, PLIM_ENDING_FAILED,
-                      "The process that keeps the program was killed.");
+                      "Plimsoll's helper process, which is the program's parent, was killed.");
     return plim_watch_goes_on(watch);
 }
 
