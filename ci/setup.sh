@@ -15,8 +15,8 @@ packages_for() {
             libicu-dev
         ;;
     test)
-        echo g++ clang make git file dpkg-dev libcmocka-dev valgrind sqlite3 openssl libuv1-dev \
-            libevent-dev libev-dev libsystemd-dev \
+        echo g++ clang make git file dpkg-dev libcmocka-dev libgtest-dev catch2 \
+            valgrind sqlite3 openssl libuv1-dev libevent-dev libev-dev libsystemd-dev \
             libglib2.0-dev libxml2-utils cmark-gfm libgoogle-perftools4 groff-base \
             patch curl python3 heaptrack
         ;;
@@ -32,8 +32,16 @@ packages_for() {
     esac
 }
 
+# Since Debian 13 many libraries have t64 after their name. apt finds them by the old one.
 is_installed() {
-    [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
+    grep -qx installed < <(dpkg-query --show --showformat '${db:Status-Status}\n' "$1"{,t64} 2>&1)
+}
+
+# Runs apt-get as root, through sudo if need be.
+apt_as_root() {
+    local become=()
+    ((EUID == 0)) || become=(sudo)
+    "${become[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@" >&2
 }
 
 # install_packages GROUP...: installs what is missing, or names it and stops.
@@ -50,16 +58,12 @@ install_packages() {
         done
     done
     ((${#missing[@]} > 0)) || return 0
-    if (($(id -u) != 0)) || ! command -v apt-get >/dev/null; then
+    echo "Installing ${missing[*]}" >&2
+    if ! apt_as_root update || ! apt_as_root install --no-install-recommends "${missing[@]}"; then
         echo "Packages are missing. Install them as root, and run this again:" >&2
         echo "  apt-get install --no-install-recommends ${missing[*]}" >&2
         exit 2
     fi
-    echo "Installing ${missing[*]}" >&2
-    {
-        apt-get update -qq &&
-            DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
-    } >&2 || exit 2
 }
 
 # unpack_servers PACKAGE...: puts their programs on the PATH, from the build folder. Installing
@@ -74,7 +78,7 @@ unpack_servers() {
         echo "Unpacking $package in ${servers#"$root"/}" >&2
         (
             cd "$servers" &&
-                { apt-cache show "$package" &>/dev/null || apt-get update -qq; } &&
+                { apt-cache show "$package" &>/dev/null || apt_as_root update; } &&
                 apt-get download -qq "$package" &&
                 dpkg-deb --extract "$package"_*.deb . &&
                 rm "$package"_*.deb &&

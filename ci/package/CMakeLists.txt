@@ -57,15 +57,18 @@ plim_pkg_config(plimsoll "Scenarios and assertions for Plimsoll, which finds hea
 plim_pkg_config(plimsoll-queues "A workqueue, a FIFO and a scheduling queue" "")
 plim_pkg_config(plimsoll-queues-instrumented "Plimsoll's queues, with hooks for its probe" "")
 
-# The manual page, from the program's own help.
-add_custom_command(
-  OUTPUT plimsoll.1
-  COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/manual.sh" "$<TARGET_FILE:plimsoll>"
-          "${CMAKE_CURRENT_SOURCE_DIR}/plimsoll.1.in" plimsoll.1
-  DEPENDS plimsoll manual.sh plimsoll.1.in
-  VERBATIM)
-add_custom_target(plimsoll-manual ALL DEPENDS plimsoll.1)
-install(FILES "${CMAKE_CURRENT_BINARY_DIR}/plimsoll.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+# The manual page, from the program's own help, which a cross build cannot run.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(
+    OUTPUT plimsoll.1
+    COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/manual.sh" "$<TARGET_FILE:plimsoll>"
+            "${CMAKE_CURRENT_SOURCE_DIR}/plimsoll.1.in" plimsoll.1
+    DEPENDS plimsoll manual.sh plimsoll.1.in
+    VERBATIM)
+  add_custom_target(plimsoll-manual ALL DEPENDS plimsoll.1)
+  install(FILES "${CMAKE_CURRENT_BINARY_DIR}/plimsoll.1"
+          DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   include(Debian.cmake)

@@ -31,3 +31,4 @@ add_dependencies(plim_recipes plimsoll ${fixtures})
 
 plim_test(reach-test SOURCES reach_test.c LINK plim_recipes DEPENDS keepers)
 plim_bench(holders-bench SOURCES ../bench/holders.c LINK plim_recipes)
+target_compile_definitions(holders-bench PRIVATE PLIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
