@@ -68,9 +68,10 @@ static void the_library_is_versioned_and_exports_only_its_headers(void **state)
     assert_contains(plim_test_expect(0, "readelf -d p/" PLIM_LIBDIR "/libplimsoll.so").out,
                     "soname: [libplimsoll.so.0]");
     const char *declared =
-        plim_test_expect(0, "cd p/include/plimsoll && sed -nE "
-                            "'s/^[a-z].*[ *](plim_[a-z_]+)\\(.*/\\1/p' plimsoll.h steady.h "
-                            "cmocka.h | sort")
+        plim_test_expect(
+            0, "cd p/include/plimsoll && sed -nE "
+               "'/^typedef/d; s/^[a-z].*[ *](plim_[a-z_]+)\\(.*/\\1/p' plimsoll.h steady.h "
+               "cmocka.h workers.h | sort")
             .out;
     assert_contains(declared, "plim_run_param\n");
     assert_string_equal(plim_test_expect(0, "nm -D --defined-only --format=just-symbols "
@@ -83,7 +84,7 @@ static void each_header_compiles_alone(void **state)
 {
     (void)state;
     plim_test_need("c++");
-    plim_test_expect(0, "for header in plimsoll marks steady cmocka; do "
+    plim_test_expect(0, "for header in plimsoll marks workers steady cmocka; do "
                         "for cc in 'cc -std=c99 -xc' 'c++ -std=c++11 -xc++'; do "
                         "echo \"#include <plimsoll/$header.h>\" | $cc -Ip/include -Wall -Wextra "
                         "-Wpedantic -Werror -fsyntax-only - || exit; done; done");
