@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -107,6 +108,11 @@ const char *plim_libunwind_load(void)
     code = plim_modules_library_at((uintptr_t)trace);
     accessors_of(*space)->access_mem = access_memory;
     dlinfo(library, RTLD_DI_TLS_MODID, &variables.module);
+#if defined(__aarch64__)
+    /* unw_backtrace() goes astray at a signed return address. glibc's, by libgcc, does not. */
+    if ((getauxval(AT_HWCAP) & HWCAP_PACA) != 0)
+        trace = dlsym(RTLD_NEXT, "backtrace");
+#endif
     backtrace = __extension__(int (*)(void **, int)) trace;
     return NULL;
 }
