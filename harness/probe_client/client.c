@@ -102,7 +102,7 @@ int plim_client_hello(struct plim_client *client, struct plim_error *err)
         client->recording->allocator =
             plim_format("jemalloc %.*s", (int)strcspn(version, "-"), version);
         free(version);
-        if (!client->hello.samples_heap)
+        if (!client->hello.samples_heap && !client->is_profiled)
             plim_recording_note(client->recording,
                                 "There is no sampled profile of the whole heap, as this jemalloc "
                                 "was built without profiling or is older than 5.3. The totals and "

@@ -52,6 +52,7 @@ struct plim_client {
     struct plim_recording *recording;
     struct plim_symbols *symbols;
     bool runs_freely; /* its threads are not at rest while it is sampled; the owner sets it */
+    bool is_profiled; /* sampling is off on purpose; likewise */
 
     /* The latest of each that the probe sent. */
     struct plim_hello_record hello;

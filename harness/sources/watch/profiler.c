@@ -61,6 +61,7 @@ static struct plim_profiled *find_running(const struct plim_profiler *profiler,
 
 static bool give_tally(struct plim_profiler *profiler, struct plim_subject *subject)
 {
+    subject->client.is_profiled = true;
     if (!plim_subject_greet(subject))
         return false;
     subject->target.client = NULL; /* the loop has nothing to ask it */

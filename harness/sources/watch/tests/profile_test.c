@@ -33,6 +33,7 @@ static void every_figure_is_right_however_it_ends(void **state)
     for (size_t i = 0; i < PLIM_LEN(endings); i++) {
         json_t *result = first_result(report_of(0, PROFILE PHASES " %s", endings[i]));
         assert_string_equal(plim_test_string(result, "verdict"), "profiled");
+        assert_null(plim_test_find(result, "notes"));
         assert_near(plim_test_number(result, "profile/peak_bytes"), PEAK_BYTES, 0);
         assert_near(plim_test_number(result, "series/heap_bytes/peak"), PEAK_BYTES, 0);
         assert_near(plim_test_number(result, "profile/end_bytes"), 128000, 0);
