@@ -1,5 +1,6 @@
 #include "reports/selection.h"
 
+#include "harness/model/names.h"
 #include "harness/model/usage.h"
 #include "harness/util/text.h"
 
@@ -209,11 +210,12 @@ const char *plim_holder_of(const struct plim_result *result, const struct plim_s
     return holder;
 }
 
-/* The program that runs scenarios, or the library of the assertion. */
+/* The program that runs scenarios, or the library and the headers of the assertion. */
 static bool drives_workloads(const struct plim_frame *frame)
 {
+    static const char *const headers[] = {"*/plimsoll/steady.h", "*/plimsoll/gtest.h", NULL};
     const char *module = plim_frame_module(frame);
-    return plim_frame_in_host(frame) ||
+    return plim_frame_in_host(frame) || plim_name_listed(headers, frame->file) ||
            (module != NULL && plim_text_starts_with(module, "libplimsoll.so"));
 }
 

@@ -44,6 +44,7 @@ static void googletest_fails_one_test_at_the_lambdas_line(void **state)
     const char *output =
         plim_test_expect(1, "'" GTEST "' --gtest_filter='Table.*' --gtest_output=xml:out.xml").out;
     assert_contains(output, "passed: 0");
+    assert_lacks(output, "include/plimsoll");
     assert_contains(output, "OK ] Table.Twin");
     assert_blames(plim_test_read("out.xml"), "gtest.cc", "gtest");
 }
