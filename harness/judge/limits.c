@@ -5,14 +5,17 @@
 
 /*
  * A program at its limit reads a little below it: what one request holds is free again by the
- * sample, and a limit that is worked out from others is known to about a hundredth.
+ * sample, and a limit that is worked out from others is known to about a hundredth. Under
+ * a sandbox's small limit, a program that has most of it to spare is not there.
  */
 static const double held_in_passing = 8;
+static const double most_in_passing = 0.25; /* of the limit */
 static const double limit_error = 0.01;
 
 static bool is_at_limit(const struct plim_series *series, double value)
 {
-    return value >= series->limit * (1 - limit_error) - held_in_passing;
+    const double in_passing = fmin(held_in_passing, most_in_passing * series->limit);
+    return value >= series->limit * (1 - limit_error) - in_passing;
 }
 
 /* The straight line of a rise that took too few samples for a trend. */

@@ -37,6 +37,7 @@ static void a_series_that_its_limit_stops_is_growing(void **state)
         {"a leak that is there in three samples", at_once_1000, 1024, PLIM_GROWING},
         {"at the limit throughout", always_1000, 1024, PLIM_INCONCLUSIVE},
         {"a burst that touches it", burst_of_1000, 1024, PLIM_STEADY},
+        {"a sandbox with room to spare", nothing, 28, PLIM_STEADY},
     };
     (void)state;
     for (size_t i = 0; i < PLIM_LEN(cases); i++) {
