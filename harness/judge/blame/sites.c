@@ -296,6 +296,18 @@ static struct plim_profile up_to_fall(const struct plim_profile *profile,
     return head;
 }
 
+/* A line's rate is that of the rise. The rounds after something stopped it would only thin it. */
+static const struct plim_snapshot *end_of_rise(const struct plim_profile *profile,
+                                               const struct plim_finding *finding)
+{
+    const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
+    if (!finding->stopped_by_limit)
+        return last;
+    const struct plim_snapshot *end =
+        plim_snapshot_up_to(profile, finding->trend.axis, finding->trend.to, PLIM_PHASE_LOAD);
+    return end == plim_profile_first(profile, PLIM_PHASE_LOAD) && end != last ? end + 1 : end;
+}
+
 void plim_sites_find(struct plim_context *context)
 {
     PLIM_VEC_EACH(struct plim_finding, finding, &context->findings) {
@@ -312,7 +324,8 @@ void plim_sites_find(struct plim_context *context)
         if (finding->burst != NULL)
             blame_retention(context, finding, profile);
         else if (finding->trend.course == PLIM_COURSE_TOO_SHORT || finding->stopped_by_limit)
-            add_difference(context, finding, profile, first != last ? first : NULL, last);
+            add_difference(context, finding, profile, first != last ? first : NULL,
+                           end_of_rise(profile, finding));
         else
             blame_growth(context, finding, &head);
         if (context->result->sites.count > sites_before)

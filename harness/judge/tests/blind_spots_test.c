@@ -53,6 +53,17 @@ static void a_series_that_its_limit_stops_is_growing(void **state)
     }
 }
 
+static void a_line_that_leaks_up_to_a_limit_has_all_the_blame(void **state)
+{
+    struct plim_result *result = *state;
+    add_series(result, PLIM_FDS, 20, 1, until_1000)->limit = 1024;
+    add_replay(result, PLIM_FDS, (const struct line[]){{"leak", until_1000, 1}, {0}}, RUN_OPS);
+    judge(result);
+    assert_string_equal(site_function(result, 0), "leak");
+    assert_near(result->sites.items[0].share, 1, 0.01);
+    assert_near(result->sites.items[0].per_op, 1.0 / 40, 1e-3);
+}
+
 static void a_blind_spot_bars_a_pass_or_is_named_but_never_hides_a_finding(void **state)
 {
     static const struct {
@@ -194,6 +205,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_series_that_its_limit_stops_is_growing),
+        RESULT_TEST(a_line_that_leaks_up_to_a_limit_has_all_the_blame),
         cmocka_unit_test(a_blind_spot_bars_a_pass_or_is_named_but_never_hides_a_finding),
         cmocka_unit_test(rounds_without_load_do_not_count_towards_a_pass),
         RESULT_TEST(a_failure_in_the_extension_keeps_a_finding_and_bars_a_pass),
