@@ -96,7 +96,8 @@ bool plim_process_table_await(struct plim_process_table *processes, struct plim_
             break;
     }
     /* It has probably called exec(). The next census finds whatever it has become. */
-    subject->ended = subject->state == PLIM_SUBJECT_CUT_OFF && plim_now() >= deadline;
+    if (subject->state == PLIM_SUBJECT_CUT_OFF && plim_now() >= deadline)
+        end(subject);
     return false;
 }
 
