@@ -88,10 +88,13 @@ static void sample(struct plim_attachment *attachment, struct plim_loop *loop)
     plim_loop_observe(loop, &attachment->target, moment, &unused);
 }
 
+/* Only its parent learns how it ended. A job may finish, but a server under load should stay. */
 static void end_load(struct plim_loop *loop, int rc, const struct plim_error *err)
 {
+    const bool driven = ((const struct plim_attachment *)loop->source)->driver.command != NULL;
     if (rc == -ECANCELED)
-        plim_loop_end(loop, PLIM_ENDING_CUT_SHORT, "The process ended after %s of the rounds.",
+        plim_loop_end(loop, driven ? PLIM_ENDING_FAILED : PLIM_ENDING_CUT_SHORT,
+                      "The process ended after %s of the rounds.",
                       plim_show_number(loop->at.rounds).text);
     else if (rc < 0 && rc != -EINTR)
         plim_loop_end(loop, PLIM_ENDING_FAILED, "The load failed: %s.", err->message);

@@ -139,6 +139,12 @@ static void a_running_process_is_judged_from_proc_and_left_alone(void **state)
     assert_contains(ATTACHED(1, "descriptors", "--drive \"" PROGRAM "drive\""),
                     "until its limit of 200 stops it");
     assert_contains(ATTACHED(2, "sound", "--every 1ms"), "No load ran");
+    assert_contains(plim_test_expect(2, "WORKLOAD=sound " PROGRAM "serve >/dev/null 2>&1 & "
+                                        "plimsoll watch --no-store --pid $! --ready \"" PROGRAM
+                                        "drive\" --drive \"[ \\$PLIMSOLL_ROUND != 20 ] || "
+                                        "{ kill -9 $!; sleep 60; }; " PROGRAM "drive\"")
+                        .out,
+                    "The process ended after 19");
     assert_contains(plim_test_expect(2, "plimsoll watch --pid 2147483647").out, "No such process");
 }
 
