@@ -16,6 +16,7 @@ struct plim_finding {
     bool hidden;           /* its total does not show the growth that a line's own series does */
     bool excused;          /* its growth is within a budget or allowed */
     bool stopped_by_limit; /* and its trend is that of the rise to there */
+    bool stopped_by_load;  /* the same, where the load gave out in the extension */
     double released; /* the share of its worst line's holdings that the drain gave back, or NAN */
     const struct plim_budget *exceeded;
 
@@ -39,8 +40,13 @@ struct plim_finding *plim_context_find(const struct plim_context *context, const
 const struct plim_finding *plim_context_first(const struct plim_context *context,
                                               enum plim_verdict verdict);
 
+/* A view of the points up to then. */
+struct plim_series plim_series_until(const struct plim_series *series, double seconds);
+
 /* The steps of a judgement, in their order. */
 
+/* Replaces the trend of a series that grew for as long as the load lasted, if that was as asked. */
+void plim_load_end_apply(struct plim_finding *finding, const struct plim_recording *recording);
 /* Replaces the trend of a series that its limit has stopped. */
 void plim_limit_apply(struct plim_finding *finding, struct plim_caution caution);
 /* Marks a heap that keeps what a burst brought. */

@@ -51,6 +51,7 @@ static struct plim_finding examine(const struct plim_recording *recording, uint3
                                    .counts = counts(series),
                                    .sensitivity = NAN,
                                    .released = NAN};
+    plim_load_end_apply(&finding, recording);
     plim_limit_apply(&finding, caution);
     const struct plim_trend trend = finding.trend;
     finding.judgement = (struct plim_judgement){position,

@@ -1,4 +1,4 @@
-/* A series that rises until a limit stops it has not levelled off. */
+/* A series that rises until a limit stops it, or the load gives out, has not levelled off. */
 #include "harness/judge/context.h"
 
 #include <math.h>
@@ -64,4 +64,26 @@ void plim_limit_apply(struct plim_finding *finding, struct plim_caution caution)
             line_between(finding->trend, (struct plim_point){0, 0, series->before}, points[0]);
     else
         finding->trend.course = PLIM_COURSE_UNCLEAR;
+}
+
+struct plim_series plim_series_until(const struct plim_series *series, double seconds)
+{
+    struct plim_series head = *series;
+    while (head.points.count > 0 && head.points.items[head.points.count - 1].seconds > seconds)
+        head.points.count--;
+    return head;
+}
+
+void plim_load_end_apply(struct plim_finding *finding, const struct plim_recording *recording)
+{
+    PLIM_VEC_EACH(const struct plim_blind_spot, spot, &recording->blind_spots) {
+        if (spot->kind != PLIM_BLIND_EXTENSION)
+            continue;
+        const struct plim_series loaded = plim_series_until(finding->series, spot->since);
+        const struct plim_trend trend = plim_trend_of_series(recording, &loaded);
+        if (trend.course == PLIM_COURSE_GROWING) {
+            finding->trend = trend;
+            finding->stopped_by_load = true;
+        }
+    }
 }

@@ -117,10 +117,7 @@ static bool is_level_until(const struct plim_context *context, double seconds)
     PLIM_VEC_EACH(const struct plim_finding, finding, &context->findings) {
         if (!finding->counts || finding->excused || finding->trend.course == PLIM_COURSE_TOO_SHORT)
             continue;
-        struct plim_series loaded = *finding->series;
-        while (loaded.points.count > 0 &&
-               loaded.points.items[loaded.points.count - 1].seconds > seconds)
-            loaded.points.count--;
+        const struct plim_series loaded = plim_series_until(finding->series, seconds);
         const enum plim_course course = plim_trend_of_series(context->recording, &loaded).course;
         if (loaded.points.count * 2 < finding->series->points.count ||
             course == PLIM_COURSE_TOO_SHORT || course >= PLIM_COURSE_UNCLEAR)
@@ -138,6 +135,7 @@ static enum plim_verdict best_despite(const struct plim_context *context,
     case PLIM_BLIND_PROCESSES:
         return PLIM_STEADY;
     case PLIM_BLIND_ROUNDS:
+    case PLIM_BLIND_EXTENSION:
         return is_level_until(context, spot->since) ? PLIM_STEADY : PLIM_INCONCLUSIVE;
     case PLIM_BLIND_SERIES:
     case PLIM_BLIND_STACKS:

@@ -30,6 +30,7 @@ enum plim_blindness {
     PLIM_BLIND_SERIES,    /* something that may be growing: a column or a gauge that was not read */
     PLIM_BLIND_STACKS,    /* the closer look at something suspect failed */
     PLIM_BLIND_ROUNDS,    /* the load stopped arriving */
+    PLIM_BLIND_EXTENSION, /* the same, but only after the rounds that were asked for */
     PLIM_BLIND_WORKLOAD,  /* no load arrived at all, or only shells were measured */
 };
 

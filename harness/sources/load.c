@@ -140,8 +140,10 @@ plim_load_missing(const struct plim_usage_log *log, const struct plim_loop *loop
         since--;
     if (since > last - least)
         return without_load(NULL);
+    /* Without a driver, a program that falls quiet may just have finished warming up. */
+    const bool as_asked = driven && loop->extending && since->round >= loop->plan->length.rounds;
     return (struct plim_blind_spot){
-        PLIM_BLIND_ROUNDS,
+        as_asked ? PLIM_BLIND_EXTENSION : PLIM_BLIND_ROUNDS,
         plim_format(
             "The load stopped arriving: the program was idle in the last %s of the %s rounds.",
             plim_show_number(last->round - since->round).text, plim_show_number(last->round).text),

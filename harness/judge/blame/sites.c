@@ -296,12 +296,17 @@ static struct plim_profile up_to_fall(const struct plim_profile *profile,
     return head;
 }
 
+static bool was_stopped(const struct plim_finding *finding)
+{
+    return finding->stopped_by_limit || finding->stopped_by_load;
+}
+
 /* A line's rate is that of the rise. The rounds after something stopped it would only thin it. */
 static const struct plim_snapshot *end_of_rise(const struct plim_profile *profile,
                                                const struct plim_finding *finding)
 {
     const struct plim_snapshot *last = plim_profile_last(profile, PLIM_PHASE_LOAD);
-    if (!finding->stopped_by_limit)
+    if (!was_stopped(finding))
         return last;
     const struct plim_snapshot *end =
         plim_snapshot_up_to(profile, finding->trend.axis, finding->trend.to, PLIM_PHASE_LOAD);
@@ -323,7 +328,7 @@ void plim_sites_find(struct plim_context *context)
         const struct plim_profile head = up_to_fall(profile, &finding->trend);
         if (finding->burst != NULL)
             blame_retention(context, finding, profile);
-        else if (finding->trend.course == PLIM_COURSE_TOO_SHORT || finding->stopped_by_limit)
+        else if (finding->trend.course == PLIM_COURSE_TOO_SHORT || was_stopped(finding))
             add_difference(context, finding, profile, first != last ? first : NULL,
                            end_of_rise(profile, finding));
         else

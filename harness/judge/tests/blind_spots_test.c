@@ -132,6 +132,21 @@ static void a_failure_in_the_extension_keeps_a_finding_and_bars_a_pass(void **st
     assert_true(has_note(&result->notes, "It crashed."));
 }
 
+static void a_load_that_gives_out_in_the_extension_keeps_a_finding(void **state)
+{
+    struct plim_result *result = *state;
+    add_series(result, PLIM_HEAP_BYTES, 1e6, 48, until_1000);
+    add_replay(result, PLIM_HEAP_BYTES, (const struct line[]){{"leak", until_1000, 48}, {0}},
+               RUN_OPS);
+    plim_recording_blind_spot(&result->recording, PLIM_BLIND_EXTENSION, "No load.")->since =
+        0.4 * RUN_OPS / 1000;
+    judge(result);
+    assert_int_equal(result->verdict, PLIM_GROWING);
+    assert_string_equal(site_function(result, 0), "leak");
+    assert_near(result->sites.items[0].share, 1, 0.01);
+    assert_true(has_note(&result->notes, "No load."));
+}
+
 static void a_rise_before_the_end_of_warm_up_is_inconclusive(void **state)
 {
     struct plim_result *result = *state;
@@ -205,6 +220,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_series_that_its_limit_stops_is_growing),
+        RESULT_TEST(a_load_that_gives_out_in_the_extension_keeps_a_finding),
         RESULT_TEST(a_line_that_leaks_up_to_a_limit_has_all_the_blame),
         cmocka_unit_test(a_blind_spot_bars_a_pass_or_is_named_but_never_hides_a_finding),
         cmocka_unit_test(rounds_without_load_do_not_count_towards_a_pass),

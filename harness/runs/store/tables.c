@@ -21,13 +21,11 @@ static const char *const endings[] = {[PLIM_ENDING_COMPLETE] = "complete",
                                       [PLIM_ENDING_EXTENSION_FAILED] = "extension-failed",
                                       [PLIM_ENDING_SHORT_LIVED] = "short-lived",
                                       NULL};
-static const char *const blindnesses[] = {[PLIM_BLIND_DETAIL] = "detail",
-                                          [PLIM_BLIND_PROCESSES] = "processes",
-                                          [PLIM_BLIND_SERIES] = "series",
-                                          [PLIM_BLIND_STACKS] = "stacks",
-                                          [PLIM_BLIND_ROUNDS] = "rounds",
-                                          [PLIM_BLIND_WORKLOAD] = "workload",
-                                          NULL};
+static const char *const blindnesses[] = {
+    [PLIM_BLIND_DETAIL] = "detail",     [PLIM_BLIND_PROCESSES] = "processes",
+    [PLIM_BLIND_SERIES] = "series",     [PLIM_BLIND_STACKS] = "stacks",
+    [PLIM_BLIND_ROUNDS] = "rounds",     [PLIM_BLIND_EXTENSION] = "extension",
+    [PLIM_BLIND_WORKLOAD] = "workload", NULL};
 static const char *const verdicts[] = {[PLIM_STEADY] = "steady",
                                        [PLIM_INCONCLUSIVE] = "inconclusive",
                                        [PLIM_GROWING] = "growing",

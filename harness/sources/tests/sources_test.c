@@ -101,6 +101,9 @@ static void a_load_that_stops_arriving_earns_no_pass(void **state)
                             "\"[ \\$PLIMSOLL_ROUND -gt 4 ] || " PROGRAM "drive\" " PROGRAM "serve")
             .out;
     assert_contains(out, "The load stopped arriving");
+    /* All the 60 rounds that were asked for had load, and grew. */
+    plim_test_expect(1, "WORKLOAD=leak plimsoll watch --no-store --drive "
+                        "\"[ \\$PLIMSOLL_ROUND -gt 62 ] || " PROGRAM "drive\" " PROGRAM "serve");
 }
 
 static void workers_that_are_replaced_are_judged(void **state)
