@@ -106,6 +106,20 @@ static void a_load_that_stops_arriving_earns_no_pass(void **state)
                         "\"[ \\$PLIMSOLL_ROUND -gt 62 ] || " PROGRAM "drive\" " PROGRAM "serve");
 }
 
+static void a_process_that_is_killed_in_the_extension_keeps_its_finding(void **state)
+{
+    (void)state;
+    /* The server is an orphan, and the driver does not mind its death, so the run goes on. */
+    plim_test_write("drive",
+                    "[ $PLIMSOLL_ROUND != 62 ] || kill -9 $(cat pid)\n" PROGRAM "drive || true\n");
+    assert_contains(plim_test_expect(1,
+                                     "WORKLOAD=leak plimsoll watch --no-store --drive '. ./drive' "
+                                     "--ready '[ -S socket ]' sh -c \"(" PROGRAM
+                                     "serve & echo \\$! >pid); exec sleep 600\"")
+                        .out,
+                    "killed by SIGKILL");
+}
+
 static void workers_that_are_replaced_are_judged(void **state)
 {
     (void)state;
@@ -209,6 +223,7 @@ int main(void)
         IN_SCRATCH(a_run_that_was_ended_at_a_ceiling_is_growing_when_compared),
         IN_SCRATCH(gauges_that_multiply_up_to_the_limit_are_growing),
         IN_SCRATCH(a_load_that_stops_arriving_earns_no_pass),
+        IN_SCRATCH(a_process_that_is_killed_in_the_extension_keeps_its_finding),
         IN_SCRATCH(workers_that_are_replaced_are_judged),
         IN_SCRATCH(a_pass_counts_the_children_that_it_did_not_judge),
         IN_SCRATCH(a_running_process_is_judged_from_proc_and_left_alone),

@@ -20,9 +20,18 @@ static int by_birth(const void *left, const void *right)
     return (a->image > b->image) - (a->image < b->image);
 }
 
+/* Trouble after all the rounds that were asked for does not erase what those showed. */
+static enum plim_ending failure_of(const struct plim_subject *subject)
+{
+    const struct plim_loop *loop = subject->options->loop;
+    return loop->extending && (double)subject->target.samples >= loop->plan->length.rounds
+               ? PLIM_ENDING_EXTENSION_FAILED
+               : PLIM_ENDING_FAILED;
+}
+
 static void end_unmeasured(struct plim_subject *subject)
 {
-    plim_recording_end(&subject->target.result.recording, PLIM_ENDING_FAILED, "%s %s.",
+    plim_recording_end(&subject->target.result.recording, failure_of(subject), "%s %s.",
                        subject->name,
                        subject->cause != NULL ? subject->cause : "never connected to plimsoll");
 }
@@ -37,10 +46,10 @@ static void set_ending(const struct plim_watch *watch, struct plim_subject *subj
         end_unmeasured(subject);
     } else if (status != 0 && !plim_loop_has_failed(loop)) {
         char *how = plim_child_describe(status);
-        plim_recording_end(recording, PLIM_ENDING_FAILED, "%s %s.", subject->name, how);
+        plim_recording_end(recording, failure_of(subject), "%s %s.", subject->name, how);
         free(how);
     } else if (plim_subject_confinement(subject) != NULL) {
-        plim_recording_end(recording, PLIM_ENDING_FAILED, "%s %s.", subject->name,
+        plim_recording_end(recording, failure_of(subject), "%s %s.", subject->name,
                            plim_subject_confinement(subject));
     } else if (loop->ending != PLIM_ENDING_COMPLETE) {
         return;
