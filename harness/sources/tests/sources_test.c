@@ -192,6 +192,8 @@ static void nothing_that_a_scenario_or_a_driver_starts_outlives_the_run(void **s
     (void)state;
     plim_test_expect(0, "WORKLOAD=daemon plimsoll run " SCENARIO);
     expect_no_daemon_left();
+    plim_test_expect(0, "WORKLOAD=daemon plimsoll watch --timeout 2m " PROGRAM "marks");
+    expect_no_daemon_left();
 
     /* The daemon of the first round is still there for the later ones. */
     plim_test_write(

@@ -8,6 +8,7 @@
 
 static const double census_seconds = 0.5;
 static const double silence_seconds = 10;
+static const double leftover_seconds = 5; /* for what a program leaves behind to begin marking */
 
 enum {
     SAMPLES_PER_DOUBLING = 128
@@ -49,6 +50,7 @@ static void take_mark(struct plim_watch *watch, struct plim_subject *subject)
     if (!plim_subject_read_mark(subject))
         return;
     watch->options.on_silence = NULL;
+    watch->daemon_marks = watch->reaper.news->program_succeeded;
     loop->at.rounds = rounds_done(watch);
     const struct plim_moment moment = {PLIM_PHASE_LOAD, (double)subject->marked.ops,
                                        plim_now() - loop->started};
@@ -83,6 +85,19 @@ void plim_watch_serve_marks(struct plim_watch *watch, double until,
     free(fds);
 }
 
+/* Helpers that a test fails to stop may never end. A daemon's workers may come at any time. */
+static bool only_leftovers_live(const struct plim_watch *watch)
+{
+    bool any_judged = false;
+    PLIM_SUBJECTS_EACH(subject, &watch->processes) {
+        if (subject->target.samples > 0 && !subject->ended)
+            return false;
+        any_judged |= subject->target.samples > 0 &&
+                      plim_process_table_is_long_lived(&watch->processes, subject);
+    }
+    return any_judged && watch->reaper.news->program_succeeded && !watch->daemon_marks;
+}
+
 void plim_watch_take_marks(struct plim_watch *watch)
 {
     struct plim_loop *loop = watch->loop;
@@ -94,6 +109,10 @@ void plim_watch_take_marks(struct plim_watch *watch)
         watch->processes.round++;
         plim_process_table_census(&watch->processes, false);
         watch->census_at = plim_now();
+        if (!only_leftovers_live(watch))
+            watch->marking_at = watch->census_at;
+        else if (watch->census_at > watch->marking_at + leftover_seconds)
+            plim_loop_end(loop, PLIM_ENDING_COMPLETE, "The program exited with status 0.");
     }
     loop->at.rounds = rounds_done(watch);
     if (watch->options.on_silence != NULL && plim_now() > loop->started + silence_seconds) {

@@ -55,6 +55,8 @@ static void note_death(const struct duty *duty, pid_t pid, int status)
 {
     struct plim_reaper_news *news = duty->news;
     news->last_status = status;
+    if (status == 0 && pid == duty->program)
+        news->program_succeeded = true;
     if (status == 0)
         return;
     news->deaths[news->death_count % PLIM_DEATHS_KEPT].pid = pid;

@@ -27,7 +27,9 @@ struct plim_watch {
     struct plim_usage_log usage; /* of all the processes together */
     bool profiles;               /* it is part of a profiler */
     bool listens;
-    double census_at; /* the latest, under marks */
+    double census_at;  /* the latest, under marks */
+    double marking_at; /* the latest census at which more marks were to be expected */
+    bool daemon_marks; /* a mark has come since the first process exited */
     struct plim_strings journal_names;
 };
 
