@@ -1,4 +1,4 @@
-/* The JSON that other programs read. docs/formats.md describes it; a field is never taken back. */
+/* The JSON that other programs read, as in docs/reference.md. A field is never taken back. */
 #include "harness/model/owner.h"
 #include "harness/model/usage.h"
 #include "reports/json_values.h"

@@ -1,4 +1,4 @@
-/* The meaning of each key of plimsoll.yaml. docs/config.md describes them for users. */
+/* The meaning of each key of plimsoll.yaml. docs/gate.md describes them for users. */
 #include "harness/config/config.h"
 
 #include "harness/config/document.h"

@@ -1,4 +1,4 @@
-/* What the reader and the writer of a baseline file agree on. docs/baselines.md has the rest. */
+/* What the reader and the writer of a baseline file agree on. docs/reference.md has the rest. */
 #ifndef PLIM_RUNS_BASELINE_FORMAT_H
 #define PLIM_RUNS_BASELINE_FORMAT_H
 

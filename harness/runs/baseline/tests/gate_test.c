@@ -142,7 +142,7 @@ static void a_series_from_elsewhere_is_gated_and_accepted_from_the_store(void **
     plim_test_expect(0, "plimsoll analyze s.csv --baseline b.json");
 }
 
-/* The script is the one in docs/baselines.md. */
+/* The script is the one in docs/gate.md. */
 static void git_bisect_finds_the_commit_that_leaks(void **state)
 {
     (void)state;
