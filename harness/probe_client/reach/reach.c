@@ -108,6 +108,7 @@ static bool has_unknown(const struct plim_reachability *found)
 static void find_paths(struct plim_look *look, struct plim_cohort *cohorts,
                        struct plim_reachability *found)
 {
+    plim_look_label_blocks(look);
     plim_look_find_roots(look);
     plim_graph_link(&look->graph);
     struct plim_search search =
@@ -176,6 +177,7 @@ static void look_fini(struct plim_look *look)
     PLIM_VEC_EACH(struct plim_look_root, root, &look->roots)
         free(root->name);
     free(look->roots.items);
+    free(look->blocks.items);
     free(look->epoll_data.items);
     free(look->tls.items);
     free(look->mappings.items);

@@ -2,6 +2,7 @@
 #include "harness/probe_client/reach/look.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 uint32_t plim_look_stack(struct plim_look *look, struct plim_look_site *site)
@@ -63,12 +64,6 @@ int plim_look_ask_fates(struct plim_look *look, struct plim_error *err)
     return rc;
 }
 
-struct tables {
-    PLIM_VEC(struct plim_extent_record) extents;
-    PLIM_VEC(struct plim_block_record) blocks; /* only where there are no extents */
-    bool has_laid_out;
-};
-
 /* The addresses come inverted, so this puts the lowest first. */
 static int by_address(const void *left, const void *right)
 {
@@ -77,61 +72,58 @@ static int by_address(const void *left, const void *right)
     return (a->inverted_start < b->inverted_start) - (a->inverted_start > b->inverted_start);
 }
 
-static void lay_out(struct plim_graph *graph, struct tables *tables)
+static void take_blocks(struct plim_look *look, const struct plim_record *record)
 {
-    if (tables->has_laid_out || tables->extents.count == 0)
+    const size_t count = record->size / sizeof *look->blocks.items;
+    if (count == 0)
         return;
-    tables->has_laid_out = true;
-    qsort(tables->extents.items, tables->extents.count, sizeof *tables->extents.items, by_address);
-    PLIM_VEC_EACH(const struct plim_extent_record, extent, &tables->extents)
-        plim_graph_add_extent(graph, ~extent->inverted_start, extent->block_size,
-                              (uint32_t)extent->count);
-}
-
-static void label(struct plim_look *look, const struct plim_block_record *block)
-{
-    uint32_t site = 0;
-    const bool is_known =
-        plim_intern_find(&look->site_numbers, &block->site, sizeof block->site, &site);
-    /* Each followed block is a test of the extents, which nothing may be called lost without. */
-    look->has_all_blocks &= plim_graph_label(&look->graph, ~block->inverted_start, block->size,
-                                             is_known ? site + 1 : 0, block->birth);
-}
-
-static void take_blocks(struct plim_look *look, struct tables *tables, struct plim_record *record)
-{
-    lay_out(&look->graph, tables);
-    for (struct plim_block_record block; record->size >= sizeof block;) {
-        plim_record_take(record, &block, sizeof block);
-        if (tables->has_laid_out)
-            label(look, &block);
-        else
-            *PLIM_VEC_PUSH(&tables->blocks) = block;
+    if (look->blocks.count + count > look->blocks.capacity) {
+        look->blocks.capacity = 2 * look->blocks.capacity + count;
+        look->blocks.items =
+            plim_realloc(look->blocks.items, look->blocks.capacity, sizeof *look->blocks.items);
     }
+    memcpy(look->blocks.items + look->blocks.count, record->bytes,
+           count * sizeof *look->blocks.items);
+    look->blocks.count += count;
 }
 
 int plim_look_ask_blocks(struct plim_look *look, struct plim_error *err)
 {
     struct plim_client *client = look->client;
-    struct tables tables = {0};
+    PLIM_VEC(struct plim_extent_record) extents = {0};
     struct plim_record record;
-    look->has_all_blocks = true;
     int rc =
         plim_channel_ask(&client->channel, (struct plim_request){.type = PLIM_ASK_BLOCKS}, err);
     while (rc >= 0 && (rc = plim_client_read(client, &record, err)) > 0) {
         if (record.type == PLIM_RECORD_EXTENT)
-            plim_record_take(&record, PLIM_VEC_PUSH(&tables.extents), sizeof *tables.extents.items);
+            plim_record_take(&record, PLIM_VEC_PUSH(&extents), sizeof *extents.items);
         else if (record.type == PLIM_RECORD_BLOCKS)
-            take_blocks(look, &tables, &record);
+            take_blocks(look, &record);
     }
-    look->has_all_blocks &= tables.has_laid_out;
-    PLIM_VEC_EACH(const struct plim_block_record, block, &tables.blocks)
-        *PLIM_VEC_PUSH(&tables.extents) =
-            (struct plim_extent_record){block->inverted_start, block->size, 1};
-    lay_out(&look->graph, &tables);
-    PLIM_VEC_EACH(const struct plim_block_record, block, &tables.blocks)
-        label(look, block);
-    free(tables.blocks.items);
-    free(tables.extents.items);
+    look->has_all_blocks = extents.count > 0;
+    for (size_t i = 0; !look->has_all_blocks && i < look->blocks.count; i++)
+        *PLIM_VEC_PUSH(&extents) = (struct plim_extent_record){look->blocks.items[i].inverted_start,
+                                                               look->blocks.items[i].size, 1};
+    if (extents.count > 0)
+        qsort(extents.items, extents.count, sizeof *extents.items, by_address);
+    PLIM_VEC_EACH(const struct plim_extent_record, extent, &extents)
+        look->has_all_blocks &= plim_graph_add_extent(&look->graph, ~extent->inverted_start,
+                                                      extent->block_size, (uint32_t)extent->count);
+    free(extents.items);
     return rc;
+}
+
+void plim_look_label_blocks(struct plim_look *look)
+{
+    PLIM_VEC_EACH(const struct plim_block_record, block, &look->blocks) {
+        uint32_t site = 0;
+        const bool is_known =
+            plim_intern_find(&look->site_numbers, &block->site, sizeof block->site, &site);
+        /* Each followed block is a test of the extents, which nothing may be called lost without.
+         */
+        look->has_all_blocks &= plim_graph_label(&look->graph, ~block->inverted_start, block->size,
+                                                 is_known ? site + 1 : 0, block->birth);
+    }
+    free(look->blocks.items);
+    memset(&look->blocks, 0, sizeof look->blocks);
 }
