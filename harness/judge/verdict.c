@@ -174,8 +174,8 @@ static void weigh_leads(const struct plim_context *context)
         blocks != NULL && blocks->exact && (closest == NULL || closest->sample_period > 0) &&
         plim_leads_growth(recording) > 0)
         plim_result_conclude(context->result, PLIM_INCONCLUSIVE,
-                             "A part of the heap may be growing under a steady total, and the run "
-                             "ended before the replay that would tell.");
+                             "The total is steady, but blocks of one size may be piling up. The "
+                             "run ended before their stacks could be taken to find out.");
 }
 
 /* Whether the way that the run ended takes the place of what it showed. */

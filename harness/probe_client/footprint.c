@@ -5,12 +5,15 @@
 
 #include <math.h>
 
-/* The kernel walks the page tables of the whole heap for a reading, so it gets this part of a run
- * ... */
+/* The kernel walks the page tables of the whole heap for a reading, so it gets this part of a run.
+ */
 static const double share_of_time = 0.02;
+
+/* Unless that would leave too few readings for a trend. */
 enum {
-    MOST_PASSED = 5,       /* ... but a run of 60 rounds must still give ten points, ... */
-    LONGEST_GAP_PART = 12, /* ... and a longer one must leave no more than this part unseen */
+    FIRST_READ = 12,       /* so many samples all have one */
+    MOST_PASSED = 4,       /* then a gap is at most this many samples ... */
+    LONGEST_GAP_PART = 12, /* ... or this part of the run so far */
 };
 
 static struct plim_series *put(struct plim_recording *recording, const char *name,
@@ -58,8 +61,8 @@ void plim_footprint_sample(struct plim_footprint *footprint, const struct plim_c
     const double began = plim_now();
     const bool may_pass = footprint->passed < MOST_PASSED ||
                           footprint->passed < footprint->samples / LONGEST_GAP_PART;
-    footprint->samples++;
-    if (moment.phase == PLIM_PHASE_LOAD && began < footprint->due && may_pass) {
+    if (footprint->samples++ >= FIRST_READ && moment.phase == PLIM_PHASE_LOAD &&
+        began < footprint->due && may_pass) {
         footprint->passed++;
         return;
     }

@@ -129,22 +129,34 @@ static bool is_shared_memory(const char *heading)
            (plim_text_ends_with(heading, "(deleted)\n") || strstr(heading, " /dev/shm/") != NULL);
 }
 
+/* What these keep in their static data is the cost of measuring. */
+static bool is_of_profiler(const char *heading)
+{
+    return strstr(heading, "/plimsoll/probe.so") != NULL ||
+           strstr(heading, "/libjemalloc.so") != NULL || strstr(heading, "/libunwind.so") != NULL;
+}
+
 struct plim_memory_map plim_procfs_memory_map(pid_t pid, uint64_t ignored_start,
                                               uint64_t ignored_end)
 {
     struct plim_memory_map map = {0};
     FILE *in = fopen(path_of(pid, "smaps").text, "re");
     char *line = NULL;
+    uint64_t profiler_end = 0; /* static data that starts as zeroes follows its file, unnamed */
     const char *resident_field = NULL; /* of the present mapping; NULL if it is ignored */
     for (size_t room = 0; in != NULL && getline(&line, &room, in) > 0;) {
         if (line[0] < 'A' || line[0] > 'Z') {
             char *dash = NULL;
             const uint64_t start = strtoull(line, &dash, 16);
             map.count++;
-            map.bytes += (double)(strtoull(dash + 1, NULL, 16) - start);
+            const uint64_t end = strtoull(dash + 1, NULL, 16);
+            map.bytes += (double)(end - start);
             resident_field = is_shared_memory(line) ? "Rss:" : "Anonymous:";
-            if (start >= ignored_start && start < ignored_end)
+            const bool of_profiler = is_of_profiler(line);
+            if (of_profiler || start == profiler_end ||
+                (start >= ignored_start && start < ignored_end))
                 resident_field = NULL;
+            profiler_end = of_profiler ? end : 0;
         } else if (resident_field != NULL) {
             map.touched_bytes +=
                 bytes_of_field(line, resident_field) + bytes_of_field(line, "Swap:");

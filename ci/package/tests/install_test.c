@@ -99,7 +99,7 @@ static void the_manual_page_holds_every_word_of_the_help(void **state)
                             "| tr -s ' \\n' ' ' | tee page");
     assert_string_equal(page.err, "");
     assert_contains(page.out, "plimsoll " PLIM_VERSION);
-    assert_contains(page.out, "--fault NAME switch a fault on");
+    assert_contains(page.out, "--fault NAME switch on a known mistake");
     plim_test_expect(0, "for command in $(plimsoll --help | awk '/^  [a-z]/ { print $1 }'); do "
                         "plimsoll $command --help | sed 's/^Usage: //; /^Options:$/d' | "
                         "tr -s ' \\n' ' ' >help && grep -qFf help page || "

@@ -163,7 +163,10 @@ static void input_past_the_limits_is_refused(void **state)
     plim_test_expect(0, "head -c 1000000 /dev/zero | tr '\\0' '[' > deep.yaml");
     assert_int_equal(plim_config_load("deep.yaml", 0, &config, &err), -EINVAL);
     assert_contains(err.message, "nested too deeply");
-    assert_int_equal(plim_config_load("/dev/zero", 0, &config, &err), -EFBIG);
+    assert_int_equal(plim_config_load("/dev/zero", 0, &config, &err), -EINVAL);
+    assert_contains(err.message, "not text");
+    plim_test_expect(0, "yes '# comment' | head -c 1100000 > long.yaml");
+    assert_int_equal(plim_config_load("long.yaml", 0, &config, &err), -EFBIG);
     assert_contains(err.message, "limit of 1 MiB");
 }
 

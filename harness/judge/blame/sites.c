@@ -229,10 +229,11 @@ static void note_takeover(struct plim_context *context, const struct plim_findin
     struct plim_text place;
     plim_words_place(plim_text_begin(&place), &context->recording->stacks, taker->stack);
     char *name = plim_text_end(&place);
-    plim_strings_add(&context->result->notes,
-                     "%s gains %s while other lines give up as much. That is a cache replacing its "
-                     "first entries, or a leak that a run would show once they are gone.",
-                     name, plim_words_rate(finding, taker->rate).text);
+    plim_strings_add(
+        &context->result->notes,
+        "%s gains %s while other lines give up as much. It may be a cache that replaces its first "
+        "entries. If it is a leak, a longer run will show it once those entries are gone.",
+        name, plim_words_rate(finding, taker->rate).text);
     free(name);
 }
 
@@ -273,13 +274,13 @@ static void note_limits(struct plim_context *context, const struct plim_series *
     struct plim_strings *notes = &context->result->notes;
     if (profile->uncertain)
         plim_strings_add(notes,
-                         "The blame for %s is uncertain: tracking began in mid-run, so a cache "
-                         "that replaces its older entries can seem to grow.",
+                         "The line named for %s is uncertain. Stacks were first taken in mid-run, "
+                         "so a full cache that replaces its older entries can seem to grow.",
                          profile->series);
     if (profile->sample_period > 0)
         plim_strings_add(notes,
-                         "The sites of %s are estimated from one sample in %s, so small ones may "
-                         "be missing.",
+                         "The lines for %s are estimated from one sample in %s, so a line that "
+                         "holds little may be missing.",
                          profile->series, plim_words_amount(series, profile->sample_period).text);
 }
 

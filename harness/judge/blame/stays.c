@@ -241,6 +241,9 @@ static bool may_fold(const struct plim_site *site)
  */
 static bool makes_cells(const struct plim_recording *recording, const struct plim_site *site)
 {
+    const bool calls_library = recording->stacks.stacks.items[site->stack].blamed > 0;
+    if (calls_library && site->holder != NULL) /* a queue's entries, whatever their size */
+        return true;
     const struct growth growth = growth_of(recording, site);
     double held = 0;
     PLIM_VEC_EACH(const struct plim_reach, reach, &recording->reachability.reaches) {
@@ -248,8 +251,8 @@ static bool makes_cells(const struct plim_recording *recording, const struct pli
             recording->reachability.paths.items[reach->path].root < PLIM_ROOT_LOST)
             held += reach->bytes;
     }
-    return recording->stacks.stacks.items[site->stack].blamed > 0 &&
-           held >= owned_share * growth.bytes && growth.cells >= owned_share * growth.blocks;
+    return calls_library && held >= owned_share * growth.bytes &&
+           growth.cells >= owned_share * growth.blocks;
 }
 
 /*

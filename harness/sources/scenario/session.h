@@ -14,10 +14,11 @@
 #include "harness/util/child.h"
 
 struct plim_session_options {
-    double timeout;    /* seconds from the opening; 0 for none */
-    double max_memory; /* bytes of RSS, a little past which it is killed; 0 for no limit */
-    double grace;      /* seconds that the request in hand may still take after a signal */
-    int stdout_fd;     /* as in a plim_launch */
+    double timeout;     /* seconds from the opening; 0 for none */
+    double max_memory;  /* bytes of RSS, a little past which it is killed; 0 for no limit */
+    double grace;       /* seconds that the request in hand may still take after a signal */
+    bool zeroes_blocks; /* so that no word of a block's last use is taken for a reference */
+    int stdout_fd;      /* as in a plim_launch */
     int stderr_fd;
     /* A command, ending at NULL, to run the host under in place of the probe and jemalloc. */
     const char *const *wrapper;

@@ -99,6 +99,7 @@ static void start(struct plim_source *source, struct plim_loop *loop)
     scenario->null_fd = is_replay(loop) ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
     if (scenario->null_fd > 0) /* its output was seen already */
         options.stdout_fd = options.stderr_fd = scenario->null_fd;
+    options.zeroes_blocks = is_replay(loop) && scenario->target.suspects.resources != 0;
     if (is_replay(loop))
         options.max_memory *= REPLAY_CAP_FACTOR;
     else
