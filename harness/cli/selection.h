@@ -3,6 +3,7 @@
 #define PLIM_CLI_SELECTION_H
 
 #include "harness/cli/cli.h"
+#include "harness/sources/scenario/catalog.h"
 #include "harness/sources/scenario/job.h"
 
 #define PLIM_SCENARIO_OPERANDS "[NAME | GLOB | FILE.so ...]"

@@ -64,7 +64,7 @@ static void read_regions(struct plim_describer *describer)
     describer->regions_read = true;
     for (struct table maps = open_table(describer->pid, "maps"); next_row(&maps, 5);) {
         char *dash = NULL;
-        struct plim_region *region = PLIM_VEC_PUSH(&describer->regions);
+        struct plim_described_region *region = PLIM_VEC_PUSH(&describer->regions);
         region->start = strtoull(maps.fields[0], &dash, 16);
         region->end = strtoull(dash + 1, NULL, 16);
         region->what = plim_intern_text(&describer->region_texts,
@@ -75,11 +75,12 @@ static void read_regions(struct plim_describer *describer)
 static int against_region(const void *key, const void *element)
 {
     const uint64_t *address = key;
-    const struct plim_region *region = element;
+    const struct plim_described_region *region = element;
     return (*address >= region->end) - (*address < region->start);
 }
 
-const struct plim_region *plim_describe_address(struct plim_describer *describer, uint64_t address)
+const struct plim_described_region *plim_describe_address(struct plim_describer *describer,
+                                                          uint64_t address)
 {
     if (!describer->regions_read)
         read_regions(describer);

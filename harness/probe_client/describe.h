@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-struct plim_region {
+struct plim_described_region {
     uint64_t start;
     uint64_t end;
     const char *what;
@@ -16,7 +16,7 @@ struct plim_region {
 struct plim_describer {
     pid_t pid;
     bool regions_read;
-    PLIM_VEC(struct plim_region) regions; /* by rising address */
+    PLIM_VEC(struct plim_described_region) regions; /* by rising address */
     struct plim_intern region_texts;
     bool sockets_read;
     struct plim_intern socket_inodes;
@@ -26,7 +26,8 @@ struct plim_describer {
 void plim_describer_fini(struct plim_describer *describer);
 
 /* The mapping that holds `address`, or NULL. */
-const struct plim_region *plim_describe_address(struct plim_describer *describer, uint64_t address);
+const struct plim_described_region *plim_describe_address(struct plim_describer *describer,
+                                                          uint64_t address);
 
 /* A path, a socket's addresses, "pipe" and so on; NULL if it is closed. The caller frees it. */
 char *plim_describe_fd(struct plim_describer *describer, int fd);

@@ -21,7 +21,7 @@ struct kernel {
 static bool is_live(struct kernel *kernel, enum plim_resource resource, uint64_t key)
 {
     if (resource == PLIM_RESOURCE_BOUNDARIES) {
-        const struct plim_region *region = plim_describe_address(&kernel->describer, key);
+        const struct plim_described_region *region = plim_describe_address(&kernel->describer, key);
         return region != NULL && region->start == key;
     }
     const int fd = PLIM_WATCH_FD(key);
@@ -41,12 +41,12 @@ static char *describe(struct kernel *kernel, enum plim_resource resource, uint64
         return plim_format("inotify watch on descriptor %d", PLIM_WATCH_FD(key));
     if (key % (uint64_t)getpagesize() != 0)
         return NULL; /* a thread, which stands for its stack */
-    const struct plim_region *region = plim_describe_address(&kernel->describer, key);
+    const struct plim_described_region *region = plim_describe_address(&kernel->describer, key);
     return region != NULL ? plim_strdup(region->what) : NULL;
 }
 
 static void describe_site(struct plim_client *client, struct kernel *kernel,
-                          const struct plim_key *keys, size_t count)
+                          const struct plim_taken_key *keys, size_t count)
 {
     struct plim_client_site *site = &client->sites.items[keys->site];
     if (count < DESCRIBED_FROM || count < 2 * site->described)
@@ -67,12 +67,12 @@ static void describe_site(struct plim_client *client, struct kernel *kernel,
 }
 
 /* Moves the live ones to the front, and returns how many they are. */
-static size_t sift(struct kernel *kernel, enum plim_resource resource, struct plim_key *keys,
+static size_t sift(struct kernel *kernel, enum plim_resource resource, struct plim_taken_key *keys,
                    size_t count)
 {
     size_t live = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct plim_key key = keys[i];
+        const struct plim_taken_key key = keys[i];
         if (is_live(kernel, resource, key.value)) {
             keys[i] = keys[live];
             keys[live++] = key;
@@ -81,9 +81,9 @@ static size_t sift(struct kernel *kernel, enum plim_resource resource, struct pl
     return live;
 }
 
-static int settle_site(struct plim_client *client, struct kernel *kernel, struct plim_key *keys,
-                       size_t count, struct plim_holdings holdings[PLIM_RESOURCE_COUNT],
-                       struct plim_error *err)
+static int settle_site(struct plim_client *client, struct kernel *kernel,
+                       struct plim_taken_key *keys, size_t count,
+                       struct plim_holdings holdings[PLIM_RESOURCE_COUNT], struct plim_error *err)
 {
     const struct plim_client_site site = client->sites.items[keys->site];
     size_t live = count;
@@ -104,8 +104,8 @@ static int settle_site(struct plim_client *client, struct kernel *kernel, struct
 
 static int by_site(const void *left, const void *right)
 {
-    const struct plim_key *a = left;
-    const struct plim_key *b = right;
+    const struct plim_taken_key *a = left;
+    const struct plim_taken_key *b = right;
     return a->site != b->site ? (a->site > b->site) - (a->site < b->site)
                               : (a->value > b->value) - (a->value < b->value);
 }

@@ -7,13 +7,13 @@
 
 #include "harness/probe_client/client.h"
 
-struct plim_key {
+struct plim_taken_key {
     uint32_t site; /* a position in the client's `sites` */
     uint64_t value;
 };
 
 struct plim_keys {
-    struct plim_key *items;
+    struct plim_taken_key *items;
     size_t count;
     size_t capacity;
 };

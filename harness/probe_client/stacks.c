@@ -220,7 +220,7 @@ static void take_key(const struct plim_client *client, struct plim_record *recor
     const uint32_t site = (uint32_t)head.site;
     uint32_t number = 0;
     if (plim_intern_find(&client->site_numbers, &site, sizeof site, &number))
-        *PLIM_VEC_PUSH(keys) = (struct plim_key){number, head.key};
+        *PLIM_VEC_PUSH(keys) = (struct plim_taken_key){number, head.key};
 }
 
 /* Most programs have no watches, and mappings that only libc makes, for threads and libraries. */

@@ -233,7 +233,8 @@ static void draw_history(FILE *out, const struct plim_history *history)
 
 static void write_steps(FILE *out, const struct plim_history *history)
 {
-    struct plim_table table = {.out = out, .headings = {"Step (ringed above)", "Before", "After"}};
+    struct plim_html_table table = {.out = out,
+                                    .headings = {"Step (ringed above)", "Before", "After"}};
     size_t steps = 0;
     for (size_t i = history->points.count - 1; i > 0; i--) {
         const struct plim_history_point *point = &history->points.items[i];

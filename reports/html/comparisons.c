@@ -19,7 +19,8 @@ void plim_html_comparisons(const struct plim_section *section)
         plim_markup(out, " These figures are of the first %s only.",
                     plim_phrase_count(recording->nominal_ops, "operation").text);
     fputs("</p>\n", out);
-    struct plim_table table = {.out = out, .headings = {"Figure", "Baseline", "Now", "Change"}};
+    struct plim_html_table table = {.out = out,
+                                    .headings = {"Figure", "Baseline", "Now", "Change"}};
     plim_table_begin(&table);
     PLIM_VEC_EACH(const struct plim_comparison, comparison, &section->result->comparisons) {
         plim_markup(out, "<tr class=\"%s\"><td>%s</td>",

@@ -109,7 +109,7 @@ static void write_lock_cell(const struct plim_section *section, const struct pli
     fputs("</details></td>", out);
 }
 
-static void write_lock_row(const struct plim_section *section, struct plim_table *table,
+static void write_lock_row(const struct plim_section *section, struct plim_html_table *table,
                            const struct plim_lock_usage *lock)
 {
     const size_t stuck = plim_still_waiting(&section->result->recording, lock);
@@ -136,7 +136,7 @@ void plim_html_locks(const struct plim_section *section)
                 has_stacks(recording, locks.items[0])
                     ? " A row with an arrow opens to the stacks that waited."
                     : "");
-    struct plim_table table = {
+    struct plim_html_table table = {
         .out = section->out,
         .headings = {"Lock", recording->stalled_threads.count > 0 ? "Still waiting" : NULL, "Taken",
                      "Contended", "Waited", "Longest wait", "Held", "Longest hold"},

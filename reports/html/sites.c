@@ -57,7 +57,7 @@ static void write_site_rows(const struct plim_section *section, const struct pli
     const bool rated =
         !plim_site_retains(result, first) && !(isnan(first->per_op) && isnan(first->per_second));
     const bool counted = rated && unit == PLIM_UNIT_BYTES && !isnan(first->blocks_per_op);
-    struct plim_table table = {
+    struct plim_html_table table = {
         .out = section->out,
         .headings = {"Site", rated ? "Rate" : NULL, counted ? "Blocks" : NULL,
                      isnan(first->baseline) ? NULL : "In the baseline",
@@ -189,7 +189,7 @@ void plim_html_holders(const struct plim_section *section)
     plim_html_caveats(section, profile);
     fputs("</p>\n", out);
     const bool caught = plim_html_caught_peak(section, profile);
-    struct plim_table table = {
+    struct plim_html_table table = {
         .out = out,
         .headings = {"Site", caught ? "At peak" : "In that profile",
                      unit == PLIM_UNIT_BYTES ? "Blocks" : NULL,

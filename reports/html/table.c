@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-void plim_table_begin(const struct plim_table *table)
+void plim_table_begin(const struct plim_html_table *table)
 {
     fputs("<table class=\"sortable\" rules=\"rows\" cellpadding=\"6\">\n<thead><tr>", table->out);
     for (size_t i = 0; i < PLIM_TABLE_COLUMNS; i++) {
@@ -16,7 +16,7 @@ void plim_table_begin(const struct plim_table *table)
     fputs("</tr></thead>\n<tbody>\n", table->out);
 }
 
-static void write_cell(struct plim_table *table, double value, const char *text, bool bar)
+static void write_cell(struct plim_html_table *table, double value, const char *text, bool bar)
 {
     const char *heading = table->headings[++table->column];
     if (heading == NULL)
@@ -36,28 +36,28 @@ static void write_cell(struct plim_table *table, double value, const char *text,
     fputs("</td>", table->out);
 }
 
-void plim_table_number(struct plim_table *table, double value, const char *text)
+void plim_table_number(struct plim_html_table *table, double value, const char *text)
 {
     write_cell(table, value, text, false);
 }
 
-void plim_table_amount(struct plim_table *table, enum plim_unit unit, double amount)
+void plim_table_amount(struct plim_html_table *table, enum plim_unit unit, double amount)
 {
     write_cell(table, amount, plim_phrase_amount(unit, amount).text, false);
 }
 
-void plim_table_share(struct plim_table *table, double share)
+void plim_table_share(struct plim_html_table *table, double share)
 {
     write_cell(table, share, plim_phrase_percent(share).text, true);
 }
 
-void plim_table_end_row(struct plim_table *table)
+void plim_table_end_row(struct plim_html_table *table)
 {
     fputs("</tr>\n", table->out);
     table->column = 0;
 }
 
-void plim_table_end(const struct plim_table *table)
+void plim_table_end(const struct plim_html_table *table)
 {
     fputs("</tbody></table>\n", table->out);
 }

@@ -11,7 +11,7 @@ enum {
     MAX_RETAINERS = 20,
 };
 
-static void write_line(const struct plim_section *section, struct plim_table *table,
+static void write_line(const struct plim_section *section, struct plim_html_table *table,
                        const struct plim_usage_line *line, size_t number)
 {
     plim_html_site_cell(section, "line", number, line->stack, NULL);
@@ -28,7 +28,7 @@ void plim_html_lines(const struct plim_section *section)
     fputs("<p class=\"aside\">The top lines by each column. An allocation is temporary if freeing "
           "it is its thread's next use of the heap. Open a row for its source and stack.</p>\n",
           section->out);
-    struct plim_table table = {
+    struct plim_html_table table = {
         .out = section->out,
         .headings = {"Site", "At peak", "At the end", "Allocations", "Temporary"},
     };
@@ -51,7 +51,7 @@ void plim_html_retainers(const struct plim_section *section)
                 "<p class=\"aside\">Each root with the largest part of what it retains, %s. A "
                 "block that several reach counts for the nearest.</p>\n",
                 plim_phrase_look(result, &retainers).text);
-    struct plim_table table = {.out = section->out, .headings = {"Root", "Retains", "Share"}};
+    struct plim_html_table table = {.out = section->out, .headings = {"Root", "Retains", "Share"}};
     plim_table_begin(&table);
     for (size_t i = 0; i < retainers.count && i < MAX_RETAINERS; i++) {
         const struct plim_retainer *retainer = &retainers.items[i];

@@ -24,7 +24,7 @@ char *plim_place_of(const char *name)
 }
 
 /*
- * The library's version of the function in util/process.c, for link/preload.c. A path that cannot
+ * The library's version of the function in util/child.c, for preload.c. A path that cannot
  * go into LD_PRELOAD is given as that of a descriptor, which here must outlast exec().
  */
 char *plim_private_path(const char *name)

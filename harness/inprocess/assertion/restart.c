@@ -5,7 +5,7 @@
  */
 #include "harness/inprocess/assertion/restart.h"
 
-#include "harness/probe_client/preload.h"
+#include "harness/inprocess/preload.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -25,7 +25,7 @@ enum {
     HIGHEST_ERRNO = 4095
 };
 
-static const char *explain(struct plim_driver *driver, const char *function, int rc)
+static const char *explain(struct plim_host_driver *driver, const char *function, int rc)
 {
     if (rc == 0)
         return NULL;
@@ -37,19 +37,19 @@ static const char *explain(struct plim_driver *driver, const char *function, int
     return driver->failure;
 }
 
-static int call(struct plim_driver *driver, int (*function)(struct plim_run *, void *))
+static int call(struct plim_host_driver *driver, int (*function)(struct plim_run *, void *))
 {
     const int rc = function != NULL ? function(&driver->run, driver->state) : 0;
     driver->board->calls++;
     return rc;
 }
 
-static const char *settle(struct plim_driver *driver)
+static const char *settle(struct plim_host_driver *driver)
 {
     return explain(driver, "settle", call(driver, driver->run.scenario.settle));
 }
 
-const char *plim_driver_setup(struct plim_driver *driver)
+const char *plim_driver_setup(struct plim_host_driver *driver)
 {
     struct plim_run *run = &driver->run;
     if (driver->probe != NULL)
@@ -60,7 +60,7 @@ const char *plim_driver_setup(struct plim_driver *driver)
     return rc == 0 ? settle(driver) : explain(driver, "setup", rc);
 }
 
-const char *plim_driver_run(struct plim_driver *driver, uint64_t count, double interval_scale)
+const char *plim_driver_run(struct plim_host_driver *driver, uint64_t count, double interval_scale)
 {
     driver->run.interval_scale = interval_scale;
     for (uint64_t op = driver->board->ops; count > 0; count--, op++) {
@@ -77,7 +77,7 @@ const char *plim_driver_run(struct plim_driver *driver, uint64_t count, double i
 }
 
 /* Does the work that is ready. Sets *more if the scenario asks for another turn. */
-static const char *take_turn(struct plim_driver *driver, bool *more)
+static const char *take_turn(struct plim_host_driver *driver, bool *more)
 {
     const int rc = call(driver, driver->run.scenario.drain);
     *more = rc > 0;
@@ -85,7 +85,7 @@ static const char *take_turn(struct plim_driver *driver, bool *more)
 }
 
 /* Not a drain, which would empty the ready queue and so turn a backlog into a sawtooth. */
-const char *plim_driver_idle(struct plim_driver *driver, int64_t length_ns)
+const char *plim_driver_idle(struct plim_host_driver *driver, int64_t length_ns)
 {
     const char *failure = NULL;
     for (; length_ns > 0 && failure == NULL; length_ns -= SECOND) {
@@ -105,7 +105,8 @@ struct progress {
     bool emptying;     /* one of them was at a new low then */
 };
 
-static void note_progress(const struct plim_driver *driver, struct progress *progress, int64_t now)
+static void note_progress(const struct plim_host_driver *driver, struct progress *progress,
+                          int64_t now)
 {
     if (driver->probe == NULL)
         return;
@@ -136,7 +137,7 @@ static int64_t next_step(struct plim_clock *clock, const struct progress *progre
     return progress->emptying || (more && in_time) ? SECOND : 0;
 }
 
-const char *plim_driver_drain(struct plim_driver *driver)
+const char *plim_driver_drain(struct plim_host_driver *driver)
 {
     struct plim_clock *clock = driver->run.clock;
     const int64_t start = plim_clock_now_ns(clock);
@@ -154,7 +155,7 @@ const char *plim_driver_drain(struct plim_driver *driver)
     }
 }
 
-void plim_driver_teardown(struct plim_driver *driver)
+void plim_driver_teardown(struct plim_host_driver *driver)
 {
     if (driver->run.scenario.teardown != NULL)
         driver->run.scenario.teardown(&driver->run, driver->state);

@@ -5,7 +5,7 @@
 #include "harness/inprocess/host/run.h"
 #include "harness/inprocess/probe/probe.h"
 
-struct plim_driver {
+struct plim_host_driver {
     struct plim_run run;
     void *state;
     struct plim_board *board;
@@ -13,10 +13,10 @@ struct plim_driver {
     char failure[256];
 };
 
-const char *plim_driver_setup(struct plim_driver *driver);
-const char *plim_driver_run(struct plim_driver *driver, uint64_t count, double interval_scale);
-const char *plim_driver_idle(struct plim_driver *driver, int64_t length_ns);
-const char *plim_driver_drain(struct plim_driver *driver);
-void plim_driver_teardown(struct plim_driver *driver);
+const char *plim_driver_setup(struct plim_host_driver *driver);
+const char *plim_driver_run(struct plim_host_driver *driver, uint64_t count, double interval_scale);
+const char *plim_driver_idle(struct plim_host_driver *driver, int64_t length_ns);
+const char *plim_driver_drain(struct plim_host_driver *driver);
+void plim_driver_teardown(struct plim_host_driver *driver);
 
 #endif

@@ -26,7 +26,7 @@ extern const struct plim_probe PLIM_PROBE_SYMBOL __attribute__((weak, visibility
 extern const struct plim_hooks PLIM_HOOKS_SYMBOL __attribute__((weak, visibility("default")));
 
 static struct plim_wire wire;
-static struct plim_driver driver;
+static struct plim_host_driver driver;
 
 static void refuse(const char *mistake, const char *name)
 {

@@ -1,5 +1,5 @@
 plim_module(plim_scenario
-  SOURCES catalog.c job.c locks.c phases.c session.c source.c supervise.c watchdog.c
+  SOURCES catalog.c entry.c job.c locks.c phases.c session.c source.c supervise.c watchdog.c
   LINK plim_probe_client plim_measure)
 add_dependencies(plim_scenario plim_host)
 

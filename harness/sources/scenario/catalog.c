@@ -123,15 +123,6 @@ int plim_catalog_add_bundled(struct plim_catalog *catalog, struct plim_error *er
     return rc;
 }
 
-const struct plim_knob *plim_knobs_find(const struct plim_knobs *knobs, const char *name)
-{
-    PLIM_VEC_EACH(const struct plim_knob, knob, knobs) {
-        if (strcmp(knob->name, name) == 0)
-            return knob;
-    }
-    return NULL;
-}
-
 static void release_knobs(struct plim_knobs *knobs)
 {
     PLIM_VEC_EACH(struct plim_knob, knob, knobs) {

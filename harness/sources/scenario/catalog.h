@@ -2,37 +2,8 @@
 #ifndef PLIM_SOURCES_SCENARIO_CATALOG_H
 #define PLIM_SOURCES_SCENARIO_CATALOG_H
 
+#include "harness/sources/scenario/entry.h"
 #include "harness/util/error.h"
-
-#include <stdbool.h>
-#include <stdint.h>
-
-/* A parameter, or a fault, which has no numbers. */
-struct plim_knob {
-    char *name;
-    char *help;
-    double value;
-    double min; /* there is no limit if min and max are both 0 */
-    double max;
-};
-
-struct plim_knobs {
-    struct plim_knob *items;
-    size_t count;
-    size_t capacity;
-};
-
-struct plim_entry {
-    char *name;
-    char *summary;
-    char *path; /* of its file, as the user gave it */
-    bool bundled;
-    bool shares_file;
-    uint64_t ops;
-    struct plim_knobs params;
-    struct plim_knobs faults;
-    char *load_error; /* if not NULL, the entry stands for a file that cannot be used */
-};
 
 /* All zeroes is an empty catalog. */
 struct plim_catalog {
@@ -44,8 +15,5 @@ int plim_catalog_add_file(struct plim_catalog *catalog, const char *path, double
                           struct plim_error *err);
 int plim_catalog_add_bundled(struct plim_catalog *catalog, struct plim_error *err);
 void plim_catalog_fini(struct plim_catalog *catalog);
-
-/* NULL if there is none. */
-const struct plim_knob *plim_knobs_find(const struct plim_knobs *knobs, const char *name);
 
 #endif

@@ -3,7 +3,7 @@
 #define PLIM_SOURCES_SCENARIO_JOB_H
 
 #include "harness/model/recording.h"
-#include "harness/sources/scenario/catalog.h"
+#include "harness/sources/scenario/entry.h"
 
 enum {
     PLIM_DEFAULT_SEED = 1

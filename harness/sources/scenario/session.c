@@ -1,8 +1,8 @@
 #include "harness/sources/scenario/session.h"
 
 #include "harness/inprocess/host/protocol.h"
+#include "harness/inprocess/preload.h"
 #include "harness/inprocess/probe/agent/protocol.h"
-#include "harness/probe_client/preload.h"
 #include "harness/probe_client/procfs.h"
 #include "harness/sources/scenario/supervise.h"
 #include "harness/util/interrupt.h"

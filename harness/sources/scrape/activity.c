@@ -35,7 +35,7 @@ static const char *const mishap_names[] = {
 };
 /* clang-format on */
 
-static bool counts_events(const struct plim_metric *metric)
+static bool counts_events(const struct plim_page_metric *metric)
 {
     return (metric->type == PLIM_METRIC_COUNTER ||
             (metric->type == PLIM_METRIC_OTHER && plim_text_ends_with(metric->name, "_count"))) &&
@@ -46,7 +46,7 @@ void plim_activity_note(struct plim_activity *activity, const struct plim_page *
                         double seconds)
 {
     double events = 0;
-    PLIM_VEC_EACH(const struct plim_metric, metric, &page->metrics) {
+    PLIM_VEC_EACH(const struct plim_page_metric, metric, &page->metrics) {
         if (!counts_events(metric))
             continue;
         events += metric->value;

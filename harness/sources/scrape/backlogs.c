@@ -46,7 +46,7 @@ static void put_surplus(struct plim_recording *recording, const char *raw_labels
 void plim_backlogs_record(struct plim_backlogs *backlogs, const struct plim_page *page,
                           struct plim_point at, struct plim_recording *recording)
 {
-    PLIM_VEC_EACH(const struct plim_metric, retries, &page->metrics) {
+    PLIM_VEC_EACH(const struct plim_page_metric, retries, &page->metrics) {
         if (strcmp(retries->name, RETRIES) != 0)
             continue;
         const char *labels = retries->series + strlen(RETRIES);

@@ -69,7 +69,7 @@ static void count(struct plim_creators *creators, const struct plim_creator *see
 void plim_creators_read(struct plim_creators *creators, const char *text, size_t size)
 {
     creators->known.count = 0;
-    struct plim_lines lines = {.rest = {text, text + size}};
+    struct plim_text_lines lines = {.rest = {text, text + size}};
     struct plim_scan before = {text, text};
     struct plim_error unused;
     for (struct plim_scan line, next; plim_lines_next(&lines, &line, &unused) > 0; before = line) {

@@ -29,12 +29,12 @@ struct scribe {
     struct plim_recording *recording;
 };
 
-static bool matches(const char *pattern, const struct plim_metric *metric)
+static bool matches(const char *pattern, const struct plim_page_metric *metric)
 {
     return fnmatch(pattern, metric->name, 0) == 0 || fnmatch(pattern, metric->series, 0) == 0;
 }
 
-static bool is_wanted(const struct plim_gauges *gauges, const struct plim_metric *metric)
+static bool is_wanted(const struct plim_gauges *gauges, const struct plim_page_metric *metric)
 {
     for (size_t i = 0; i < gauges->wanted->count; i++) {
         if (matches(gauges->wanted->items[i], metric))
@@ -81,7 +81,7 @@ static double collections_on(const struct plim_page *page)
  * Between two collections some of Go's figures stand still, which would pass for steady, and the
  * heap with its garbage only rises, which would pass for a leak.
  */
-static bool is_stale(const struct scribe *scribe, const struct plim_metric *metric,
+static bool is_stale(const struct scribe *scribe, const struct plim_page_metric *metric,
                      const char *name)
 {
     static const char *const set_by_collections[] = {"go_gc_heap_live_bytes",
@@ -141,7 +141,7 @@ static const char *plain_name(const struct plim_gauges *gauges, const char *name
     return strcmp(name, "process_open_fds") == 0 ? PLIM_FDS : name;
 }
 
-static char *labelled_name(const struct scribe *scribe, const struct plim_metric *metric)
+static char *labelled_name(const struct scribe *scribe, const struct plim_page_metric *metric)
 {
     char *name = plim_text_printable(metric->series);
     if (plim_recording_find(scribe->recording, name) != NULL ||
@@ -154,7 +154,7 @@ static char *labelled_name(const struct scribe *scribe, const struct plim_metric
     return name;
 }
 
-static void record_metric(const struct scribe *scribe, const struct plim_metric *metric,
+static void record_metric(const struct scribe *scribe, const struct plim_page_metric *metric,
                           bool is_heap)
 {
     const bool labelled = strcmp(metric->name, metric->series) != 0;
@@ -178,7 +178,7 @@ void plim_gauges_record(struct plim_gauges *gauges, const struct plim_page *page
 {
     const struct scribe scribe = {gauges, page, at, recording};
     const char *heap = find_heap_metric(gauges, page);
-    PLIM_VEC_EACH(const struct plim_metric, metric, &page->metrics) {
+    PLIM_VEC_EACH(const struct plim_page_metric, metric, &page->metrics) {
         const bool is_heap = strcmp(metric->name, heap) == 0;
         if (metric->type == PLIM_METRIC_GAUGE && fabs(metric->value) < 1e30 &&
             (is_heap || is_default(metric->name) || is_wanted(gauges, metric)))
@@ -231,7 +231,7 @@ int plim_gauges_check(const struct plim_page *page, const char *pattern, struct 
 {
     struct plim_nearest nearest = {.word = pattern};
     bool other_type = false;
-    PLIM_VEC_EACH(const struct plim_metric, metric, &page->metrics) {
+    PLIM_VEC_EACH(const struct plim_page_metric, metric, &page->metrics) {
         if (metric->type == PLIM_METRIC_GAUGE && matches(pattern, metric))
             return 0;
         other_type = other_type || matches(pattern, metric);

@@ -187,7 +187,7 @@ static bool read_sample(struct parser *parser, const char *at)
         return true; /* Prometheus, too, keeps the first of two */
     const uint32_t name_number = plim_intern(&page->names, name.start, name.length);
     const char *kept_name = page->names.keys.items[name_number].bytes;
-    *PLIM_VEC_PUSH(&page->metrics) = (struct plim_metric){
+    *PLIM_VEC_PUSH(&page->metrics) = (struct plim_page_metric){
         kept_name, page->series.keys.items[number].bytes, type_of(parser, kept_name), value};
     return true;
 }

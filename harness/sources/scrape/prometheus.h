@@ -16,7 +16,7 @@ enum plim_metric_type {
     PLIM_METRIC_OTHER, /* a part of a histogram or a summary, or the like */
 };
 
-struct plim_metric {
+struct plim_page_metric {
     const char *name;
     const char *series; /* the name, then any labels in order: depth{name="a",queue="b"} */
     enum plim_metric_type type;
@@ -25,7 +25,7 @@ struct plim_metric {
 
 /* All zeroes is an empty page. */
 struct plim_page {
-    PLIM_VEC(struct plim_metric) metrics; /* each series once, at its number in `series` */
+    PLIM_VEC(struct plim_page_metric) metrics; /* each series once, at its number in `series` */
     struct plim_intern series;
     struct plim_intern names;
 };

@@ -35,7 +35,7 @@ static bool counters_fell(struct plim_witness *witness, const struct plim_page *
 {
     size_t fell = 0;
     size_t rose = 0;
-    PLIM_VEC_EACH(const struct plim_metric, metric, &page->metrics) {
+    PLIM_VEC_EACH(const struct plim_page_metric, metric, &page->metrics) {
         if (metric->type != PLIM_METRIC_COUNTER)
             continue;
         const double change = change_of(witness, metric->series, metric->value);

@@ -1,6 +1,6 @@
 #include "harness/sources/watch/watch.h"
 
-#include "harness/probe_client/preload.h"
+#include "harness/inprocess/preload.h"
 #include "harness/sources/watch/fitness.h"
 #include "harness/sources/watch/parts.h"
 #include "harness/util/child.h"

@@ -37,23 +37,23 @@ static void print_heading(const char *title)
            "inconclusive", "growing", "ran longer");
 }
 
-static void print_row(const char *name, const struct plim_tally *tally)
+static void print_row(const char *name, const struct plim_trial_tally *tally)
 {
     printf("  %-26s %7zu %7zu %13zu %8zu %9.1f%%\n", name, tally->trials, tally->steady,
            tally->inconclusive, tally->growing, percent(tally->lengthened, tally->trials));
 }
 
-static void report_wrong(struct plim_plan plan, const struct plim_trial *trial)
+static void report_wrong(struct plim_trial_plan plan, const struct plim_trial *trial)
 {
     fprintf(stderr, "wrong: %s %" PRIu64 " '%s' %g: %s\n", plan.extended ? "run" : "once",
             plan.seed, plan.leak != NULL ? plan.leak->name : "none", plan.size,
             plim_sound_shapes[trial->sound].name);
 }
 
-static void measure_sound(uint64_t count, struct plim_plan plan)
+static void measure_sound(uint64_t count, struct plim_trial_plan plan)
 {
-    struct plim_tally shapes[SHAPE_LIMIT] = {0};
-    struct plim_tally all = {0};
+    struct plim_trial_tally shapes[SHAPE_LIMIT] = {0};
+    struct plim_trial_tally all = {0};
     for (; all.trials < count; plan.seed++) {
         const struct plim_trial trial = plim_trial_series(plan);
         plim_tally_add(&all, &trial);
@@ -69,9 +69,9 @@ static void measure_sound(uint64_t count, struct plim_plan plan)
            percent(all.inconclusive, all.trials));
 }
 
-static struct plim_tally measure_leak(uint64_t count, struct plim_plan plan)
+static struct plim_trial_tally measure_leak(uint64_t count, struct plim_trial_plan plan)
 {
-    struct plim_tally tally = {0};
+    struct plim_trial_tally tally = {0};
     for (; tally.trials < count; plan.seed++) {
         const struct plim_trial trial = plim_trial_series(plan);
         plim_tally_add(&tally, &trial);
@@ -81,7 +81,7 @@ static struct plim_tally measure_leak(uint64_t count, struct plim_plan plan)
     return tally;
 }
 
-static void measure_leaks(uint64_t count, struct plim_plan plan)
+static void measure_leaks(uint64_t count, struct plim_trial_plan plan)
 {
     printf("\n  %-26s", "% passed (inconclusive)");
     for (size_t k = 0; k < PLIM_LEN(sizes); k++)
@@ -95,7 +95,7 @@ static void measure_leaks(uint64_t count, struct plim_plan plan)
         printf("\n  %-26s", plan.leak->name);
         for (size_t k = 0; k < PLIM_LEN(sizes); k++) {
             plan.size = sizes[k];
-            const struct plim_tally tally = measure_leak(count, plan);
+            const struct plim_trial_tally tally = measure_leak(count, plan);
             printf(" %6.1f (%4.1f)", percent(tally.steady, count),
                    percent(tally.inconclusive, count));
             passes += tally.steady;
@@ -107,7 +107,7 @@ static void measure_leaks(uint64_t count, struct plim_plan plan)
 
 static void measure_runs(uint64_t count, uint64_t first_seed)
 {
-    struct plim_tally runs = {0};
+    struct plim_trial_tally runs = {0};
     for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
         const struct plim_trial trial = plim_trial_run(seed, NULL);
         plim_tally_add(&runs, &trial);
@@ -120,8 +120,8 @@ static void measure_runs(uint64_t count, uint64_t first_seed)
 
 static void print_series(const char *mode, uint64_t seed, const char *leak, double size)
 {
-    struct plim_plan plan = {seed, strcmp(mode, "run") == 0, plim_leak_shape_named(leak), size,
-                             stdout};
+    struct plim_trial_plan plan = {seed, strcmp(mode, "run") == 0, plim_leak_shape_named(leak),
+                                   size, stdout};
     if (strcmp(mode, "whole") == 0)
         plim_trial_run(seed, stdout);
     else
@@ -141,7 +141,7 @@ int main(int argc, char **argv)
         return 2;
     }
     for (int extended = 0; extended <= 1; extended++) {
-        const struct plim_plan plan = {.seed = first_seed, .extended = extended};
+        const struct plim_trial_plan plan = {.seed = first_seed, .extended = extended};
         measure_sound(count, plan);
         measure_leaks(count / SERIES_PER_LEAK, plan);
     }

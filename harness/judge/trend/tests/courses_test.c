@@ -489,7 +489,7 @@ static void each_noisy_series_takes_its_course(void **state)
     };
     (void)state;
     for (size_t i = 0; i < PLIM_LEN(witnesses); i++) {
-        const struct plim_trial trial = plim_trial_series((struct plim_plan){
+        const struct plim_trial trial = plim_trial_series((struct plim_trial_plan){
             .seed = witnesses[i].seed,
             .leak = plim_leak_shape_named(witnesses[i].leak),
             .size = witnesses[i].size,

@@ -304,15 +304,15 @@ static void the_median_is_the_middle_value(void **state)
 static void generated_series_meet_the_goals(void **state)
 {
     (void)state;
-    struct plim_tally sound = {0};
-    struct plim_tally leaks = {0};
-    struct plim_tally runs = {0};
+    struct plim_trial_tally sound = {0};
+    struct plim_trial_tally leaks = {0};
+    struct plim_trial_tally runs = {0};
     for (uint64_t seed = 0; seed < 600; seed++) {
         const struct plim_leak_shape *leak = &plim_leak_shapes[seed % plim_leak_shape_count];
-        struct plim_plan plan = {.seed = seed, .extended = seed % 5 < 2};
+        struct plim_trial_plan plan = {.seed = seed, .extended = seed % 5 < 2};
         struct plim_trial trial = plim_trial_series(plan);
         plim_tally_add(&sound, &trial);
-        plan = (struct plim_plan){seed, plan.extended && !leak->ends, leak, 5, NULL};
+        plan = (struct plim_trial_plan){seed, plan.extended && !leak->ends, leak, 5, NULL};
         trial = plim_trial_series(plan);
         plim_tally_add(&leaks, &trial);
     }

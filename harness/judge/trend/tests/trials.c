@@ -36,7 +36,7 @@ static void write_series(FILE *out, const struct plim_series *series)
 
 /* Returns the growth, over the whole run, that a pass says it would have seen. */
 static double judge(struct plim_trial *trial, const struct plim_points *drawn, size_t count,
-                    struct plim_plan plan)
+                    struct plim_trial_plan plan)
 {
     struct plim_recording recording;
     plim_recording_init(&recording, "trial");
@@ -97,7 +97,7 @@ static size_t count_steps(struct plim_points points)
 }
 
 /* Gives the leak alone, which the caller frees. */
-static struct plim_points add_leak(struct plim_canvas *canvas, struct plim_plan plan)
+static struct plim_points add_leak(struct plim_canvas *canvas, struct plim_trial_plan plan)
 {
     struct plim_points *sum = canvas->points;
     struct plim_points leak = {0};
@@ -124,7 +124,7 @@ static double gain_of(struct plim_points leak)
     return last.value - leak.items[warm_up.count].value;
 }
 
-struct plim_trial plim_trial_series(struct plim_plan plan)
+struct plim_trial plim_trial_series(struct plim_trial_plan plan)
 {
     struct plim_points points = {0};
     struct plim_canvas canvas = plim_canvas_make(&points, plan.seed, plan.extended);
@@ -148,14 +148,14 @@ struct plim_trial plim_trial_run(uint64_t seed, FILE *dump)
         draw_sound(&canvas, true);
     }
     struct plim_trial trial = {0};
-    judge(&trial, drawn, count, (struct plim_plan){.dump = dump});
+    judge(&trial, drawn, count, (struct plim_trial_plan){.dump = dump});
     for (size_t i = 0; i < count; i++)
         free(drawn[i].items);
     free(drawn);
     return trial;
 }
 
-void plim_tally_add(struct plim_tally *tally, const struct plim_trial *trial)
+void plim_tally_add(struct plim_trial_tally *tally, const struct plim_trial *trial)
 {
     tally->trials++;
     tally->steady += trial->course < PLIM_COURSE_UNCLEAR;

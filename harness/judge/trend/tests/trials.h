@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* What to draw. The seed decides the rest. */
-struct plim_plan {
+struct plim_trial_plan {
     uint64_t seed;
     bool extended; /* the run may be doubled three times */
     const struct plim_leak_shape *leak;
@@ -23,7 +23,7 @@ struct plim_trial {
     bool overclaim; /* a leak passed, with a stated sensitivity below its rate after warm-up */
 };
 
-struct plim_tally {
+struct plim_trial_tally {
     size_t trials;
     size_t steady;
     size_t inconclusive;
@@ -33,10 +33,10 @@ struct plim_tally {
 };
 
 /* A sound shape with noise, and the leak if there is one, which makes three steps or more. */
-struct plim_trial plim_trial_series(struct plim_plan plan);
+struct plim_trial plim_trial_series(struct plim_trial_plan plan);
 /* A sound run with 20 to 80 series of the typical shapes. */
 struct plim_trial plim_trial_run(uint64_t seed, FILE *dump);
 
-void plim_tally_add(struct plim_tally *tally, const struct plim_trial *trial);
+void plim_tally_add(struct plim_trial_tally *tally, const struct plim_trial *trial);
 
 #endif

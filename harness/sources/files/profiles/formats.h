@@ -14,7 +14,7 @@ int plim_legacy_parse(struct plim_scan text, struct plim_dump *dump, struct plim
 int plim_pprof_parse(const uint8_t *bytes, size_t size, struct plim_dump *dump,
                      struct plim_error *err);
 /* The rest of `lines` as a copy of /proc/PID/maps. */
-int plim_maps_parse(struct plim_lines *lines, struct plim_dump *dump, struct plim_error *err);
+int plim_maps_parse(struct plim_text_lines *lines, struct plim_dump *dump, struct plim_error *err);
 
 /* Gives -EMEDIUMTYPE and says what a file is, if its start shows a kind that is not read. */
 int plim_refuse_lookalike(struct plim_scan start, struct plim_error *err);

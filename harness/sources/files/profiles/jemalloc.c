@@ -89,7 +89,7 @@ static bool adds_up(const struct jemalloc_reader *reader)
            fabs(reader->bytes_estimated - estimate) < ROUNDING_SHARE * estimate;
 }
 
-static int read_stacks(struct jemalloc_reader *reader, struct plim_lines *lines, bool has_maps,
+static int read_stacks(struct jemalloc_reader *reader, struct plim_text_lines *lines, bool has_maps,
                        struct plim_error *err)
 {
     struct plim_scan line;
@@ -114,7 +114,7 @@ int plim_jemalloc_parse(struct plim_scan text, bool skim, struct plim_dump *dump
     dump->sample_period = period > 1 ? (double)period : 0;
 
     const char *maps = plim_scan_find(text, "\nMAPPED_LIBRARIES:");
-    struct plim_lines lines = {.rest = {text.at, maps != NULL ? maps : text.end}};
+    struct plim_text_lines lines = {.rest = {text.at, maps != NULL ? maps : text.end}};
     struct jemalloc_reader reader = {.dump = dump, .period = (double)period};
     int rc = skim && maps != NULL ? 0 : read_stacks(&reader, &lines, maps != NULL, err);
     if (rc < 0)

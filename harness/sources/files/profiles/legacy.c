@@ -138,7 +138,8 @@ static int read_comment(struct legacy_reader *reader, struct plim_scan line, str
     return 0;
 }
 
-static int read_body(struct legacy_reader *reader, struct plim_lines *lines, struct plim_error *err)
+static int read_body(struct legacy_reader *reader, struct plim_text_lines *lines,
+                     struct plim_error *err)
 {
     struct plim_scan line;
     int rc = 0;
@@ -161,7 +162,7 @@ static int read_body(struct legacy_reader *reader, struct plim_lines *lines, str
 int plim_legacy_parse(struct plim_scan text, struct plim_dump *dump, struct plim_error *err)
 {
     struct legacy_reader reader = {.dump = dump};
-    struct plim_lines lines = {.rest = text};
+    struct plim_text_lines lines = {.rest = text};
     struct plim_scan header = text;
     int rc = plim_lines_next(&lines, &header, err);
     if (rc >= 0)

@@ -44,7 +44,7 @@ static bool continues(const struct plim_mapping *before, const struct plim_mappi
            before->offset + (before->end - before->start) == after->offset;
 }
 
-int plim_maps_parse(struct plim_lines *lines, struct plim_dump *dump, struct plim_error *err)
+int plim_maps_parse(struct plim_text_lines *lines, struct plim_dump *dump, struct plim_error *err)
 {
     const char *program = NULL;
     struct plim_scan line;

@@ -27,12 +27,12 @@ bool plim_scan_done(struct plim_scan *scan);
 /* Where `literal` first occurs, or NULL. */
 const char *plim_scan_find(struct plim_scan scan, const char *literal);
 
-struct plim_lines {
+struct plim_text_lines {
     struct plim_scan rest;
     size_t number; /* of the line last taken */
 };
 
 /* Takes a line without its ending or the blanks around it. Returns 1, 0 at the end, or -EFBIG. */
-int plim_lines_next(struct plim_lines *lines, struct plim_scan *line, struct plim_error *err);
+int plim_lines_next(struct plim_text_lines *lines, struct plim_scan *line, struct plim_error *err);
 
 #endif

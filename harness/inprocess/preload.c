@@ -1,4 +1,4 @@
-#include "harness/probe_client/preload.h"
+#include "harness/inprocess/preload.h"
 
 #include "harness/inprocess/probe/jemalloc/features.h"
 #include "harness/inprocess/probe/protocol.h"

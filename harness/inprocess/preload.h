@@ -1,6 +1,6 @@
 /* The environment that puts a program under the probe and jemalloc's profiler. */
-#ifndef PLIM_PROBE_CLIENT_PRELOAD_H
-#define PLIM_PROBE_CLIENT_PRELOAD_H
+#ifndef PLIM_INPROCESS_PRELOAD_H
+#define PLIM_INPROCESS_PRELOAD_H
 
 #include "harness/util/error.h"
 
