@@ -165,17 +165,23 @@ static void enter(struct walk *walk, struct entry entry)
     }
 }
 
-/* The share of its references that go to heads, drawn towards a half where there are few. */
-static double sureness(const struct holder *holder)
+/*
+ * The share of its references that go to heads. Far from the roots there are many blocks, and one
+ * of them has a stale word that meets a head. So each step of the way counts as one that missed.
+ */
+static double sureness(const struct walk *walk, uint32_t number)
 {
-    return ((double)holder->heads + 0.5) / ((double)holder->references + 1);
+    static const double benefit_of_doubt = 0.1; /* ranks the holders that have no head */
+    const struct holder *holder = &walk->holders.items[number];
+    const size_t steps = walk->search->depths[holder->entries.items[0].from];
+    return ((double)holder->heads + benefit_of_doubt) / (double)(holder->references + steps);
 }
 
 static struct holder *take_surest(struct walk *walk)
 {
     uint32_t *best = walk->waiting.items;
     PLIM_VEC_EACH(uint32_t, number, &walk->waiting) {
-        if (sureness(&walk->holders.items[*number]) > sureness(&walk->holders.items[*best]))
+        if (sureness(walk, *number) > sureness(walk, *best))
             best = number;
     }
     struct holder *holder = &walk->holders.items[*best];

@@ -132,6 +132,22 @@ static void a_list_belongs_to_its_head_and_not_to_a_cache_of_its_nodes(void **st
     }
 }
 
+static void a_lone_word_far_from_the_roots_does_not_take_a_list(void **state)
+{
+    (void)state;
+    follow(0, 1000, 1);
+    chain(0, 1000, false);
+    for (uint32_t i = 0; i < 3; i++)
+        heap.roots[SECOND_GLOBAL][i] = at(100 * i);
+    for (uint32_t block = 2000; block < 2006; block++)
+        follow(block, 1, 1 + block % 2); /* of two sites in turn, so that they make no list */
+    chain(2000, 6, false);
+    heap.roots[FIRST_GLOBAL][0] = at(2000);
+    heap.blocks[2005][3] = at(0);
+    search(true);
+    assert_held_by(999, SECOND_GLOBAL);
+}
+
 static void a_block_that_was_not_followed_still_holds_but_a_free_one_does_not(void **state)
 {
     (void)state;
@@ -255,6 +271,7 @@ int main(void)
         HEAP_TEST(a_global_wins_over_a_nearer_thread_and_both_over_a_stack),
         HEAP_TEST(interior_and_tagged_pointers_hold),
         HEAP_TEST(a_list_belongs_to_its_head_and_not_to_a_cache_of_its_nodes),
+        HEAP_TEST(a_lone_word_far_from_the_roots_does_not_take_a_list),
         HEAP_TEST(a_block_that_was_not_followed_still_holds_but_a_free_one_does_not),
         HEAP_TEST(nothing_is_lost_unless_all_was_seen),
         HEAP_TEST(a_cycle_begins_at_the_block_made_first_and_owns_what_hangs_on_it),
