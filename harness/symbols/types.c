@@ -173,7 +173,8 @@ struct plim_member plim_type_member(struct plim_variables *variables, struct pli
     for (unsigned depth = 0; depth < NESTING_LIMIT; depth++) {
         if (tag_of(type) == DW_TAG_array_type) {
             type = completed(variables, plim_type_of(peeled(type).die));
-            offset = plim_type_size(type) > 0 ? offset % plim_type_size(type) : offset;
+            const uint64_t stride = plim_type_size(type);
+            offset = stride > 0 ? offset % stride : offset;
             fputs("[]", out);
         } else if (plim_text_starts_with(bare_name(type), "__aligned_")) {
             /* libstdc++ keeps the value of a node, and of make_shared, in a buffer of bytes. */

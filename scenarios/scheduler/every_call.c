@@ -289,7 +289,7 @@ static const struct call {
     const char *name;
     void (*make)(struct trial *trial); /* NULL to do nothing */
     char outcomes[STATES + 1];
-    unsigned needs; /* features */
+    uint16_t needs; /* features */
     bool last;      /* the queue is destroyed after it */
 } calls[] = {
     /* clang-format off */
