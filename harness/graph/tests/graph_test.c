@@ -1,4 +1,5 @@
-/* The graph, on heaps that are made up: a slab of small blocks, and a page of roots. */
+/* The graph, on heaps that are made up: a slab of small blocks, a few wide ones, and a page of
+ * roots. */
 #include "harness/graph/sample.h"
 #include "harness/testing/testing.h"
 #include "harness/util/random.h"
@@ -12,7 +13,11 @@ enum {
     SIZE = WORDS * sizeof(uint64_t),
     ROOT_WORDS = 64,
     ROOT_SIZE = ROOT_WORDS * sizeof(uint64_t),
+    WIDE_BLOCKS = 6, /* of another size, and too few to be a list */
+    WIDE_WORDS = 8,
+    WIDE_SIZE = WIDE_WORDS * sizeof(uint64_t),
     HEAP = 0x10000000,
+    WIDE_HEAP = 0x18000000,
     DATA = 0x20000000,
 };
 
@@ -26,6 +31,7 @@ enum root {
 
 static struct heap {
     uint64_t blocks[BLOCKS][WORDS];
+    uint64_t wide[WIDE_BLOCKS][WIDE_WORDS];
     uint64_t roots[ROOTS][ROOT_WORDS];
     uint32_t sites[BLOCKS]; /* 0, 1 or 2; a block's birth is its number */
     uint32_t root_blocks[ROOTS];
@@ -58,12 +64,15 @@ static void search(bool complete)
                                                 PLIM_ROOT_THREAD, PLIM_ROOT_STACK};
     struct plim_graph *graph = &heap.graph;
     assert_true(plim_graph_add_extent(graph, HEAP, SIZE, BLOCKS));
+    assert_true(plim_graph_add_extent(graph, WIDE_HEAP, WIDE_SIZE, WIDE_BLOCKS));
     plim_graph_add_site(graph, 1);
     plim_graph_add_site(graph, 2);
     for (uint32_t block = 0; block < BLOCKS; block++)
         assert_true(plim_graph_label(graph, at(block), SIZE, heap.sites[block], block));
     for (uint32_t block = 0; block < BLOCKS; block++)
         plim_graph_scan(graph, at(block), heap.blocks[block], WORDS);
+    for (uint64_t i = 0; i < WIDE_BLOCKS; i++)
+        plim_graph_scan(graph, WIDE_HEAP + i * WIDE_SIZE, heap.wide[i], WIDE_WORDS);
     for (uint64_t root = 0; root < ROOTS; root++)
         plim_graph_scan(graph, DATA + root * ROOT_SIZE, heap.roots[root], ROOT_WORDS);
     for (uint64_t root = 0; root < ROOTS; root++)
@@ -139,11 +148,9 @@ static void a_lone_word_far_from_the_roots_does_not_take_a_list(void **state)
     chain(0, 1000, false);
     for (uint32_t i = 0; i < 3; i++)
         heap.roots[SECOND_GLOBAL][i] = at(100 * i);
-    for (uint32_t block = 2000; block < 2006; block++)
-        follow(block, 1, 1 + block % 2); /* of two sites in turn, so that they make no list */
-    chain(2000, 6, false);
-    heap.roots[FIRST_GLOBAL][0] = at(2000);
-    heap.blocks[2005][3] = at(0);
+    heap.roots[FIRST_GLOBAL][0] = WIDE_HEAP;
+    for (uint64_t i = 0; i < WIDE_BLOCKS; i++)
+        heap.wide[i][0] = i + 1 < WIDE_BLOCKS ? WIDE_HEAP + (i + 1) * WIDE_SIZE : at(0);
     search(true);
     assert_held_by(999, SECOND_GLOBAL);
 }
