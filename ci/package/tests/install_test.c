@@ -100,10 +100,12 @@ static void the_manual_page_holds_every_word_of_the_help(void **state)
     assert_string_equal(page.err, "");
     assert_contains(page.out, "plimsoll " PLIM_VERSION);
     assert_contains(page.out, "--fault NAME switch on a known mistake");
-    plim_test_expect(0, "for command in $(plimsoll --help | awk '/^  [a-z]/ { print $1 }'); do "
-                        "plimsoll $command --help | sed 's/^Usage: //; /^Options:$/d' | "
-                        "tr -s ' \\n' ' ' >help && grep -qFf help page || "
-                        "{ cat help; exit 1; }; done");
+    plim_test_expect(
+        0, "commands=$(plimsoll --help | awk '/^Commands:/,/^$/ { if (/^ /) print $1 }'); "
+           "for command in ${commands:?}; do "
+           "plimsoll $command --help | sed 's/^Usage: //; /^Options:$/d' | "
+           "tr -s ' \\n' ' ' >help && grep -qFf help page || "
+           "{ cat help; exit 1; }; done");
 }
 
 int main(void)
