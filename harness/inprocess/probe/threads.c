@@ -13,7 +13,10 @@
 #include <unistd.h>
 
 enum {
-    HANDOVERS = 1024
+    HANDOVERS = 1024,
+    /* jemalloc keeps 2.6 KiB on each thread's stack, and its calls go deeper than glibc's. */
+    SMALL_STACK_BYTES = 256 << 10,
+    EXTRA_STACK_BYTES = 32 << 10,
 };
 
 /* What a new thread is to run. It cannot go on the heap, nor on a stack that is about to unwind. */
@@ -79,12 +82,32 @@ static void charge_stack(pthread_t thread, const pthread_attr_t *attributes)
         plim_ledger_add(PLIM_RESOURCE_MAPPED, thread, size + (size_t)getpagesize());
 }
 
+/*
+ * Gives `attributes`, or a copy in `roomier` that adds to a small stack what measuring takes of it.
+ * The copy shares what the original has allocated, and so must not be destroyed.
+ */
+static const pthread_attr_t *with_room(const pthread_attr_t *attributes, pthread_attr_t *roomier)
+{
+    void *lowest = NULL;
+    size_t size = 0;
+    if (attributes == NULL || pthread_attr_getstack(attributes, &lowest, &size) != 0)
+        return attributes;
+    const bool is_the_programs_own = (uintptr_t)lowest + size != 0; /* glibc keeps its top */
+    if (is_the_programs_own || size == 0 || size >= SMALL_STACK_BYTES)
+        return attributes;
+    *roomier = *attributes;
+    pthread_attr_setstacksize(roomier, size + EXTRA_STACK_BYTES);
+    return roomier;
+}
+
 PLIM_EXPORT int pthread_create(pthread_t *restrict thread,
                                const pthread_attr_t *restrict attributes, void *(*routine)(void *),
                                void *restrict argument)
 {
     if (!started || plim_own_depth > 0)
         return PLIM_NEXT(pthread_create)(thread, attributes, routine, argument);
+    pthread_attr_t roomier;
+    const pthread_attr_t *const used = with_room(attributes, &roomier);
     const uintptr_t serial = ++last_serial;
     struct handover *handover = take_handover(serial);
     handover->routine = routine;
@@ -95,9 +118,9 @@ PLIM_EXPORT int pthread_create(pthread_t *restrict thread,
     living++;
     /* Once it runs, the thread may detach itself, or free `*thread` and `*attributes`. */
     pthread_mutex_lock(&handover->gate);
-    const int rc = PLIM_NEXT(pthread_create)(thread, attributes, enter, handover);
+    const int rc = PLIM_NEXT(pthread_create)(thread, used, enter, handover);
     if (rc == 0 && plim_sites_tracking(PLIM_RESOURCE_MAPPED))
-        charge_stack(*thread, attributes);
+        charge_stack(*thread, used);
     pthread_mutex_unlock(&handover->gate);
     if (rc != 0) {
         const unsigned with_main = living--;

@@ -39,7 +39,7 @@ static void a_program_keeps_its_habits(void **state)
 {
     static const char *const habits[] = {
         "descriptors", "detached", "pvalloc",   "deepbind",       "ctypes",        "fiber",
-        "loader-lock", "dlerror",  "file-size", "no-descriptors", "address-space",
+        "loader-lock", "dlerror",  "file-size", "no-descriptors", "address-space", "small-thread",
     };
     (void)state;
     for (size_t i = 0; i < PLIM_LEN(habits); i++) {
