@@ -1,8 +1,8 @@
 /*
  * Each hop is a step, named for the member that the route leaves it by. The pointer's type is that
- * of the next block; after `void *` or a union, the allocating line may tell it, and failing that
- * the step is an offset. A route that comes back to a type has gone along a list or down a tree,
- * and is cut back to its first visit there.
+ * of the next block. After a base class, `void *` or a union, the object's vtable or the allocating
+ * line may tell it, and failing that the step is an offset. A route that comes back to a type has
+ * gone along a list or down a tree, and is cut back to its first visit there.
  */
 #include "harness/graph/naming.h"
 
@@ -94,24 +94,30 @@ static struct plim_member by_pointer(const struct plim_naming *naming, struct st
 }
 
 static struct plim_member by_allocation(const struct plim_naming *naming, struct step *step,
-                                        struct plim_type type)
+                                        const struct plim_hop_facts *facts)
 {
-    struct plim_member member = plim_type_member(naming->variables, type, step->hop->left);
+    struct plim_member member =
+        plim_type_member(naming->variables, facts->type, step->hop->left - facts->start);
     char *name = member.name;
     member.name = member.is_pointer ? joined(false, name) : NULL;
     if (member.is_pointer)
-        step->type = type;
+        step->type = facts->type;
     free(name);
     return member;
 }
 
 /* Names the step, and returns what its reference points to. */
 static struct plim_member leave_block(const struct plim_naming *naming, struct step *step,
-                                      struct plim_type allocated)
+                                      const struct plim_hop_facts *facts)
 {
-    struct plim_member member = by_pointer(naming, step);
+    const bool is_derived = facts->is_dynamic && !plim_type_is_known(step->element) &&
+                            step->hop->left - step->hop->entered >= plim_type_size(step->type);
+    struct plim_member member =
+        is_derived ? by_allocation(naming, step, facts) : (struct plim_member){0};
     if (member.name == NULL)
-        member = by_allocation(naming, step, allocated);
+        member = by_pointer(naming, step);
+    if (member.name == NULL)
+        member = by_allocation(naming, step, facts);
     if (member.name == NULL) {
         step->type = (struct plim_type){0};
         step->is_array = step->hop->entries > 0;
@@ -233,7 +239,7 @@ static void walk(const struct plim_naming *naming, bool is_cycle, struct steps *
         if (!is_block(naming, step))
             member = leave_root(naming, step);
         else if (i + 1 < route->count ? !route->hops[i + 1].follows_gap : is_cycle)
-            member = leave_block(naming, step, naming->facts[i].type);
+            member = leave_block(naming, step, &naming->facts[i]);
         else if (!plim_type_is_known(step->type) && step->hop->entered == 0)
             step->type = naming->facts[i].type;
     }

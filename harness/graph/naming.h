@@ -9,6 +9,8 @@
 struct plim_hop_facts {
     struct plim_type type; /* of the root, or of what the block was allocated for */
     uint32_t stack;
+    bool is_dynamic; /* the type is the one that the object's vtable names ... */
+    uint64_t start;  /* ... and the object begins here in the block */
 };
 
 struct plim_naming {

@@ -216,6 +216,37 @@ struct plim_type plim_variables_definition(struct plim_variables *variables, con
     return (struct plim_type){find_entry(&variables->structs, name, strlen(name))};
 }
 
+/* "b<c::d>" of "a::b<c::d>", as DWARF names it. */
+static const char *without_scope(const char *name)
+{
+    const char *bare = name;
+    int depth = 0;
+    for (const char *at = name; *at != '\0'; at++) {
+        depth += (*at == '<') - (*at == '>');
+        bare = depth == 0 && *at == ':' ? at + 1 : bare;
+    }
+    return bare;
+}
+
+struct plim_type plim_variables_class(struct plim_variables *variables, uint64_t address)
+{
+    static const char prefix[] = "vtable for ";
+    const struct plim_binary *binary = plim_symbols_binary(variables->symbols, address);
+    const char *symbol =
+        binary != NULL ? object_at(binary, (struct plim_place){.address = address}).name : NULL;
+    if (symbol == NULL || !plim_text_starts_with(symbol, "_ZTV"))
+        return (struct plim_type){0};
+    char *name = plim_function_name(symbol);
+    struct plim_type type = {0};
+    if (plim_text_starts_with(name, prefix)) {
+        const char *bare = without_scope(name + strlen(prefix));
+        index_module(variables, binary);
+        type.die = find_entry(&variables->structs, bare, strlen(bare));
+    }
+    free(name);
+    return type;
+}
+
 size_t plim_variables_scopes(struct plim_variables *variables, uint64_t address,
                              struct plim_scope scopes[PLIM_INLINE_LIMIT])
 {

@@ -42,6 +42,8 @@ struct plim_variable plim_variables_describe(struct plim_variables *variables,
 
 /* The struct of this name in any module in use; unknown if there are several that differ. */
 struct plim_type plim_variables_definition(struct plim_variables *variables, const char *name);
+/* The class whose vtable holds this address; unknown for any other. */
+struct plim_type plim_variables_class(struct plim_variables *variables, uint64_t address);
 /* The functions at an instruction, innermost first. */
 size_t plim_variables_scopes(struct plim_variables *variables, uint64_t address,
                              struct plim_scope scopes[PLIM_INLINE_LIMIT]);

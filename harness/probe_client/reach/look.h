@@ -51,6 +51,7 @@ struct plim_look {
     struct plim_intern site_numbers; /* the probe's, to positions in `sites` */
 
     struct plim_pause pause;
+    pid_t reading;                               /* the thread through which memory is read */
     PLIM_VEC(struct plim_block_record) blocks;   /* until they are labelled */
     PLIM_VEC(struct plim_look_mapping) mappings; /* those that may hold references */
     PLIM_VEC(struct plim_look_tls) tls;
@@ -68,6 +69,8 @@ uint32_t plim_look_stack(struct plim_look *look, struct plim_look_site *site);
 
 /* memory.c: scans all that may hold a reference. Returns 0 or a negative errno. */
 int plim_look_read(struct plim_look *look);
+/* One word, or 0. The process need not stand still. */
+uint64_t plim_look_word(const struct plim_look *look, uint64_t address);
 
 /* tables.c again: gives the followed blocks their sites, which can wait until the process runs. */
 void plim_look_label_blocks(struct plim_look *look);

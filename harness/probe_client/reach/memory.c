@@ -22,16 +22,15 @@ enum {
 
 struct reader {
     struct plim_look *look;
-    pid_t pid;
     int pagemap;
     uint64_t page;
     uint64_t *buffer;
     int failure;
 };
 
-static ssize_t copy(const struct reader *reader, uint64_t address, void *into, size_t size)
+static ssize_t copy(const struct plim_look *look, uint64_t address, void *into, size_t size)
 {
-    return process_vm_readv(reader->pid, &(struct iovec){into, size}, 1,
+    return process_vm_readv(look->reading, &(struct iovec){into, size}, 1,
                             &(struct iovec){(void *)address, size}, 1, 0);
 }
 
@@ -39,7 +38,7 @@ static ssize_t copy(const struct reader *reader, uint64_t address, void *into, s
 static void scan(struct reader *reader, uint64_t start, uint64_t end)
 {
     while (start < end && reader->failure == 0) {
-        const ssize_t got = copy(reader, start, reader->buffer,
+        const ssize_t got = copy(reader->look, start, reader->buffer,
                                  end - start < BUFFER_BYTES ? end - start : BUFFER_BYTES);
         if (got > 0)
             plim_graph_scan(&reader->look->graph, start, reader->buffer,
@@ -76,7 +75,7 @@ static void scan_touched(struct reader *reader, uint64_t start, uint64_t end)
 /* Those that can be written, and those without a file, which may have been. */
 static int list_mappings(const struct reader *reader)
 {
-    char *path = plim_format("/proc/%d/maps", (int)reader->pid);
+    char *path = plim_format("/proc/%d/maps", (int)reader->look->reading);
     FILE *in = fopen(path, "re");
     const int rc = in != NULL ? 0 : -errno;
     free(path);
@@ -126,22 +125,22 @@ static void scan_all(struct reader *reader)
     }
 }
 
-static uint64_t word_at(const struct reader *reader, uint64_t address)
+uint64_t plim_look_word(const struct plim_look *look, uint64_t address)
 {
     uint64_t word = 0;
-    return copy(reader, address, &word, sizeof word) > 0 ? word : 0;
+    return copy(look, address, &word, sizeof word) > 0 ? word : 0;
 }
 
 /* glibc's thread pointer leads to a vector of two words for each module, after its length. */
 static void find_tls(const struct reader *reader, const struct plim_paused_thread *thread)
 {
     const uint64_t entry = 2 * sizeof(uint64_t);
-    const uint64_t vector = word_at(reader, thread->thread_pointer + sizeof(uint64_t));
-    const uint64_t length = word_at(reader, vector - entry);
+    const uint64_t vector = plim_look_word(reader->look, thread->thread_pointer + sizeof(uint64_t));
+    const uint64_t length = plim_look_word(reader->look, vector - entry);
     PLIM_VEC_EACH(const struct plim_storage_record, module, &reader->look->modules) {
         if (module->tls_size == 0 || module->tls_module > length)
             continue;
-        const uint64_t start = word_at(reader, vector + module->tls_module * entry);
+        const uint64_t start = plim_look_word(reader->look, vector + module->tls_module * entry);
         if (start != 0 && start != UINT64_MAX)
             *PLIM_VEC_PUSH(&reader->look->tls) = (struct plim_look_tls){module, start};
     }
@@ -166,7 +165,7 @@ static void take_epoll_data(struct plim_look *look, pid_t pid, const char *descr
 static void find_epoll_data(const struct reader *reader)
 {
     static const char epoll[] = "anon_inode:[eventpoll]";
-    char *path = plim_format("/proc/%d/fd", (int)reader->pid);
+    char *path = plim_format("/proc/%d/fd", (int)reader->look->reading);
     DIR *folder = opendir(path);
     free(path);
     if (folder == NULL)
@@ -175,19 +174,19 @@ static void find_epoll_data(const struct reader *reader)
         char target[sizeof epoll] = "";
         if (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) > 0 &&
             strcmp(target, epoll) == 0)
-            take_epoll_data(reader->look, reader->pid, entry->d_name);
+            take_epoll_data(reader->look, reader->look->reading, entry->d_name);
     }
     closedir(folder);
 }
 
 int plim_look_read(struct plim_look *look)
 {
-    struct reader reader = {look, plim_procfs_living_thread(look->client->pid),
-                            .page = (uint64_t)getpagesize()};
+    look->reading = plim_procfs_living_thread(look->client->pid);
+    struct reader reader = {look, .page = (uint64_t)getpagesize()};
     const int rc = list_mappings(&reader);
     if (rc < 0)
         return rc;
-    char *path = plim_format("/proc/%d/pagemap", (int)reader.pid);
+    char *path = plim_format("/proc/%d/pagemap", (int)look->reading);
     reader.pagemap = open(path, O_RDONLY | O_CLOEXEC);
     free(path);
     reader.buffer = plim_calloc(1, BUFFER_BYTES);

@@ -24,14 +24,34 @@ static struct plim_hop_facts facts_of(struct plim_look *look, uint32_t block)
     if (site->typed_size != size)
         site->type = plim_type_allocated(look->variables, site->addresses, site->depth, size);
     site->typed_size = size;
-    return (struct plim_hop_facts){site->type, plim_look_stack(look, site)};
+    return (struct plim_hop_facts){site->type, .stack = plim_look_stack(look, site)};
+}
+
+/*
+ * By the Itanium C++ ABI an object with virtual functions begins with a pointer into its class's
+ * vtable, and two words before that place is the distance to the start of the whole object.
+ */
+static void find_class(const struct plim_look *look, const struct plim_hop *hop,
+                       struct plim_hop_facts *facts)
+{
+    const uint64_t vtable =
+        plim_look_word(look, plim_graph_start(&look->graph, hop->block) + hop->entered);
+    const struct plim_type type = plim_variables_class(look->variables, vtable);
+    if (!plim_type_is_known(type))
+        return;
+    const uint64_t start = hop->entered + plim_look_word(look, vtable - 2 * sizeof vtable);
+    if (start <= hop->entered && hop->left - start < plim_type_size(type))
+        *facts = (struct plim_hop_facts){type, facts->stack, true, start};
 }
 
 static struct plim_naming naming_for(const struct tally *tally, const struct plim_route *route)
 {
     struct plim_naming naming = {tally->search, tally->look->variables, .route = route};
-    for (size_t i = 0; i < route->count; i++)
+    for (size_t i = 0; i < route->count; i++) {
         naming.facts[i] = facts_of(tally->look, route->hops[i].block);
+        if (route->hops[i].block < tally->look->graph.heap_blocks)
+            find_class(tally->look, &route->hops[i], &naming.facts[i]);
+    }
     return naming;
 }
 

@@ -22,6 +22,7 @@ static const char *const members[HOLDERS] = {
     [STD_MAP] = "in_map",
     [STD_UNORDERED_MAP] = "in_hash",
     [STD_FUNCTIONS] = "listeners",
+    [STD_DERIVED] = "sink->history",
     [STD_NESTED] = "topics[].second->backlog",
     [HALF_LOST] = "stack_list",
 };
