@@ -17,6 +17,7 @@ struct plim_finding {
     bool excused;          /* its growth is within a budget or allowed */
     bool stopped_by_limit; /* and its trend is that of the rise to there */
     bool stopped_by_load;  /* the same, where the load gave out in the extension */
+    bool is_of_one_test;   /* the same, where only one of the tests that mark rose */
     double released; /* the share of its worst line's holdings that the drain gave back, or NAN */
     const struct plim_budget *exceeded;
 
@@ -43,12 +44,20 @@ const struct plim_finding *plim_context_first(const struct plim_context *context
 /* A view of the points up to then. */
 struct plim_series plim_series_until(const struct plim_series *series, double seconds);
 
+/* Whether this is the resident size, and it rises within blocks that were not touched before. */
+bool plim_pool_is_filling(const struct plim_recording *recording, const struct plim_series *series);
+
 /* The steps of a judgement, in their order. */
 
 /* Replaces the trend of a series that grew for as long as the load lasted, if that was as asked. */
 void plim_load_end_apply(struct plim_finding *finding, const struct plim_recording *recording);
 /* Replaces the trend of a series that its limit has stopped. */
 void plim_limit_apply(struct plim_finding *finding, struct plim_caution caution);
+/* Replaces the trend of a series that passes as a whole, but rose throughout one test. */
+void plim_markers_apply(struct plim_finding *finding, const struct plim_recording *recording,
+                        struct plim_caution caution);
+/* Puts in doubt a resident size that rises because a large block is being used up. */
+void plim_pools_find(struct plim_context *context);
 /* Marks a heap that keeps what a burst brought. */
 void plim_retention_find(struct plim_context *context);
 /* Adds the sites of each series that is not steady, and finds growth that only a line shows. */

@@ -53,6 +53,7 @@ static struct plim_finding examine(const struct plim_recording *recording, uint3
                                    .released = NAN};
     plim_load_end_apply(&finding, recording);
     plim_limit_apply(&finding, caution);
+    plim_markers_apply(&finding, recording, caution);
     const struct plim_trend trend = finding.trend;
     finding.judgement = (struct plim_judgement){position,
                                                 verdict_of(trend.course),
@@ -120,6 +121,7 @@ void plim_judge(struct plim_result *result, const struct plim_config *config)
                 *PLIM_VEC_PUSH(&context.findings) = examine(recording, i);
         }
     }
+    plim_pools_find(&context);
     plim_retention_find(&context);
     plim_sites_find(&context);
     plim_retries_weigh(&context);
@@ -144,7 +146,7 @@ bool plim_judge_saw_growth(const struct plim_result *result)
 static bool may_change(const struct plim_result *result, const struct plim_judgement *judgement)
 {
     const struct plim_series *series = &result->recording.series.items[judgement->series];
-    if (series->role == PLIM_ROLE_SUSPECT)
+    if (series->role == PLIM_ROLE_SUSPECT || plim_pool_is_filling(&result->recording, series))
         return judgement->verdict != PLIM_STEADY;
     if (!counts(series))
         return false;
@@ -156,6 +158,11 @@ static bool may_change(const struct plim_result *result, const struct plim_judge
     return (course != PLIM_COURSE_LEVEL || plim_queues_stays_drawn(series)) && !excused;
 }
 
+static bool classes_may_hide_leak(const struct plim_recording *recording)
+{
+    return plim_leads_growth(recording) > 0 || plim_leads_shrink(recording, 0);
+}
+
 bool plim_judge_wants_longer(const struct plim_result *result)
 {
     if (result->recording.ending != PLIM_ENDING_COMPLETE || result->verdict > PLIM_GROWING)
@@ -164,11 +171,11 @@ bool plim_judge_wants_longer(const struct plim_result *result)
         if (may_change(result, judgement))
             return true;
     }
-    /* A class that grows under a steady total may be memory on its way from one line to another. */
+    /* A class that moves under a steady total may be memory on its way from one line to another. */
     const struct plim_series *heap = plim_recording_find(&result->recording, PLIM_HEAP_BYTES);
     return heap != NULL &&
            plim_trend_of_series(&result->recording, heap).course != PLIM_COURSE_GROWING &&
-           plim_leads_growth(&result->recording) > 0;
+           classes_may_hide_leak(&result->recording);
 }
 
 bool plim_judge_suspects(const struct plim_result *result, size_t series)
@@ -180,7 +187,7 @@ bool plim_judge_suspects(const struct plim_result *result, size_t series)
     const struct plim_trend trend = plim_trend_of_series(&result->recording, suspect);
     if (trend.course >= PLIM_COURSE_UNCLEAR || trend.raised)
         return true;
-    return strcmp(suspect->name, PLIM_HEAP_BYTES) == 0 && plim_leads_growth(&result->recording) > 0;
+    return strcmp(suspect->name, PLIM_HEAP_BYTES) == 0 && classes_may_hide_leak(&result->recording);
 }
 
 bool plim_judge_explained(const struct plim_result *result)

@@ -8,8 +8,12 @@
 #include <string.h>
 
 enum {
-    QUIET_CHANGES = 4 /* a class changes twice for each growing array that passes through it */
+    QUIET_CHANGES = 4,   /* a class changes twice for each growing array that passes through it */
+    CACHED_BLOCKS = 200, /* of a class, that a running thread may give back from its cache */
 };
+
+/* Half the least distance between two of jemalloc's classes, as a share of their size. */
+static const double class_spacing = 1.0 / 16;
 
 /* 0 for a series that is no size class. */
 static double block_size(const struct plim_series *series)
@@ -84,4 +88,31 @@ double plim_leads_growth(const struct plim_recording *recording)
             rate += block_size(series) * lasting_rate(plim_trend_of_series(recording, series));
     }
     return rate;
+}
+
+static bool shrinks(const struct plim_recording *recording, const struct plim_series *series)
+{
+    const struct plim_points *points = &series->points;
+    if (points->count == 0 ||
+        points->items[points->count / 2].value - points->items[points->count - 1].value <=
+            CACHED_BLOCKS)
+        return false;
+    struct plim_points mirror = {0};
+    PLIM_VEC_EACH(const struct plim_point, point, points)
+        *PLIM_VEC_PUSH(&mirror) =
+            (struct plim_point){point->ops, point->seconds, points->items[0].value - point->value};
+    const double rate = lasting_rate(plim_trend_of(&mirror, plim_caution_for(recording, series)));
+    free(mirror.items);
+    return rate > 0;
+}
+
+bool plim_leads_shrink(const struct plim_recording *recording, double size)
+{
+    PLIM_VEC_EACH(const struct plim_series, series, &recording->series) {
+        const double own = block_size(series);
+        if (own > 0 && (size == 0 || fabs(size - own) <= class_spacing * own) &&
+            shrinks(recording, series))
+            return true;
+    }
+    return false;
 }

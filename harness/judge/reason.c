@@ -107,6 +107,11 @@ void plim_reason_doubt(FILE *out, const struct plim_finding *finding)
                 "%s rises by %s: a private pool that grows, or a runtime that is still warming up; "
                 "give it a budget in plimsoll.yaml to say how much is acceptable",
                 finding->series->name, plim_words_rate(finding, finding->trend.rate).text);
+    else if (finding->series->role == PLIM_ROLE_ADVISORY)
+        fprintf(out,
+                "%s rises by %s under a steady heap: a large block is being used up, as by a "
+                "private pool; give it a budget in plimsoll.yaml to say how much is acceptable",
+                finding->series->name, plim_words_rate(finding, finding->trend.rate).text);
     else
         fprintf(out, "%s %s (%s)%s", finding->series->name, finding->trend.doubt,
                 plim_words_rate(finding, finding->trend.rate).text,

@@ -1,6 +1,7 @@
 #include "harness/measure/tracking.h"
 
 #include "harness/judge/judge.h"
+#include "harness/judge/leads.h"
 #include "harness/judge/trend/trend.h"
 #include "harness/probe_client/reach/reach.h"
 
@@ -51,7 +52,7 @@ static bool heap_looks_wrong(const struct plim_recording *recording, double samp
             (series->exact || plim_trend_growth(&trend) > CACHED_BLOCKS))
             return true;
     }
-    return false;
+    return plim_leads_shrink(recording, 0);
 }
 
 static bool is_explained(const struct plim_tracking *tracking)
@@ -90,10 +91,18 @@ static int track(struct plim_tracking *tracking, uint64_t classes, struct plim_e
         tracking->client, (struct plim_track_set){tracking->always_tracked | heap, classes}, err);
 }
 
-static bool is_clean(const struct plim_tracked_state *from, const struct plim_tracked_state *to)
+/* Growth counts up to its peak, or a teardown would discredit all that came before it. */
+static size_t first_clean(const struct plim_tracked_state *states, size_t count)
 {
-    const double replaced = to->untracked_bytes - from->untracked_bytes;
-    return replaced == 0 || replaced <= tolerated_replacement * (to->held_bytes - from->held_bytes);
+    size_t first = count - 1;
+    double peak = 0;
+    for (size_t i = count; i-- > 0;) {
+        const double replaced = states[count - 1].untracked_bytes - states[i].untracked_bytes;
+        peak = fmax(peak, states[i].held_bytes);
+        if (replaced <= tolerated_replacement * (peak - states[i].held_bytes))
+            first = i;
+    }
+    return first;
 }
 
 static void drop_snapshots_before(struct plim_profile *profile, double seconds)
@@ -117,9 +126,7 @@ static void weigh_replacement(struct plim_tracking *tracking, struct plim_profil
                                            (double)tracking->client->totals.untracked_bytes};
     *PLIM_VEC_PUSH(&tracking->states) = now;
     struct plim_tracked_state *states = tracking->states.items;
-    size_t from = 0;
-    while (!is_clean(&states[from], &now))
-        from++;
+    const size_t from = first_clean(states, tracking->states.count);
     profile->uncertain = from > 0 && tracking->states.count - from < LEAST_SNAPSHOTS;
     if (from == 0 || profile->uncertain)
         return;

@@ -101,7 +101,8 @@ static bool is_reserved(const char *name)
     static const char *const names[] = {PLIM_HEAP_BYTES, PLIM_HEAP_BLOCKS,  PLIM_TIMERS,
                                         PLIM_FDS,        PLIM_THREADS,      PLIM_MAPPINGS,
                                         PLIM_RSS_BYTES,  PLIM_MAPPED_BYTES, PLIM_OUTSIDE_MALLOC,
-                                        PLIM_CHILDREN,   PLIM_GAUGES,       PLIM_INOTIFY_WATCHES};
+                                        PLIM_CHILDREN,   PLIM_GAUGES,       PLIM_INOTIFY_WATCHES,
+                                        PLIM_MARKER};
     for (size_t i = 0; i < PLIM_LEN(names); i++) {
         if (plim_text_equal(name, names[i]))
             return true;

@@ -164,6 +164,9 @@ void plim_say_sites(const struct plim_terminal *term, const struct plim_result *
     plim_say_rest(term, lines, shown, "smaller site");
 }
 
+/* With fewer samples, the error of a line's amount is over half of it. */
+static const double least_samples = 4;
+
 void plim_say_holders(const struct plim_terminal *term, const struct plim_recording *recording)
 {
     const struct plim_profile *profile = plim_main_profile(recording);
@@ -174,9 +177,15 @@ void plim_say_holders(const struct plim_terminal *term, const struct plim_record
     const enum plim_unit unit = plim_unit_of(recording, profile->series);
     struct plim_holdings sites = plim_snapshot_by_site(snapshot, &recording->stacks);
     const double total = plim_snapshot_total(snapshot);
-    fputc('\n', term->out);
-    plim_say(term, PLIM_BOLD, "  Who holds the %s at the last profile (%s)\n",
-             plim_subject_of(profile), plim_phrase_amount(unit, total).text);
+    while (sites.count > 0 &&
+           sites.items[sites.count - 1].amount < least_samples * profile->sample_period)
+        sites.count--;
+    if (sites.count > 0) {
+        fputc('\n', term->out);
+        plim_say(term, PLIM_BOLD, "  Who holds the %s at the last profile (%s%s)\n",
+                 plim_subject_of(profile), plim_phrase_amount(unit, total).text,
+                 profile->sample_period > 0 ? ", sampled" : "");
+    }
     for (size_t i = 0; i < sites.count && i < MAX_HOLDERS; i++) {
         const struct plim_holding *site = &sites.items[i];
         const struct plim_frame *frame = plim_stacks_blamed(&recording->stacks, site->stack);

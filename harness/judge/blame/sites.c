@@ -78,15 +78,26 @@ static double accounted(const struct plim_suspects *suspects, const struct plim_
     return by_slope > 0 && fabs(log(by_slope)) < fabs(log(by_rate)) ? by_slope : by_rate;
 }
 
+/* Whether the first suspect's blocks are of a size that something else gives up even faster. */
+static bool hides_in_class(const struct plim_recording *recording,
+                           const struct plim_suspects *suspects)
+{
+    return suspects->count > 0 && suspects->items[0].block_rate > 0 &&
+           plim_leads_shrink(recording, suspects->items[0].rate / suspects->items[0].block_rate);
+}
+
 /*
  * Whether lines that grow under a steady total are a leak. Followed exactly, they must match what
- * the size classes did over the whole run. Sampled, they must grow to its end.
+ * the size classes did over the whole run. Sampled, or in a class that shrinks, they must grow to
+ * its end.
  */
 static bool reveals_leak(const struct plim_recording *recording, const struct plim_profile *profile,
                          const struct plim_suspects *suspects, const struct plim_trend *trend)
 {
     if (suspects->count == 0)
         return false;
+    if (profile->sample_period <= 0 && hides_in_class(recording, suspects))
+        return covers_run(suspects, trend);
     if (profile->sample_period <= 0) {
         const double classes = plim_leads_growth(recording);
         return classes > 0 && (within(suspects->rate, classes, table_factor) ||
@@ -193,6 +204,10 @@ static void weigh_hidden_growth(const struct plim_recording *recording,
     enum plim_loser loser = PLIM_LOSER_OTHER_LINES;
     if (profile->uncertain)
         loser = plim_migration_loser(recording, suspects->items[0].stack);
+    /* What the line itself frees of its older blocks would not be seen in a class that shrinks. */
+    if (profile->uncertain && loser == PLIM_LOSER_OTHER_LINES &&
+        hides_in_class(recording, suspects))
+        loser = PLIM_LOSER_UNKNOWN;
     if (profile->sample_period > 0 && may_take_over(recording, profile, suspects))
         loser = PLIM_LOSER_UNKNOWN;
     if (loser == PLIM_LOSER_OTHER_LINES) {
@@ -299,7 +314,7 @@ static struct plim_profile up_to_fall(const struct plim_profile *profile,
 
 static bool was_stopped(const struct plim_finding *finding)
 {
-    return finding->stopped_by_limit || finding->stopped_by_load;
+    return finding->stopped_by_limit || finding->stopped_by_load || finding->is_of_one_test;
 }
 
 /* A line's rate is that of the rise. The rounds after something stopped it would only thin it. */
@@ -325,7 +340,10 @@ void plim_sites_find(struct plim_context *context)
             (finding->judgement.verdict == PLIM_STEADY && !is_heap(finding->series)))
             continue;
         const size_t sites_before = context->result->sites.count;
-        const struct plim_snapshot *first = plim_profile_first(profile, PLIM_PHASE_LOAD);
+        const struct plim_snapshot *first =
+            finding->is_of_one_test ? plim_snapshot_up_to(profile, finding->trend.axis,
+                                                          finding->trend.from, PLIM_PHASE_LOAD)
+                                    : plim_profile_first(profile, PLIM_PHASE_LOAD);
         const struct plim_profile head = up_to_fall(profile, &finding->trend);
         if (finding->burst != NULL)
             blame_retention(context, finding, profile);
@@ -368,6 +386,17 @@ static bool has_allowed_site(const struct plim_result *result)
     return false;
 }
 
+/* Whether a look shows all that it can of a leak in a class that shrinks. */
+static bool sees_into_classes(const struct plim_recording *recording,
+                              const struct plim_profile *profile, const struct plim_trend *trend)
+{
+    struct plim_suspects suspects = plim_suspects_by_trend(profile, &recording->stacks, false);
+    const bool settled = !hides_in_class(recording, &suspects) ||
+                         (covers_run(&suspects, trend) && !profile->uncertain);
+    free(suspects.items);
+    return profile->sample_period <= 0 && settled;
+}
+
 bool plim_sites_settle(const struct plim_result *result, const struct plim_judgement *judgement)
 {
     const struct plim_recording *recording = &result->recording;
@@ -380,6 +409,8 @@ bool plim_sites_settle(const struct plim_result *result, const struct plim_judge
     const struct plim_trend trend = plim_trend_of_series(recording, series);
     const bool growing = trend.course == PLIM_COURSE_GROWING;
     const double hidden = !growing && is_heap(series) ? plim_leads_growth(recording) : 0;
+    if (!growing && hidden <= 0 && is_heap(series) && plim_leads_shrink(recording, 0))
+        return sees_into_classes(recording, profile, &trend);
     if (!growing && hidden <= 0)
         return judgement->verdict != PLIM_INCONCLUSIVE;
 

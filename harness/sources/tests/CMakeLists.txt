@@ -3,7 +3,7 @@ plim_scenario_module(sources DIRECTORY "${here}" SOURCES fixtures/scenario.c fix
                      LINK ${CMAKE_DL_LIBS})
 set_target_properties(plim_module_sources PROPERTIES OUTPUT_NAME workload)
 
-foreach(name program assertion)
+foreach(name program assertion suite)
   add_executable(sources-${name} fixtures/${name}.c fixtures/workloads.c)
   target_include_directories(sources-${name} PRIVATE "${PROJECT_SOURCE_DIR}/harness/include")
   target_compile_options(sources-${name} PRIVATE -fno-optimize-sibling-calls)
@@ -13,5 +13,5 @@ endforeach()
 target_link_libraries(sources-assertion PRIVATE plimsoll-api PkgConfig::PLIMSOLL_CMOCKA)
 
 plim_test(sources-test SOURCES sources_test.c LINK plim_testing
-          DEPENDS plimsoll plim_module_sources sources-program sources-assertion)
+          DEPENDS plimsoll plim_module_sources sources-program sources-assertion sources-suite)
 target_compile_definitions(sources-test PRIVATE FIXTURES="${here}")

@@ -19,6 +19,7 @@ static const struct workload workloads[] = {
     {"sound", "steady", "Nothing keeps growing"},
     {"cache", "steady", "Nothing keeps growing"},
     {"table", "steady", "outside malloc"},
+    {"shrinking", "steady", "Nothing keeps growing"},
     {"helpers", "steady", "not judged"},
     {"leak", "growing", "from leak (workloads.c"},
     {"masked", "growing", "from masked (workloads.c"},
@@ -26,6 +27,7 @@ static const struct workload workloads[] = {
     {"threads", "growing", "from threads (workloads.c"},
     {"zombies", "growing", "child_processes grows"},
     {"pool", "inconclusive", "outside_malloc_bytes rises"},
+    {"pool-in-block", "inconclusive", "a large block is being used up"},
 };
 
 static int status_of(const char *verdict)
@@ -91,6 +93,33 @@ static void gauges_that_multiply_up_to_the_limit_are_growing(void **state)
     assert_contains(
         plim_test_expect(1, "WORKLOAD=gauges plimsoll watch --no-store " PROGRAM "marks").out,
         "gauge_count grows");
+}
+
+static void a_leak_in_a_class_that_shrinks_does_not_pass(void **state)
+{
+    (void)state;
+    setenv("WORKLOAD", "masked-in-class", 1);
+    const char *line = "masked_in_its_class (";
+    assert_contains(plim_test_expect(1, "plimsoll run " SCENARIO).out, line);
+    assert_contains(plim_test_expect(1, "plimsoll watch --exact " PROGRAM "marks").out, line);
+    /* The cache is older than the stacks, so it may be the line's own. */
+    assert_contains(plim_test_expect(3, "plimsoll watch " PROGRAM "marks").out, line);
+    assert_contains(plim_test_expect(3, "plimsoll " DRIVEN PROGRAM "serve").out, line);
+}
+
+static void one_leaking_test_of_many_does_not_pass(void **state)
+{
+    (void)state;
+    static const int leaking[] = {0, 3, 7};
+    for (size_t i = 0; i < PLIM_LEN(leaking); i++) {
+        const char *out =
+            plim_test_expect(3, "plimsoll watch '" FIXTURES "/suite' %d", leaking[i]).out;
+        assert_contains(out, "rose throughout one of the tests");
+        assert_contains(out, "test_sessions (");
+        assert_lacks(out, "Who holds"); /* a heap this small has one sample at most */
+    }
+    plim_test_expect(3, "plimsoll report 2");
+    plim_test_expect(0, "plimsoll watch '" FIXTURES "/suite' -1");
 }
 
 static void a_load_that_stops_arriving_earns_no_pass(void **state)
@@ -224,6 +253,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(a_run_that_was_ended_at_a_ceiling_is_growing_when_compared),
         IN_SCRATCH(gauges_that_multiply_up_to_the_limit_are_growing),
+        IN_SCRATCH(a_leak_in_a_class_that_shrinks_does_not_pass),
+        IN_SCRATCH(one_leaking_test_of_many_does_not_pass),
         IN_SCRATCH(a_load_that_stops_arriving_earns_no_pass),
         IN_SCRATCH(a_process_that_is_killed_in_the_extension_keeps_its_finding),
         IN_SCRATCH(workers_that_are_replaced_are_judged),

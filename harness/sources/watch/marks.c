@@ -16,12 +16,15 @@ enum {
 
 /*
  * A sample takes a millisecond, which a program that marks a million times cannot spare each time.
- * The gaps vary, so that a periodic workload cannot alias into a trend.
+ * The gaps vary, so that a periodic workload cannot alias into a trend, and begin anew with a test.
  */
-static uint64_t marks_to_pass(struct plim_schedule *schedule, uint64_t rounds, double seconds)
+static uint64_t marks_to_pass(struct plim_schedule *schedule, const struct plim_subject *subject,
+                              double seconds)
 {
+    const uint64_t rounds = subject->marked.rounds;
+    const double in_test = (double)(rounds - subject->markers.first_round);
     const uint64_t limit = (uint64_t)schedule->goal.rounds;
-    const double gap = fmin((double)rounds / SAMPLES_PER_DOUBLING, (double)rounds / seconds);
+    const double gap = fmin(in_test / SAMPLES_PER_DOUBLING, (double)rounds / seconds);
     const uint64_t passed =
         gap >= 1 ? (uint64_t)(gap * 2 * plim_random_unit(&schedule->random)) : 0;
     if (limit == 0)
@@ -54,9 +57,10 @@ static void take_mark(struct plim_watch *watch, struct plim_subject *subject)
     loop->at.rounds = rounds_done(watch);
     const struct plim_moment moment = {PLIM_PHASE_LOAD, (double)subject->marked.ops,
                                        plim_now() - loop->started};
-    if (plim_watch_sample(watch, subject, moment))
-        plim_subject_resume(subject,
-                            marks_to_pass(&loop->schedule, subject->marked.rounds, moment.seconds));
+    if (!plim_watch_sample(watch, subject, moment))
+        return;
+    plim_markers_record(&subject->markers, &subject->client, moment, subject->marked.rounds);
+    plim_subject_resume(subject, marks_to_pass(&loop->schedule, subject, moment.seconds));
 }
 
 void plim_watch_serve_marks(struct plim_watch *watch, double until,

@@ -48,6 +48,7 @@ void plim_subject_destroy(struct plim_subject *subject)
     plim_target_fini(&subject->target, subject->options->loop);
     if (subject->image != 0)
         plim_client_fini(&subject->client);
+    plim_markers_fini(&subject->markers);
     free(subject->cause);
     free(subject->name);
     free(subject);
@@ -176,8 +177,10 @@ bool plim_subject_read_mark(struct plim_subject *subject)
     int rc = plim_client_read(&subject->client, &record, &err);
     if (rc == 0 || (rc > 0 && record.type != PLIM_RECORD_MARK))
         rc = plim_error_set(&err, -EPROTO, "the process wrote over its connection to plimsoll");
-    if (rc > 0)
+    if (rc > 0) {
         plim_record_take(&record, &subject->marked, sizeof subject->marked);
+        plim_markers_take(&subject->markers, &record);
+    }
     return plim_subject_went_well(subject, rc, &err);
 }
 

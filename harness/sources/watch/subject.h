@@ -4,6 +4,7 @@
 
 #include "harness/measure/source.h"
 #include "harness/sources/watch/listener.h"
+#include "harness/sources/watch/markers.h"
 
 enum plim_subject_state {
     PLIM_SUBJECT_STRANGER, /* seen in /proc, and not heard from */
@@ -41,6 +42,7 @@ struct plim_subject {
     uint64_t image;
     struct plim_usage_record usage;
     struct plim_mark_record marked;
+    struct plim_markers markers;
 };
 
 struct plim_subject *plim_subject_create(const struct plim_subject_options *options,

@@ -7,6 +7,7 @@
 #include "harness/inprocess/probe/own.h"
 #include "harness/inprocess/probe/probe.h"
 #include "harness/inprocess/probe/sites.h"
+#include "harness/inprocess/probe/unwind.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -279,7 +280,9 @@ uint64_t plim_line_mark(const struct plim_mark_record *mark)
     const int fd = plim_line_connect();
     if (fd < 0)
         return fd == PLIM_LINE_GONE ? UINT64_MAX : 0;
-    plim_wire_put(&wire, PLIM_RECORD_MARK, mark, sizeof *mark, NULL, 0);
+    static uintptr_t frames[PLIM_STACK_LIMIT]; /* the caller's stack may be small */
+    const size_t depth = plim_probe_works() ? plim_unwind(frames) : 0;
+    plim_wire_put(&wire, PLIM_RECORD_MARK, mark, sizeof *mark, frames, depth * sizeof *frames);
     plim_wire_flush(&wire);
     for (struct plim_request request; plim_wire_next(&wire, &request); answer(&request)) {
         if (request.type == PLIM_ASK_RESUME)

@@ -60,7 +60,7 @@ struct plim_greeting_message {
     struct plim_greeting_record greeting;
 };
 
-/* Both count from the start of the process. */
+/* Both count from the start of the process. Tail: its return addresses, innermost first. */
 struct plim_mark_record {
     uint64_t rounds;
     uint64_t ops;
