@@ -4,7 +4,7 @@
  */
 #include "reports/markup.h"
 #include "reports/reports.h"
-#include "reports/terminal/terminal.h"
+#include "reports/terminal.h"
 #include "reports/wording.h"
 
 #include <math.h>

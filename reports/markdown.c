@@ -7,7 +7,7 @@
 #include "reports/reports.h"
 #include "reports/selection.h"
 #include "reports/sparkline.h"
-#include "reports/terminal/terminal.h"
+#include "reports/terminal.h"
 #include "reports/wording.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef PLIM_CLI_RECORDS_H
 #define PLIM_CLI_RECORDS_H
 
-#include "harness/cli/cli.h"
+#include "harness/cli/invocation.h"
 
 struct plim_baseline;
 struct plim_journal;

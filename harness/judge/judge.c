@@ -1,10 +1,12 @@
 #include "harness/judge/judge.h"
 
 #include "harness/judge/blame/frames.h"
-#include "harness/judge/context.h"
-#include "harness/judge/leads.h"
-#include "harness/judge/queues.h"
+#include "harness/judge/blame/queues.h"
+#include "harness/judge/blame/sites.h"
+#include "harness/judge/blame/stays.h"
+#include "harness/judge/findings/leads.h"
 #include "harness/judge/retries.h"
+#include "harness/judge/steps.h"
 #include "harness/judge/usage.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* What the drain did tells a leak from a backlog, and what a burst left behind shows retention. */
-#include "harness/judge/context.h"
-#include "harness/judge/queues.h"
+#include "harness/judge/blame/queues.h"
+#include "harness/judge/steps.h"
 
 #include <math.h>
 #include <stdlib.h>

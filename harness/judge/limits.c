@@ -1,5 +1,5 @@
 /* A series that rises until a limit stops it, or the load gives out, has not levelled off. */
-#include "harness/judge/context.h"
+#include "harness/judge/steps.h"
 
 #include <math.h>
 

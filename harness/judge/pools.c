@@ -2,7 +2,7 @@
  * A pool that is one large block never moves the heap, but its pages become resident as it is used
  * up. Fragmentation raises the resident size too, but not while that is below the heap.
  */
-#include "harness/judge/context.h"
+#include "harness/judge/steps.h"
 
 /* jemalloc's own pages and a program's code come to about this much as they are first used. */
 static const double least_pool_bytes = 512 << 10;

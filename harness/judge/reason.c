@@ -1,8 +1,8 @@
 #include "harness/judge/reason.h"
 
-#include "harness/judge/queues.h"
+#include "harness/judge/blame/queues.h"
+#include "harness/judge/findings/words.h"
 #include "harness/judge/retries.h"
-#include "harness/judge/words.h"
 #include "harness/model/golang.h"
 
 #include <math.h>

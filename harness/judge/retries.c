@@ -5,8 +5,8 @@
  */
 #include "harness/judge/retries.h"
 
+#include "harness/judge/findings/words.h"
 #include "harness/judge/trend/sampled.h"
-#include "harness/judge/words.h"
 #include "harness/model/golang.h"
 #include "harness/util/text.h"
 

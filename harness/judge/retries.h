@@ -2,7 +2,7 @@
 #ifndef PLIM_JUDGE_RETRIES_H
 #define PLIM_JUDGE_RETRIES_H
 
-#include "harness/judge/context.h"
+#include "harness/judge/findings/context.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,7 @@
 /* A project's budgets and allowances: what they forbid, what they excuse, and which are idle. */
+#include "harness/judge/findings/words.h"
 #include "harness/judge/judge.h"
-#include "harness/judge/words.h"
+#include "harness/judge/steps.h"
 #include "harness/util/text.h"
 
 #include <fnmatch.h>

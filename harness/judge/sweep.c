@@ -1,6 +1,6 @@
 #include "harness/judge/sweep.h"
 
-#include "harness/judge/queues.h"
+#include "harness/judge/blame/queues.h"
 #include "harness/util/text.h"
 #include "harness/util/units.h"
 

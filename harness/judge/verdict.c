@@ -2,10 +2,11 @@
  * From the findings on each series, the way the run ended and what it did not see, to one verdict.
  * A finding needs only its own evidence. A pass also needs a run that could have shown one.
  */
+#include "harness/judge/findings/leads.h"
+#include "harness/judge/findings/words.h"
 #include "harness/judge/judge.h"
-#include "harness/judge/leads.h"
 #include "harness/judge/reason.h"
-#include "harness/judge/words.h"
+#include "harness/judge/steps.h"
 #include "harness/util/text.h"
 
 #include <math.h>

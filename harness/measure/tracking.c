@@ -1,7 +1,7 @@
 #include "harness/measure/tracking.h"
 
+#include "harness/judge/findings/leads.h"
 #include "harness/judge/judge.h"
-#include "harness/judge/leads.h"
 #include "harness/judge/trend/trend.h"
 #include "harness/probe_client/reach/reach.h"
 

@@ -37,9 +37,4 @@ void plim_binary_close(struct plim_binary *binary);
 void plim_binary_describe(struct plim_binary *binary, uint64_t address, struct plim_stacks *stacks,
                           struct plim_frame_numbers *frames);
 
-/* The one that has `address`, opened; or NULL. Valid until a module is added. */
-struct plim_binary *plim_symbols_binary(struct plim_symbols *symbols, uint64_t address);
-/* Each in turn, opened or not, and then NULL. */
-const struct plim_binary *plim_symbols_nth_binary(const struct plim_symbols *symbols, size_t n);
-
 #endif

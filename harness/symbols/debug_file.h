@@ -3,7 +3,7 @@
 #define PLIM_SYMBOLS_DEBUG_FILE_H
 
 #include "harness/symbols/elf_file.h"
-#include "harness/symbols/symbols.h"
+#include "harness/symbols/module.h"
 
 /* Each gives NULL unless a file is found and proves to belong. The caller closes it. */
 struct plim_elf *plim_debug_file_by_id(const struct plim_symbol_search *search,

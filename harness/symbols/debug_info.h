@@ -3,7 +3,7 @@
 #define PLIM_SYMBOLS_DEBUG_INFO_H
 
 #include "harness/symbols/elf_file.h"
-#include "harness/symbols/symbols.h"
+#include "harness/symbols/module.h"
 
 #include <elfutils/libdw.h>
 

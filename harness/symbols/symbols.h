@@ -2,42 +2,10 @@
 #ifndef PLIM_SYMBOLS_SYMBOLS_H
 #define PLIM_SYMBOLS_SYMBOLS_H
 
-#include "harness/model/result.h"
+#include "harness/symbols/module.h"
 
-#include <sys/types.h>
-
+struct plim_binary;
 struct plim_symbols;
-
-/* A loaded program or library, as the dynamic linker lists it. */
-struct plim_module {
-    const char *path;
-    uint64_t start; /* the addresses that it covers */
-    uint64_t end;
-    uint64_t bias; /* added to the addresses in the file */
-    const uint8_t *build_id;
-    size_t build_id_size; /* 0 if it has none */
-    bool is_program;      /* known only where its file was deleted */
-    pid_t pid;            /* of the process that has it loaded now, or 0 */
-};
-
-/* An executable part of a file, as /proc/PID/maps or a profile lists it. */
-struct plim_mapping {
-    const char *path;
-    uint64_t start;
-    uint64_t end;
-    uint64_t offset; /* of `start` in the file */
-    const uint8_t *build_id;
-    size_t build_id_size; /* 0 if it is not known */
-    bool is_program;      /* rather than a library */
-    bool as_linked;       /* an address less `start` is the file's own, and `offset` is 0 */
-};
-
-/* Where to look for the files of a process that ran elsewhere. All zeroes is this machine. */
-struct plim_symbol_search {
-    struct plim_strings binaries;   /* tried first, for the program or a library of that name */
-    const char *sysroot;            /* put before each path, or NULL */
-    struct plim_strings debug_dirs; /* tried before /usr/lib/debug */
-};
 
 /*
  * Frames and stacks go into `recording`, which must stay where it is, and so does a note on each
@@ -68,6 +36,11 @@ const uint32_t *plim_symbols_frames(struct plim_symbols *symbols, uint64_t addre
 
 /* The number of the stack with these return addresses, innermost first, with inlined calls. */
 uint32_t plim_symbols_stack(struct plim_symbols *symbols, const uint64_t *addresses, size_t depth);
+
+/* The one that has `address`, opened; or NULL. Valid until a module is added. */
+struct plim_binary *plim_symbols_binary(struct plim_symbols *symbols, uint64_t address);
+/* Each in turn, opened or not, and then NULL. */
+const struct plim_binary *plim_symbols_nth_binary(const struct plim_symbols *symbols, size_t n);
 
 /*
  * Reads the source lines around the blamed frames that a report shows: of the sites, the largest

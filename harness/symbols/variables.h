@@ -3,6 +3,7 @@
 #define PLIM_SYMBOLS_VARIABLES_H
 
 #include "harness/symbols/debug_info.h"
+#include "harness/symbols/symbols.h"
 
 struct plim_variables;
 

@@ -2,7 +2,7 @@
  * The report that people read in a terminal or a CI log. Passes come first and take a line or
  * two, so that the findings end up next to the prompt: verdict, figures, line, next step.
  */
-#include "reports/terminal/terminal.h"
+#include "reports/terminal.h"
 
 #include "harness/model/usage.h"
 #include "harness/util/text.h"

@@ -2,7 +2,7 @@
 
 #include "harness/inprocess/probe/allocator.h"
 #include "harness/inprocess/probe/blocks_protocol.h"
-#include "harness/inprocess/probe/jemalloc/extents.h"
+#include "harness/inprocess/probe/extents.h"
 #include "harness/inprocess/probe/ledger.h"
 #include "harness/inprocess/probe/modules.h"
 #include "harness/inprocess/probe/own.h"

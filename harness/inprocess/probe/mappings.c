@@ -1,6 +1,6 @@
 /* Stands in for mmap(): steers the profiler's mappings to the zone, and notes the program's. */
 #include "harness/inprocess/probe/allocator.h"
-#include "harness/inprocess/probe/jemalloc/extents.h"
+#include "harness/inprocess/probe/extents.h"
 #include "harness/inprocess/probe/ledger.h"
 #include "harness/inprocess/probe/own.h"
 #include "harness/inprocess/probe/sites.h"

@@ -21,7 +21,6 @@
 #include "harness/inprocess/probe/tally.h"
 #include "harness/inprocess/probe/threads.h"
 #include "harness/inprocess/probe/timers.h"
-#include "harness/inprocess/probe/timers/pending.h"
 #include "harness/inprocess/probe/unwind.h"
 
 #include <errno.h>

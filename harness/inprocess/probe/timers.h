@@ -18,4 +18,9 @@ uint8_t plim_timers_doubts(void);
 
 int64_t plim_timers_pending(void);
 
+/* Those of event loops and of the kernel, which timers/ keeps in a table. */
+void plim_pending_start(void);
+/* Removes the timers that have ended, brings the sites up to date, and counts what is pending. */
+int64_t plim_pending_count(void);
+
 #endif

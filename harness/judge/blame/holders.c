@@ -5,7 +5,7 @@
 #include "harness/judge/blame/holders.h"
 
 #include "harness/judge/blame/frames.h"
-#include "harness/judge/queues.h"
+#include "harness/judge/blame/queues.h"
 #include "harness/util/text.h"
 
 #include <math.h>

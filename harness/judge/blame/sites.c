@@ -1,12 +1,12 @@
-/* Totals decide whether a series grows, and its closest profile decides where. */
+#include "harness/judge/blame/sites.h"
+
 #include "harness/judge/blame/holders.h"
 #include "harness/judge/blame/migration.h"
 #include "harness/judge/blame/suspects.h"
 #include "harness/judge/blame/tables.h"
-#include "harness/judge/context.h"
-#include "harness/judge/leads.h"
+#include "harness/judge/findings/leads.h"
+#include "harness/judge/findings/words.h"
 #include "harness/judge/trend/sampled.h"
-#include "harness/judge/words.h"
 #include "harness/util/text.h"
 
 #include <math.h>

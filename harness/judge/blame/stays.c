@@ -2,7 +2,7 @@
  * Why a site's growth stays. The recording says of each stack where its blocks lie and where the
  * others were freed; here that is summed by line, and lines that share one mistake become one site.
  */
-#include "harness/judge/context.h"
+#include "harness/judge/blame/stays.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef PLIM_JUDGE_TREND_READING_H
 #define PLIM_JUDGE_TREND_READING_H
 
-#include "harness/judge/trend/trend.h"
+#include "harness/judge/trend/course.h"
 
 struct plim_reading {
     enum plim_course course;

@@ -1,5 +1,6 @@
 /* The smallest leak that a series would have shown. */
 #include "harness/judge/trend/drift.h"
+#include "harness/judge/trend/trend.h"
 
 #include <math.h>
 

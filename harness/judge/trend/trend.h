@@ -2,20 +2,11 @@
 #ifndef PLIM_JUDGE_TREND_TREND_H
 #define PLIM_JUDGE_TREND_TREND_H
 
-#include "harness/judge/trend/curve.h"
+#include "harness/judge/trend/course.h"
 #include "harness/model/recording.h"
 
 enum {
     PLIM_TREND_LEAST_POINTS = 6 /* a view needs five, after warm-up */
-};
-
-/* In order of rising suspicion. */
-enum plim_course {
-    PLIM_COURSE_TOO_SHORT,
-    PLIM_COURSE_LEVEL,
-    PLIM_COURSE_DOUBTFUL, /* it passes, but is worth a longer run if one can be had */
-    PLIM_COURSE_UNCLEAR,
-    PLIM_COURSE_GROWING,
 };
 
 struct plim_trend {
@@ -31,13 +22,6 @@ struct plim_trend {
     double to;
     double span;    /* of the whole series */
     double fell_at; /* its last place before a teardown or a restart; NAN without one */
-};
-
-/* What, besides its own noise, a series must outweigh. */
-struct plim_caution {
-    double sample_period; /* as in a series */
-    size_t tests;         /* how many series share one chance of a false alarm; 0 is like 1 */
-    enum plim_unit unit;
 };
 
 /* The heap has a chance to itself. The other series of a role that move share one. */

@@ -2,7 +2,7 @@
 #ifndef PLIM_SOURCES_SCENARIO_SUPERVISE_H
 #define PLIM_SOURCES_SCENARIO_SUPERVISE_H
 
-#include "harness/sources/scenario/session.h"
+#include "harness/sources/scenario/session_state.h"
 
 /* The channel's wait: -ETIMEDOUT, -ENOMEM at the memory cap, -EDEADLK at a stall, -EINTR, -EPIPE.
  */

@@ -2,7 +2,7 @@
 #ifndef PLIM_SOURCES_WATCH_PARTS_H
 #define PLIM_SOURCES_WATCH_PARTS_H
 
-#include "harness/sources/watch/watch.h"
+#include "harness/sources/watch/state.h"
 
 /* Ends the load if the loop, the memory cap or the program has. */
 bool plim_watch_goes_on(struct plim_watch *watch);

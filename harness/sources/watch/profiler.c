@@ -6,6 +6,7 @@
 
 #include "harness/sources/watch/fitness.h"
 #include "harness/sources/watch/parts.h"
+#include "harness/sources/watch/watch.h"
 #include "harness/util/interrupt.h"
 #include "harness/util/text.h"
 

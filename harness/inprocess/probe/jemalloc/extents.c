@@ -5,7 +5,7 @@
  * Asking about an address far from any extent crashes it. So only its own mappings are walked, and
  * not those of its metadata, which begin with their own size.
  */
-#include "harness/inprocess/probe/jemalloc/extents.h"
+#include "harness/inprocess/probe/extents.h"
 
 #include "harness/inprocess/probe/allocator.h"
 #include "harness/inprocess/probe/blocks_protocol.h"

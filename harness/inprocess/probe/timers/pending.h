@@ -47,8 +47,6 @@ struct plim_timer_entry {
     void *argument;
 };
 
-void plim_pending_start(void);
-
 /* Whether what the calling thread arms is to be entered. */
 bool plim_pending_is_open(void);
 
@@ -68,8 +66,5 @@ uint32_t plim_pending_site(struct plim_timer_key key);
 
 /* For `look` only: copies the start of a timer that may be freed. False if its memory is gone. */
 bool plim_pending_peek(const struct plim_timer_entry *entry, void *copy, size_t size);
-
-/* Removes the timers that have ended, brings the sites up to date, and counts what is pending. */
-int64_t plim_pending_count(void);
 
 #endif

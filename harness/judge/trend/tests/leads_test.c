@@ -1,5 +1,5 @@
 /* What the size classes show under a steady total. */
-#include "harness/judge/leads.h"
+#include "harness/judge/findings/leads.h"
 #include "harness/judge/tests/builder.h"
 
 enum {

@@ -16,7 +16,6 @@
 
 enum {
     PLIM_DUMP_SIZE_LIMIT = 256 << 20, /* bytes, before and after decompression */
-    PLIM_DUMP_LINE_LIMIT = 1 << 20,
     PLIM_DUMP_DEPTH_LIMIT = 4096,
     PLIM_DUMP_FRAME_LIMIT = 32 << 20, /* in all its stacks together */
     PLIM_DUMP_MAPPING_LIMIT = 8192,   /* executable ones */
@@ -78,6 +77,7 @@ struct plim_dump {
 int plim_dump_parse(const void *bytes, size_t size, struct plim_dump *dump, struct plim_error *err);
 /* The same, but it may skip the samples, and so miss damage in them. */
 int plim_dump_skim(const void *bytes, size_t size, struct plim_dump *dump, struct plim_error *err);
+void plim_dump_init(struct plim_dump *dump);
 void plim_dump_fini(struct plim_dump *dump);
 
 /* The main program's mapping, or NULL. */

@@ -5,8 +5,6 @@
 #include "harness/sources/files/profiles/dump.h"
 #include "harness/sources/files/profiles/scan.h"
 
-void plim_dump_init(struct plim_dump *dump);
-
 /* These return as plim_dump_parse() does. With `skim` they may skip the samples. */
 int plim_jemalloc_parse(struct plim_scan text, bool skim, struct plim_dump *dump,
                         struct plim_error *err);

@@ -1,6 +1,5 @@
 #include "harness/sources/files/profiles/scan.h"
 
-#include "harness/sources/files/profiles/dump.h"
 #include "harness/util/units.h"
 
 #include <errno.h>

@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    PLIM_DUMP_LINE_LIMIT = 1 << 20
+};
+
 struct plim_scan {
     const char *at;
     const char *end;

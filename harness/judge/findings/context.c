@@ -1,4 +1,4 @@
-#include "harness/judge/context.h"
+#include "harness/judge/findings/context.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  * Where jemalloc's blocks lie, whether or not they were followed. Without this a path through a
  * block from before tracking began would be invisible, and all behind it would seem lost.
  */
-#ifndef PLIM_INPROCESS_PROBE_JEMALLOC_EXTENTS_H
-#define PLIM_INPROCESS_PROBE_JEMALLOC_EXTENTS_H
+#ifndef PLIM_INPROCESS_PROBE_EXTENTS_H
+#define PLIM_INPROCESS_PROBE_EXTENTS_H
 
 #include "harness/inprocess/probe/pages.h"
 #include "harness/inprocess/probe/wire.h"

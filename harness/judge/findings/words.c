@@ -1,4 +1,4 @@
-#include "harness/judge/words.h"
+#include "harness/judge/findings/words.h"
 
 #include "harness/util/text.h"
 

@@ -1,8 +1,8 @@
 /* The phrases that the judge's sentences are made of. */
-#ifndef PLIM_JUDGE_WORDS_H
-#define PLIM_JUDGE_WORDS_H
+#ifndef PLIM_JUDGE_FINDINGS_WORDS_H
+#define PLIM_JUDGE_FINDINGS_WORDS_H
 
-#include "harness/judge/context.h"
+#include "harness/judge/findings/context.h"
 #include "harness/util/units.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
-#include "harness/judge/queues.h"
+#include "harness/judge/blame/queues.h"
 
 #include "harness/judge/blame/frames.h"
-#include "harness/judge/words.h"
+#include "harness/judge/findings/words.h"
 #include "harness/util/text.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 /* What the size classes show that the heap's total does not. */
-#ifndef PLIM_JUDGE_LEADS_H
-#define PLIM_JUDGE_LEADS_H
+#ifndef PLIM_JUDGE_FINDINGS_LEADS_H
+#define PLIM_JUDGE_FINDINGS_LEADS_H
 
 #include "harness/model/recording.h"
 

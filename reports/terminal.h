@@ -2,8 +2,8 @@
  * Parts of the terminal's report, for the formats that carry plain text. Each is printable lines
  * without colour, which the caller frees.
  */
-#ifndef PLIM_REPORTS_TERMINAL_TERMINAL_H
-#define PLIM_REPORTS_TERMINAL_TERMINAL_H
+#ifndef PLIM_REPORTS_TERMINAL_H
+#define PLIM_REPORTS_TERMINAL_H
 
 #include "harness/model/result.h"
 

@@ -1,4 +1,4 @@
-#include "harness/judge/leads.h"
+#include "harness/judge/findings/leads.h"
 
 #include "harness/judge/trend/trend.h"
 #include "harness/util/text.h"

@@ -1,9 +1,9 @@
 /* What the gauges of Plimsoll's own queues mean, in the words of someone who writes a controller.
  */
-#ifndef PLIM_JUDGE_QUEUES_H
-#define PLIM_JUDGE_QUEUES_H
+#ifndef PLIM_JUDGE_BLAME_QUEUES_H
+#define PLIM_JUDGE_BLAME_QUEUES_H
 
-#include "harness/judge/context.h"
+#include "harness/judge/findings/context.h"
 
 #include <stdio.h>
 
