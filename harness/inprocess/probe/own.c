@@ -10,6 +10,7 @@ enum {
 };
 
 PLIM_THREAD_LOCAL unsigned plim_own_depth;
+PLIM_THREAD_LOCAL unsigned plim_own_turn;
 atomic_uint plim_own_threads;
 
 static struct {
@@ -61,4 +62,10 @@ bool plim_own_fd_intact(int fd)
             return true;
     }
     return false;
+}
+
+unsigned plim_own_take_turn(void)
+{
+    static atomic_uint turns;
+    return plim_own_turn = ++turns;
 }

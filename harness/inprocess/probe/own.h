@@ -13,6 +13,15 @@
 /* While it is above 0, what this thread allocates, maps and opens is the probe's doing. */
 extern PLIM_THREAD_LOCAL unsigned plim_own_depth;
 
+extern PLIM_THREAD_LOCAL unsigned plim_own_turn; /* 0 until the thread has asked for its lane */
+unsigned plim_own_take_turn(void);
+
+/* Which of PLIM_LANES this thread uses. */
+static inline unsigned plim_own_lane(void)
+{
+    return (plim_own_turn != 0 ? plim_own_turn : plim_own_take_turn()) % PLIM_LANES;
+}
+
 /* The threads that the probe runs. */
 extern atomic_uint plim_own_threads;
 

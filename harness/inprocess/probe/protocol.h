@@ -13,6 +13,7 @@ enum {
     PLIM_STACK_LIMIT = 96, /* frames; the innermost are kept */
     PLIM_RECORD_LIMIT = 8192,
     PLIM_GAUGE_LIMIT = 1024,
+    PLIM_LANES = 8, /* among which threads are dealt out, so that they seldom share a lock */
     PLIM_OWN_FD_LIMIT = 8,
     PLIM_LG_SAMPLE_PERIOD = 19,
 };

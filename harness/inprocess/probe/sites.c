@@ -175,6 +175,11 @@ size_t plim_sites_frames(uint32_t site, uintptr_t frames[PLIM_STACK_LIMIT])
     return site_at(site)->depth;
 }
 
+uint16_t plim_sites_tag(uint32_t site)
+{
+    return site != 0 ? site_at(site)->tag : 0;
+}
+
 bool plim_sites_is_loaders(uint32_t site)
 {
     return site == 0 || site_at(site)->depth == 0 ||

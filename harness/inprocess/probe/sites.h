@@ -20,6 +20,7 @@ bool plim_sites_tracking(enum plim_resource resource);
 
 /* The site of the calling stack; 0 unless plim_sites_tracking(). */
 uint32_t plim_sites_here(enum plim_resource resource, uint16_t tag);
+uint16_t plim_sites_tag(uint32_t site);
 
 void plim_sites_add(uint32_t site, int64_t amount, int64_t count);
 

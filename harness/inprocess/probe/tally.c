@@ -1,6 +1,7 @@
 #include "harness/inprocess/probe/tally.h"
 
 #include "harness/inprocess/probe/departed.h"
+#include "harness/inprocess/probe/lanes.h"
 #include "harness/inprocess/probe/ledger.h"
 #include "harness/inprocess/probe/modules.h"
 #include "harness/inprocess/probe/own.h"
@@ -8,7 +9,6 @@
 
 #include <errno.h>
 #include <link.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -32,13 +32,17 @@ enum {
 static struct plim_tally *_Atomic tally;
 static atomic_bool look_is_due;
 
-/* The true peak takes one order of all changes. This guards the tally, and all below. */
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+/* By site: where its row lies in the tally, or 0. Each is set once, with all lanes locked. */
+static uint32_t *row_places;
+/* How far the heap was below its peak at the latest change with all lanes locked. */
+static _Alignas(64) _Atomic int64_t fallen;
+
+/* These change only with all lanes locked. */
 static struct books {
-    uint32_t *row_places; /* by site: where its row lies in the tally, or 0 */
-    int64_t looked_at;    /* the peak at the latest look, until the heap has halved */
+    int64_t looked_at; /* the peak at the latest look, until the heap has halved */
     uint64_t changes;
-    uint64_t stride; /* of the points, in changes; a power of two */
+    uint64_t stride; /* of the points, in changes */
+    uint64_t next_point;
     size_t departures;
     size_t module_count;
 } books;
@@ -47,17 +51,10 @@ static struct plim_range known_modules[KNOWN_MODULE_LIMIT];
 /* A block is temporary if freeing it is its thread's very next use of the heap. */
 static PLIM_THREAD_LOCAL uintptr_t latest_block;
 
-/* Counting it as the probe's own work keeps a signal handler that allocates out of the lock. */
 static void enter(void)
 {
-    plim_own_depth++;
-    pthread_mutex_lock(&lock);
-}
-
-static void leave(void)
-{
-    pthread_mutex_unlock(&lock);
-    plim_own_depth--;
+    const uint64_t meanwhile = plim_lanes_enter_all();
+    books.changes += meanwhile;
 }
 
 /* Returns where `head` lies in the tally, or 0 if that is full. */
@@ -108,27 +105,26 @@ static uint32_t add_row(uint32_t site)
     return append(PLIM_TALLY_ROW, &row, sizeof row, frames, depth * sizeof *frames);
 }
 
-static struct plim_tally_row *row_of(uint32_t site)
+/* Where a site's row lies; that of no stack if there is no room for it. */
+static uint32_t place_row(uint32_t site)
 {
-    uint32_t *place = &books.row_places[site];
-    if (*place == 0)
-        *place = add_row(site);
-    if (*place == 0 || site == 0) {
-        tally->is_full = true;
-        *place = books.row_places[0];
-    }
-    return (struct plim_tally_row *)(void *)((unsigned char *)tally + *place);
+    if (row_places[site] == 0)
+        __atomic_store_n(&row_places[site], add_row(site), __ATOMIC_RELEASE);
+    if (row_places[site] != 0 && site != 0)
+        return row_places[site];
+    tally->is_full = true;
+    return row_places[0];
 }
 
-static struct plim_tally_point point_now(void)
+static struct plim_tally_point point_now(int64_t bytes)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (struct plim_tally_point){(double)now.tv_sec + (double)now.tv_nsec / 1e9, tally->bytes};
+    return (struct plim_tally_point){(double)now.tv_sec + (double)now.tv_nsec / 1e9, bytes};
 }
 
 /* A program may be over before plimsoll has looked once, so the probe draws the curve. */
-static void add_point(void)
+static void add_point(int64_t bytes)
 {
     if (tally->point_count >= PLIM_TALLY_POINTS) {
         for (size_t i = 0; i < PLIM_TALLY_POINTS / 2; i++)
@@ -136,47 +132,79 @@ static void add_point(void)
         tally->point_count = PLIM_TALLY_POINTS / 2;
         books.stride *= 2;
     }
-    tally->points[tally->point_count] = point_now();
+    tally->points[tally->point_count] = point_now(bytes);
     tally->point_count++;
+    books.next_point = books.changes + books.stride;
 }
 
-static struct plim_tally_row *change(uint32_t site, int64_t bytes, int64_t blocks)
+/* A block that comes or goes. */
+struct change {
+    uint32_t site;
+    int64_t bytes; /* negative if it goes */
+    bool is_temporary;
+};
+
+static void change_row(struct plim_tally *all, uint32_t place, struct change change)
 {
-    struct plim_tally *const all = tally;
-    struct plim_tally_row *row = row_of(site);
+    struct plim_tally_row *row = (void *)((unsigned char *)all + place);
+    const int64_t blocks = change.bytes > 0 ? 1 : -1;
     row->at_peak = plim_tally_at_peak(all, row);
     row->peaks = all->peaks;
     /* The site counts only whether it holds anything, which is all that a look asks of it. */
     if (row->live.blocks == 0 || row->live.blocks + blocks == 0)
-        plim_sites_add(site, 0, blocks);
-    row->live.bytes += bytes;
+        plim_sites_add(change.site, 0, blocks);
+    row->live.bytes += change.bytes;
     row->live.blocks += blocks;
-    all->bytes += bytes;
-    if (all->bytes > all->peak.bytes) {
+    row->allocations += blocks > 0;
+    row->temporaries += change.is_temporary;
+}
+
+static void follow_total(struct plim_tally *all)
+{
+    const int64_t bytes = plim_tally_bytes(all);
+    if (bytes > all->peak.bytes) {
         all->peaks++;
-        all->peak = point_now();
-        atomic_store_explicit(&look_is_due, all->bytes >= all->look_from, memory_order_relaxed);
-    } else if (all->bytes < books.looked_at / 2) {
+        all->peak = point_now(bytes);
+        atomic_store_explicit(&look_is_due, bytes >= all->look_from, memory_order_relaxed);
+    } else if (bytes < books.looked_at / 2) {
         all->look_from = books.looked_at + books.looked_at / RISE_AFTER_A_FALL;
         books.looked_at = 0;
     }
-    if ((++books.changes & (books.stride - 1)) == 0)
-        add_point();
-    return row;
+    atomic_store_explicit(&fallen, all->peak.bytes - bytes, memory_order_relaxed);
+    if (++books.changes >= books.next_point)
+        add_point(bytes);
+}
+
+/* A block stays in the lane of the thread that made it, which is its site's tag. */
+static void apply(struct change change)
+{
+    struct plim_tally *const all = tally;
+    const unsigned lane = plim_sites_tag(change.site);
+    const uint32_t place =
+        change.site != 0 ? __atomic_load_n(&row_places[change.site], __ATOMIC_ACQUIRE) : 0;
+    if (place != 0 && plim_lanes_try_own(all, lane, change.bytes)) {
+        change_row(all, place, change);
+        plim_lanes_leave_own(lane);
+        return;
+    }
+    enter();
+    change_row(all, place != 0 ? place : place_row(change.site), change);
+    plim_lanes_change(all, lane, change.bytes);
+    follow_total(all);
+    plim_lanes_consider_split(all, all->peak.bytes / PEAK_BREADTH, books.stride);
+    plim_lanes_leave_all();
 }
 
 void plim_tally_made(uintptr_t block, size_t size)
 {
     if (tally == NULL)
         return;
-    const struct plim_charge charge = {plim_sites_here(PLIM_RESOURCE_HEAP, 0), size};
-    const struct plim_charge stale = plim_ledger_exchange(block, charge);
+    const uint32_t site = plim_sites_here(PLIM_RESOURCE_HEAP, (uint16_t)plim_own_lane());
+    const struct plim_charge stale = plim_ledger_exchange(block, (struct plim_charge){site, size});
     latest_block = ~block; /* or it would seem to hold the block */
-    enter();
     if (stale.amount != 0)
-        change(stale.site, -(int64_t)stale.amount, -1);
-    change(charge.site, (int64_t)size, 1)->allocations++;
-    leave();
+        apply((struct change){stale.site, .bytes = -(int64_t)stale.amount});
+    apply((struct change){site, .bytes = (int64_t)size});
 }
 
 void plim_tally_freed(uintptr_t block)
@@ -186,22 +214,18 @@ void plim_tally_freed(uintptr_t block)
     const struct plim_charge charge = plim_ledger_exchange(block, (struct plim_charge){0});
     const bool is_temporary = latest_block == ~block;
     latest_block = 0;
-    if (charge.amount == 0)
-        return;
-    enter();
-    change(charge.site, -(int64_t)charge.amount, -1)->temporaries += is_temporary;
-    leave();
+    if (charge.amount != 0)
+        apply((struct change){charge.site, -(int64_t)charge.amount, is_temporary});
 }
 
+/* It takes no lock, so with several threads the answer may come a change early or late. */
 bool plim_tally_wants_look(size_t falling_by)
 {
     if (!atomic_load_explicit(&look_is_due, memory_order_relaxed))
         return false;
-    enter();
-    const uint64_t fall = (uint64_t)(tally->peak.bytes - tally->bytes) + falling_by;
-    const bool wanted = fall > (uint64_t)tally->peak.bytes / PEAK_BREADTH || tally->look_now;
-    leave();
-    return wanted;
+    const uint64_t fall =
+        (uint64_t)atomic_load_explicit(&fallen, memory_order_relaxed) + falling_by;
+    return fall > (uint64_t)tally->peak.bytes / PEAK_BREADTH || tally->look_now;
 }
 
 bool plim_tally_claim_look(void)
@@ -211,7 +235,7 @@ bool plim_tally_claim_look(void)
     books.looked_at = tally->peak.bytes;
     tally->look_from = books.looked_at + books.looked_at / RISE_BETWEEN_LOOKS;
     tally->look_now = false;
-    leave();
+    plim_lanes_leave_all();
     return claimed;
 }
 
@@ -236,14 +260,15 @@ const char *plim_tally_receive(int socket)
         return "it has no descriptor to spare";
     void *shared = plim_pages_map(PLIM_TALLY_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
-    books = (struct books){.row_places = plim_pages_get(ROW_PLACES_BYTES), .stride = 1};
-    if (shared == MAP_FAILED || books.row_places == NULL)
+    books = (struct books){.stride = 1};
+    row_places = plim_pages_get(ROW_PLACES_BYTES);
+    if (shared == MAP_FAILED || row_places == NULL)
         return "it has too little address space for the profile's tables; raise ulimit -v";
     madvise(shared, PLIM_TALLY_BYTES, MADV_DONTDUMP);
     enter();
     tally = shared;
-    books.row_places[0] = add_row(0);
-    leave();
+    row_places[0] = add_row(0);
+    plim_lanes_leave_all();
     return NULL;
 }
 
@@ -255,8 +280,8 @@ bool plim_tally_is_kept(void)
 void plim_tally_drop(void)
 {
     plim_pages_put(atomic_exchange(&tally, NULL), PLIM_TALLY_BYTES);
-    plim_pages_put(books.row_places, ROW_PLACES_BYTES);
-    books.row_places = NULL;
+    plim_pages_put(row_places, ROW_PLACES_BYTES);
+    row_places = NULL;
     look_is_due = false;
-    lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    plim_lanes_reset();
 }

@@ -8,6 +8,7 @@
 #include "harness/inprocess/probe/protocol.h"
 
 #include <stdatomic.h>
+#include <stddef.h>
 
 enum {
     PLIM_TALLY_BYTES = 512 << 20, /* only what is touched of it costs memory */
@@ -35,7 +36,7 @@ struct plim_tally_entry {
     uint32_t size;
 };
 
-/* Tail: its return addresses, innermost first. */
+/* One stack in one lane. Tail: its return addresses, innermost first. */
 struct plim_tally_row {
     struct plim_tally_level live;
     struct plim_tally_level at_peak; /* read it with plim_tally_at_peak() */
@@ -50,12 +51,22 @@ struct plim_tally {
     _Atomic int64_t look_from; /* the peak from which plimsoll wants to see who holds the heap */
     atomic_bool look_now;      /* and does not want to wait for the heap to fall */
     bool is_full;              /* so some blocks are in a row without a stack */
-    int64_t bytes;
-    uint64_t peaks; /* how many times there was a new one */
+    uint64_t peaks;            /* how many times there was a new one */
     struct plim_tally_point peak;
     uint64_t point_count;
     struct plim_tally_point points[PLIM_TALLY_POINTS];
+    struct {
+        _Alignas(64) int64_t bytes; /* of the live blocks that its threads made */
+    } lanes[PLIM_LANES];
 };
+
+static inline int64_t plim_tally_bytes(const struct plim_tally *tally)
+{
+    int64_t bytes = 0;
+    for (size_t i = 0; i < PLIM_LANES; i++)
+        bytes += tally->lanes[i].bytes;
+    return bytes;
+}
 
 /*
  * Copying every row at each new peak would take too long. Instead a row saves its level when it

@@ -24,24 +24,29 @@ static size_t hidden_count;
 
 /*
  * A child forked while some thread is inside libunwind inherits its mutex locked. So unwinding
- * takes this for reading and fork() takes it for writing. Readers never wait, as they may hold
- * locks that fork() goes on to need.
+ * takes its lane's gate for reading and fork() takes all for writing. Readers never wait, as they
+ * may hold locks that fork() goes on to need.
  */
-static pthread_rwlock_t fork_gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static struct gate {
+    _Alignas(64) pthread_rwlock_t lock;
+} fork_gates[PLIM_LANES];
 
-static void close_gate(void)
+static void close_gates(void)
 {
-    pthread_rwlock_wrlock(&fork_gate);
+    for (size_t i = 0; i < PLIM_LANES; i++)
+        pthread_rwlock_wrlock(&fork_gates[i].lock);
 }
 
-static void open_gate(void)
+static void open_gates(void)
 {
-    pthread_rwlock_unlock(&fork_gate);
+    for (size_t i = 0; i < PLIM_LANES; i++)
+        pthread_rwlock_unlock(&fork_gates[i].lock);
 }
 
-static void renew_gate(void)
+static void renew_gates(void)
 {
-    fork_gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    for (size_t i = 0; i < PLIM_LANES; i++)
+        fork_gates[i] = (struct gate){PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
 }
 
 const char *plim_unwind_start(void)
@@ -51,7 +56,8 @@ const char *plim_unwind_start(void)
     if (failure != NULL)
         return failure;
     plim_unwind_hide(plim_modules_library_at((uintptr_t)plim_unwind_start));
-    pthread_atfork(close_gate, open_gate, renew_gate);
+    renew_gates();
+    pthread_atfork(close_gates, open_gates, renew_gates);
 
     /* The first use sets up caches, which should not show as a step in the middle of a run. */
     uintptr_t frames[PLIM_STACK_LIMIT];
@@ -80,14 +86,15 @@ static bool is_hidden(uintptr_t frame)
 
 static void take_trace(void *argument)
 {
-    if (pthread_rwlock_tryrdlock(&fork_gate) != 0)
+    pthread_rwlock_t *gate = &fork_gates[plim_own_lane()].lock;
+    if (pthread_rwlock_tryrdlock(gate) != 0)
         return;
     const int saved = errno;
     void *all[PLIM_STACK_LIMIT + OWN_FRAMES];
     plim_own_depth++;
     const size_t count = plim_libunwind_backtrace(all, PLIM_STACK_LIMIT + OWN_FRAMES);
     plim_own_depth--;
-    pthread_rwlock_unlock(&fork_gate);
+    pthread_rwlock_unlock(gate);
     errno = saved;
 
     struct trace *trace = argument;

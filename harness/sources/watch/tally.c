@@ -134,12 +134,13 @@ static struct plim_profile *heap_profile(struct plim_recording *recording)
 void plim_tally_sample(struct plim_tally_reader *reader)
 {
     read_new_entries(reader);
-    const struct plim_tally_point now = {plim_now(), reader->tally->bytes};
+    const struct plim_tally_point now = {plim_now(), plim_tally_bytes(reader->tally)};
     struct plim_snapshot snapshot = snapshot_of(reader, COLUMN_LIVE, PLIM_PHASE_LOAD, now.at);
     put_point(reader, now);
     /* The rows change while they are read, and such a sum must not pass for the peak. */
     if (plim_snapshot_total(&snapshot) < (double)reader->tally->peak.bytes ||
-        (plim_snapshot_total(&snapshot) == (double)now.bytes && now.bytes == reader->tally->bytes))
+        (plim_snapshot_total(&snapshot) == (double)now.bytes &&
+         now.bytes == plim_tally_bytes(reader->tally)))
         plim_profile_add(heap_profile(reader->client->recording), &snapshot);
     free(snapshot.holdings.items);
 }
@@ -171,7 +172,7 @@ static void complete_curve(const struct plim_tally_reader *reader, double ended)
     for (size_t i = 0; i < tally->point_count && i < PLIM_TALLY_POINTS; i++)
         put_point(reader, tally->points[i]);
     put_point(reader, tally->peak);
-    put_point(reader, (struct plim_tally_point){ended, tally->bytes});
+    put_point(reader, (struct plim_tally_point){ended, plim_tally_bytes(tally)});
     struct plim_points *points =
         &plim_recording_series(reader->client->recording, PLIM_HEAP_BYTES, PLIM_UNIT_BYTES)->points;
     qsort(points->items, points->count, sizeof *points->items, by_time_of_point);

@@ -25,3 +25,4 @@ plim_test(probe-tables-test
                   ../sites.c ../wire.c
           LINK plim_testing Threads::Threads)
 target_include_directories(probe-tables-test PRIVATE ${PLIMSOLL_XXHASH_INCLUDE_DIRS})
+plim_test(probe-lanes-test SOURCES lanes_test.c ../lanes.c ../own.c LINK plim_testing Threads::Threads)

@@ -57,6 +57,7 @@ static void threads_lose_no_count(void **state)
     assert_near(figure(result, "churn", "allocations"), 20000, 0);
     assert_near(figure(result, "churn", "temporaries"), 20000, 0);
     assert_near(figure(result, "churn", "end_bytes"), 0, 0);
+    assert_near(figure(result, "churn_and_gather", "peak_bytes"), 4 * (256 << 10), 0);
 }
 
 static void a_killed_or_interrupted_program_gets_its_report(void **state)
