@@ -165,6 +165,8 @@ static void add_clause(FILE *out, struct plim_phrase clause)
 static void add_why(FILE *out, json_t *flows, const struct plim_report *report,
                     const struct plim_result *result, const struct plim_site *site)
 {
+    if (plim_what_of(result, site) != NULL)
+        add_clause(out, plim_phrase("most are: %s", plim_what_of(result, site)));
     add_clause(out, plim_phrase_folded(report, result, site));
     add_clause(out, plim_phrase_lost(result, site));
     if (plim_shares_to_show(&site->cycles, 1) > 0)

@@ -26,6 +26,8 @@ void plim_html_site_cell(const struct plim_section *section, const char *part, s
     plim_html_frame(section, plim_stacks_blamed(&section->result->recording.stacks, stack));
     if (site != NULL && site->holder != NULL)
         plim_markup(out, " <small>held by %s</small>", site->holder);
+    if (site != NULL && plim_what_of(section->result, site) != NULL)
+        plim_markup(out, " <small>most are: %s</small>", plim_what_of(section->result, site));
     if (site != NULL && site->folded.count > 0)
         plim_markup(out, " <small>%s</small>",
                     plim_phrase_folded(section->report, section->result, site).text);

@@ -65,6 +65,8 @@ static void the_store_keeps_the_call_and_the_description(void **state)
     assert_string_equal(plim_test_string(stored, "results/0/sites/0/call"), "json_loads");
     plim_test_expect(1, "plimsoll watch '" FIXTURES "/kernel-objects' file leak");
     assert_contains(plim_test_sh("plimsoll report").out, "/upload-*");
+    assert_contains(plim_test_sh("plimsoll report --html -").out, "/upload-*");
+    assert_contains(plim_test_sh("plimsoll report --sarif -").out, "/upload-*");
 }
 
 int main(void)
