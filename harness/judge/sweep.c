@@ -114,11 +114,12 @@ static const struct plim_series *giving_way(const struct plim_result *result)
     const struct plim_series *chosen = NULL;
     PLIM_VEC_EACH(const struct plim_judgement, judgement, &result->judgements) {
         const struct plim_series *series = &result->recording.series.items[judgement->series];
+        /* Just past its rate, a bucket's debt is less plain than the keys that wait for it. */
+        if (plim_queues_is_debt(series) && judgement->verdict != PLIM_STEADY)
+            return series;
         if (plim_verdict_status(judgement->verdict) != PLIM_STATUS_FINDING ||
             series->role == PLIM_ROLE_ADVISORY)
             continue;
-        if (plim_queues_is_debt(series))
-            return series;
         if (chosen == NULL || (chosen->holder == NULL && series->holder != NULL))
             chosen = series;
     }

@@ -232,7 +232,10 @@ static double seconds_to_limit(const struct plim_context *context)
         if (series->unit != PLIM_UNIT_BYTES || series->points.count == 0 ||
             strcmp(series->name, PLIM_MAPPED_BYTES) == 0)
             continue;
-        const bool grows = finding->trend.course == PLIM_COURSE_GROWING || finding->hidden;
+        const bool is_slight = series->role != PLIM_ROLE_JUDGED && !finding->excused &&
+                               finding->judgement.verdict == PLIM_STEADY;
+        const bool grows =
+            (finding->trend.course == PLIM_COURSE_GROWING && !is_slight) || finding->hidden;
         if (grows && rate == 0)
             rate = finding->judgement.per_second;
         if (grows || strcmp(series->name, PLIM_RSS_BYTES) == 0)

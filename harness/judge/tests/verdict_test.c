@@ -187,6 +187,16 @@ static void the_time_left_follows_from_the_rate(void **state)
     assert_near(result->seconds_to_limit, 200, 0.01);
 }
 
+static void a_slight_creep_of_the_resident_size_gives_no_time_left(void **state)
+{
+    struct plim_result *result = *state;
+    add_series(result, PLIM_HEAP_BYTES, 1e6, 0, nothing);
+    add_series(result, PLIM_RSS_BYTES, 1e9, 48, one_each)->role = PLIM_ROLE_ADVISORY;
+    result->recording.memory_limit = 2e9;
+    judge(result);
+    assert_true(isnan(result->seconds_to_limit));
+}
+
 static void a_gauge_names_what_it_counts(void **state)
 {
     struct plim_result *result = *state;
@@ -208,6 +218,7 @@ int main(void)
         RESULT_TEST(the_drain_tells_a_leak_from_a_backlog),
         cmocka_unit_test(retention_is_what_a_burst_leaves_behind),
         RESULT_TEST(the_time_left_follows_from_the_rate),
+        RESULT_TEST(a_slight_creep_of_the_resident_size_gives_no_time_left),
         RESULT_TEST(a_gauge_names_what_it_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
