@@ -27,6 +27,7 @@ static _Alignas(64) struct joined {
     pthread_mutex_t lock; /* guards the rest, and the tally and the lanes while they are joined */
     uint32_t active;      /* a bit for each lane that has changed in this window */
     uint32_t changes;     /* in this window */
+    int64_t bytes;
 } joined = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 
 void plim_lanes_reset(void)
@@ -93,10 +94,11 @@ void plim_lanes_leave_all(void)
     leave(&joined.lock);
 }
 
-void plim_lanes_change(struct plim_tally *tally, unsigned lane, int64_t bytes)
+int64_t plim_lanes_change(struct plim_tally *tally, unsigned lane, int64_t bytes)
 {
     if (joined.changes++ == 0) {
         joined.active = 0;
+        joined.bytes = plim_tally_bytes(tally);
         for (size_t i = 0; i < PLIM_LANES; i++)
             lanes[i].low = lanes[i].high = tally->lanes[i].bytes;
     }
@@ -106,6 +108,7 @@ void plim_lanes_change(struct plim_tally *tally, unsigned lane, int64_t bytes)
         lanes[lane].high = held;
     if (held < lanes[lane].low)
         lanes[lane].low = held;
+    return joined.bytes += bytes;
 }
 
 void plim_lanes_consider_split(const struct plim_tally *tally, int64_t dip, uint64_t changes)

@@ -23,11 +23,12 @@ void plim_lanes_leave_own(unsigned lane);
 uint64_t plim_lanes_enter_all(void);
 void plim_lanes_leave_all(void);
 
+/* Makes a change with all locked, and returns the bytes of all lanes. */
+int64_t plim_lanes_change(struct plim_tally *tally, unsigned lane, int64_t bytes);
 /*
- * Makes a change with all locked. Leaving may then split them, for at least `changes` changes of a
- * lane, and for as long as the heap stays within `dip` bytes of its recent lows.
+ * The last thing to do before leaving. A split lasts for about `changes` changes of a lane, and
+ * while the heap stays within `dip` bytes of its recent lows.
  */
-void plim_lanes_change(struct plim_tally *tally, unsigned lane, int64_t bytes);
 void plim_lanes_consider_split(const struct plim_tally *tally, int64_t dip, uint64_t changes);
 
 #endif

@@ -12,7 +12,9 @@
 enum {
     SHARD_BITS = 4,
     SHARDS = 1 << SHARD_BITS,
-    FIRST_CAPACITY = 256
+    FIRST_CAPACITY = 256,
+    SPARSE_CAPACITY =
+        4096, /* a smaller table is kept a quarter full, as probing costs more than it */
 };
 
 /* The birth of an entry that its site does not count. */
@@ -55,7 +57,8 @@ static struct entry *slot_for(const struct shard *shard, uintptr_t key)
 
 static bool make_room(struct shard *shard)
 {
-    if ((shard->count + 1) * 4 <= shard->capacity * 3)
+    const size_t quarters = shard->capacity < SPARSE_CAPACITY ? 1 : 3;
+    if ((shard->count + 1) * 4 <= shard->capacity * quarters)
         return true;
     const int saved = errno;
     struct entry *const old = shard->entries;

@@ -159,9 +159,8 @@ static void change_row(struct plim_tally *all, uint32_t place, struct change cha
     row->temporaries += change.is_temporary;
 }
 
-static void follow_total(struct plim_tally *all)
+static void follow_total(struct plim_tally *all, int64_t bytes)
 {
-    const int64_t bytes = plim_tally_bytes(all);
     if (bytes > all->peak.bytes) {
         all->peaks++;
         all->peak = point_now(bytes);
@@ -189,8 +188,7 @@ static void apply(struct change change)
     }
     enter();
     change_row(all, place != 0 ? place : place_row(change.site), change);
-    plim_lanes_change(all, lane, change.bytes);
-    follow_total(all);
+    follow_total(all, plim_lanes_change(all, lane, change.bytes));
     plim_lanes_consider_split(all, all->peak.bytes / PEAK_BREADTH, books.stride);
     plim_lanes_leave_all();
 }

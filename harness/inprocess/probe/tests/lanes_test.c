@@ -19,9 +19,9 @@ static bool change(unsigned lane, int64_t bytes, uint64_t *counted)
         return true;
     }
     *counted += plim_lanes_enter_all() + 1;
-    plim_lanes_change(&tally, lane, bytes);
-    if (plim_tally_bytes(&tally) > tally.peak.bytes)
-        tally.peak.bytes = plim_tally_bytes(&tally);
+    const int64_t total = plim_lanes_change(&tally, lane, bytes);
+    if (total > tally.peak.bytes)
+        tally.peak.bytes = total;
     plim_lanes_consider_split(&tally, DIP_BYTES, 0);
     plim_lanes_leave_all();
     return false;
