@@ -19,6 +19,8 @@ packages_for() {
             valgrind sqlite3 openssl libuv1-dev libevent-dev libev-dev libsystemd-dev \
             libglib2.0-dev libxml2-utils cmark-gfm libgoogle-perftools4 groff-base \
             patch curl python3 heaptrack
+        # Debian 13 moved dwp out of binutils.
+        command -v dwp >/dev/null || echo binutils-gold
         ;;
     # Large. A test that needs one is skipped where it is absent.
     peers) echo golang-go chromium chromium-driver ;;
