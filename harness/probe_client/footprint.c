@@ -38,6 +38,16 @@ static double latest(const struct plim_recording *recording, const char *name)
                : NAN;
 }
 
+/* Once the kernel has refused one more, the most that there were is as many as there can be. */
+static void limit_by_refusal(const struct plim_client *client, enum plim_refusal refusal,
+                             const char *name)
+{
+    const struct plim_series *series = plim_recording_find(client->recording, name);
+    if ((client->totals.refusals & refusal) != 0 && series != NULL &&
+        plim_points_max(&series->points) > 0)
+        set_limit(client->recording, name, plim_points_max(&series->points));
+}
+
 /* A program may change them at any time. What the probe takes of each is not the program's. */
 static void renew_limits(const struct plim_client *client, pid_t thread,
                          const struct plim_memory_map *map)
@@ -48,6 +58,9 @@ static void renew_limits(const struct plim_client *client, pid_t thread,
     set_limit(recording, PLIM_THREADS,
               client->totals.threads_at_refusal > 0 ? (double)client->totals.threads_at_refusal
                                                     : NAN);
+    limit_by_refusal(client, PLIM_REFUSED_CHILD, PLIM_CHILDREN);
+    limit_by_refusal(client, PLIM_REFUSED_TIMER, PLIM_TIMERS);
+    limit_by_refusal(client, PLIM_REFUSED_WATCH, PLIM_INOTIFY_WATCHES);
     set_limit(recording, PLIM_MAPPINGS,
               latest(recording, PLIM_MAPPINGS) + limits.mappings - map->count);
     const double room = limits.address_space_bytes - map->bytes;

@@ -16,6 +16,7 @@
 #include "harness/inprocess/probe/modules.h"
 #include "harness/inprocess/probe/own.h"
 #include "harness/inprocess/probe/profiling.h"
+#include "harness/inprocess/probe/refusals.h"
 #include "harness/inprocess/probe/signal_stack.h"
 #include "harness/inprocess/probe/sites.h"
 #include "harness/inprocess/probe/tally.h"
@@ -136,6 +137,7 @@ static const char *send_sample(struct plim_wire *wire, bool purge, bool running)
         .timers = plim_timers_pending() + survey.pending_timers,
         .timers_known = plim_timers_declared(),
         .timers_doubts = plim_timers_doubts(),
+        .refusals = plim_refusals_noted(),
         .children_started = plim_children_started(),
         .threads_at_refusal = plim_threads_at_refusal(),
         .own_threads = plim_own_threads,

@@ -107,6 +107,13 @@ enum plim_timers_doubt {
     PLIM_TIMERS_UNREADABLE = 2, /* some could not be followed */
 };
 
+/* These have limits that are shared with other processes, and so are known only once they bite. */
+enum plim_refusal {
+    PLIM_REFUSED_CHILD = 1 << 0,
+    PLIM_REFUSED_TIMER = 1 << 1,
+    PLIM_REFUSED_WATCH = 1 << 2,
+};
+
 struct plim_totals_record {
     int64_t heap_bytes;
     int64_t heap_blocks;
@@ -121,6 +128,7 @@ struct plim_totals_record {
     bool blocks_exact;
     bool timers_known;
     uint8_t timers_doubts; /* of enum plim_timers_doubt */
+    uint8_t refusals;      /* of enum plim_refusal */
     bool threaded;
     bool gauges_dropped;
     bool memory_refused;    /* to the probe's tables, which therefore lack some stacks */

@@ -15,3 +15,5 @@ target_link_libraries(sources-assertion PRIVATE plimsoll-api PkgConfig::PLIMSOLL
 plim_test(sources-test SOURCES sources_test.c LINK plim_testing
           DEPENDS plimsoll plim_module_sources sources-program sources-assertion sources-suite)
 target_compile_definitions(sources-test PRIVATE FIXTURES="${here}")
+# The limit on POSIX timers counts all those of a user.
+set_tests_properties(sources-test PROPERTIES RESOURCE_LOCK posix-timers)

@@ -24,6 +24,7 @@ static const struct workload workloads[] = {
     {"leak", "growing", "from leak (workloads.c"},
     {"masked", "growing", "from masked (workloads.c"},
     {"descriptors", "growing", "from descriptors (workloads.c"},
+    {"timers", "growing", "from timers (workloads.c"},
     {"threads", "growing", "from threads (workloads.c"},
     {"zombies", "growing", "child_processes grows"},
     {"pool", "inconclusive", "outside_malloc_bytes rises"},

@@ -1,10 +1,13 @@
 /* Timer descriptors and POSIX timers. Any thread may ask the kernel whether they are armed. */
 #include "harness/inprocess/probe/descriptors.h"
+#include "harness/inprocess/probe/refusals.h"
 #include "harness/inprocess/probe/timers.h"
 #include "harness/inprocess/probe/timers/library.h"
 #include "harness/inprocess/probe/timers/pending.h"
 
+#include <errno.h>
 #include <math.h>
+#include <signal.h>
 #include <sys/timerfd.h>
 #include <time.h>
 
@@ -48,6 +51,15 @@ PLIM_EXPORT int timerfd_settime(int fd, int flags, const struct itimerspec *sett
         plim_timers_doubt(PLIM_TIMERS_SHARED);
     return noted(PLIM_NEXT(timerfd_settime)(fd, flags, setting, before), arms,
                  (struct plim_timer_key){PLIM_TIMER_BY_FD, (uintptr_t)fd});
+}
+
+PLIM_EXPORT int timer_create(clockid_t clock, struct sigevent *restrict event,
+                             timer_t *restrict timer)
+{
+    const int rc = PLIM_NEXT(timer_create)(clock, event, timer);
+    if (rc != 0 && errno == EAGAIN)
+        plim_refusals_note(PLIM_REFUSED_TIMER);
+    return rc;
 }
 
 PLIM_EXPORT int timer_settime(timer_t timer, int flags, const struct itimerspec *restrict setting,
