@@ -160,7 +160,7 @@ bool plim_variables_extent(struct plim_variables *variables, struct plim_place p
     return object.name != NULL;
 }
 
-static void add_declaration(struct plim_variable *variable, Dwarf_Die die)
+void plim_variable_declare(struct plim_variable *variable, Dwarf_Die die)
 {
     Dwarf_Attribute attribute;
     Dwarf_Die unit;
@@ -201,7 +201,7 @@ struct plim_variable plim_variables_describe(struct plim_variables *variables,
                                      .type = plim_type_of(die)};
     variable.module = module;
     if (die.addr != NULL)
-        add_declaration(&variable, die);
+        plim_variable_declare(&variable, die);
     return variable;
 }
 
@@ -254,4 +254,9 @@ size_t plim_variables_scopes(struct plim_variables *variables, uint64_t address,
     if (binary == NULL || binary->info == NULL)
         return 0;
     return plim_debug_info_scopes(binary->info, address - binary->bias, scopes);
+}
+
+const struct plim_binary *plim_variables_module(struct plim_variables *variables, uint64_t address)
+{
+    return plim_symbols_binary(variables->symbols, address);
 }

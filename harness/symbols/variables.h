@@ -41,10 +41,15 @@ bool plim_variables_extent(struct plim_variables *variables, struct plim_place p
 struct plim_variable plim_variables_describe(struct plim_variables *variables,
                                              struct plim_place place);
 
+/* Sets the file and the line to those at which `die` is declared, if it says. */
+void plim_variable_declare(struct plim_variable *variable, Dwarf_Die die);
+
 /* The struct of this name in any module in use; unknown if there are several that differ. */
 struct plim_type plim_variables_definition(struct plim_variables *variables, const char *name);
 /* The class whose vtable holds this address; unknown for any other. */
 struct plim_type plim_variables_class(struct plim_variables *variables, uint64_t address);
+/* The module that has an address, or NULL. */
+const struct plim_binary *plim_variables_module(struct plim_variables *variables, uint64_t address);
 /* The functions at an instruction, innermost first. */
 size_t plim_variables_scopes(struct plim_variables *variables, uint64_t address,
                              struct plim_scope scopes[PLIM_INLINE_LIMIT]);

@@ -7,6 +7,7 @@
 #include "harness/inprocess/probe/blocks_protocol.h"
 #include "harness/probe_client/client.h"
 #include "harness/probe_client/reach/pause.h"
+#include "harness/symbols/locals.h"
 
 /* A stack that has made blocks, or freed those of another. */
 struct plim_look_site {
@@ -28,6 +29,14 @@ struct plim_look_mapping {
 struct plim_look_tls {
     const struct plim_storage_record *module;
     uint64_t start;
+};
+
+/* The used part of a thread's stack at the pause, from its stack pointer up. */
+struct plim_look_stack {
+    uint64_t *words;
+    size_t word_count;
+    bool is_unwound; /* that is done once a path begins in it */
+    PLIM_VEC(struct plim_call_frame) frames;
 };
 
 /* What a root of the graph is. */
@@ -55,6 +64,7 @@ struct plim_look {
     PLIM_VEC(struct plim_block_record) blocks;   /* until they are labelled */
     PLIM_VEC(struct plim_look_mapping) mappings; /* those that may hold references */
     PLIM_VEC(struct plim_look_tls) tls;
+    PLIM_VEC(struct plim_look_stack) stacks; /* in the order of the pause's threads */
     PLIM_VEC(uint64_t) epoll_data;
     PLIM_VEC(struct plim_look_root) roots; /* in the graph's order */
 };
@@ -77,6 +87,10 @@ void plim_look_label_blocks(struct plim_look *look);
 
 /* roots.c: divides what lies outside the heap into roots. */
 void plim_look_find_roots(struct plim_look *look);
+
+/* frames.c: a local variable that had this pointer, and at which offset; false if none is known. */
+bool plim_look_local(struct plim_look *look, uint64_t pointer, struct plim_variable *variable,
+                     uint64_t *offset);
 
 /* paths.c: names the paths to the sampled blocks. */
 void plim_look_name_paths(struct plim_look *look, const struct plim_search *search,

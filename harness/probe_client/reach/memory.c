@@ -15,7 +15,8 @@
 #include <unistd.h>
 
 enum {
-    BUFFER_BYTES = 256 << 10, /* stays in the processor's cache between the copy and the scan */
+    BUFFER_BYTES = 256 << 10,   /* stays in the processor's cache between the copy and the scan */
+    STACK_COPY_BYTES = 1 << 20, /* variables further from the stack pointer get no name */
     PAGEMAP_ENTRIES = 4096,
     IS_PRESENT_OR_SWAPPED = 62, /* the lower of those two bits in an entry of /proc/PID/pagemap */
 };
@@ -146,6 +147,20 @@ static void find_tls(const struct reader *reader, const struct plim_paused_threa
     }
 }
 
+static void copy_stack(struct plim_look *look, const struct plim_paused_thread *thread)
+{
+    struct plim_look_stack *stack = PLIM_VEC_PUSH(&look->stacks);
+    PLIM_VEC_EACH(const struct plim_look_mapping, mapping, &look->mappings) {
+        if (thread->stack_pointer < mapping->start || thread->stack_pointer >= mapping->end)
+            continue;
+        const uint64_t used = mapping->end - thread->stack_pointer;
+        const size_t size = used < STACK_COPY_BYTES ? used : STACK_COPY_BYTES;
+        stack->words = plim_realloc(NULL, size, 1);
+        const ssize_t got = copy(look, thread->stack_pointer, stack->words, size);
+        stack->word_count = got > 0 ? (size_t)got / sizeof *stack->words : 0;
+    }
+}
+
 static void take_epoll_data(struct plim_look *look, pid_t pid, const char *descriptor)
 {
     char *path = plim_format("/proc/%d/fdinfo/%s", (int)pid, descriptor);
@@ -194,6 +209,7 @@ int plim_look_read(struct plim_look *look)
     PLIM_VEC_EACH(const struct plim_paused_thread, thread, &look->pause.threads) {
         if (thread->is_stopped)
             find_tls(&reader, thread);
+        copy_stack(look, thread);
     }
     find_epoll_data(&reader);
     free(reader.buffer);

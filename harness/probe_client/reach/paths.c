@@ -55,26 +55,55 @@ static struct plim_naming naming_for(const struct tally *tally, const struct pli
     return naming;
 }
 
+/* A stack has many copies of a pointer, and others into the same block. Any that has a name will
+ * do. */
+static bool describe_local(struct plim_look *look, struct plim_route *route,
+                           struct plim_variable *variable)
+{
+    struct plim_hop *first = &route->hops[1];
+    if (route->count < 2 || first->follows_gap)
+        return false;
+    const uint64_t start = plim_graph_start(&look->graph, first->block);
+    if (plim_look_local(look, start, variable, &route->hops[0].left)) {
+        first->entered = 0;
+        return true;
+    }
+    return first->entered != 0 &&
+           plim_look_local(look, start + first->entered, variable, &route->hops[0].left);
+}
+
+/* Whether the root is a variable. If so, the hop's offset becomes one from the start of that. */
+static bool describe_root(struct plim_look *look, struct plim_route *route,
+                          struct plim_variable *variable)
+{
+    struct plim_hop *hop = &route->hops[0];
+    const struct plim_look_root *root = &look->roots.items[hop->block - look->graph.heap_blocks];
+    if (route->root == PLIM_ROOT_STACK && describe_local(look, route, variable))
+        return true;
+    if (root->name != NULL) {
+        *variable = (struct plim_variable){.name = plim_strdup(root->name)};
+        return false;
+    }
+    struct plim_place place = root->place;
+    if (!root->has_symbol && hop->entries == 0) {
+        /* It is known by its address, and its neighbours may be other variables. */
+        *(place.is_thread_local ? &place.offset : &place.address) += hop->left;
+        hop->left = 0;
+    }
+    *variable = plim_variables_describe(look->variables, place);
+    return true;
+}
+
 static struct plim_path name_held(const struct tally *tally, struct plim_route route,
                                   char **identity)
 {
-    struct plim_look *look = tally->look;
-    const struct plim_look_root *root =
-        &look->roots.items[route.hops[0].block - look->graph.heap_blocks];
-    struct plim_place place = root->place;
-    if (!root->has_symbol && route.hops[0].entries == 0) {
-        /* It is known by its address, and its neighbours may be other variables. */
-        *(place.is_thread_local ? &place.offset : &place.address) += route.hops[0].left;
-        route.hops[0].left = 0;
-    }
-    const struct plim_variable variable =
-        root->name == NULL ? plim_variables_describe(look->variables, place)
-                           : (struct plim_variable){.name = plim_strdup(root->name)};
+    struct plim_variable variable;
+    const bool is_variable = describe_root(tally->look, &route, &variable);
     struct plim_naming naming = naming_for(tally, &route);
     const bool in_host = plim_frame_in_host(
         &(struct plim_frame){.function = "", .module = variable.module, .file = variable.file});
     naming.root = in_host ? "" : variable.name;
-    naming.root_is_whole = root->name == NULL;
+    naming.root_is_whole = is_variable;
     naming.facts[0].type = variable.type;
     struct plim_path path = plim_name_route(&naming, identity);
     path.file = in_host ? NULL : plim_strdup(variable.file);

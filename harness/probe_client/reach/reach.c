@@ -176,6 +176,11 @@ static void look_fini(struct plim_look *look)
         free(site->addresses);
     PLIM_VEC_EACH(struct plim_look_root, root, &look->roots)
         free(root->name);
+    PLIM_VEC_EACH(struct plim_look_stack, stack, &look->stacks) {
+        free(stack->words);
+        free(stack->frames.items);
+    }
+    free(look->stacks.items);
     free(look->roots.items);
     free(look->blocks.items);
     free(look->epoll_data.items);

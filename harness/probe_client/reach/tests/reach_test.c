@@ -59,7 +59,7 @@ static void a_cycle_is_spelled_and_lost_agrees_with_memcheck(void **state)
 static void a_pointer_outside_the_heap_and_the_globals_holds_too(void **state)
 {
     (void)state;
-    static const char *const cases[][2] = {{"local", "(stack of thread keeper)->next->..."},
+    static const char *const cases[][2] = {{"local", "list->next->..."},
                                            {"epoll", "(epoll data)->next->..."},
                                            {"mapping", "(mapped memory)->next->..."}};
     for (size_t i = 0; i < PLIM_LEN(cases); i++) {
@@ -76,6 +76,9 @@ static void without_debug_information_a_path_is_symbols_and_offsets(void **state
     const char *path = "sites/0/paths/0/expression";
     assert_string_equal(plim_test_string(result_of(plim_test_expect(1, WATCH "-- ./named")), path),
                         "global_list->(+0)->...");
+    assert_string_equal(
+        plim_test_string(result_of(plim_test_expect(1, WATCH "-- ./named local")), path),
+        "(stack of thread keeper)->(+0)->...");
     assert_contains(plim_test_string(result_of(plim_test_expect(1, WATCH "-- ./bare")), path),
                     "bare+0x");
 }
