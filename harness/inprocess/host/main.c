@@ -123,5 +123,10 @@ int main(int argc, char **argv)
         else
             plim_wire_end(&wire, obey(&request, argv));
     }
-    return 0;
+    if (fcntl(wire.fd, F_GETFD) >= 0)
+        return 0;
+    fputs("plimsoll: the scenario closed a descriptor that it did not open, and with it the "
+          "connection to plimsoll. `plimsoll watch` can measure such code.\n",
+          stderr);
+    return 2;
 }

@@ -29,6 +29,8 @@ static void each_failure_is_status_2_and_names_its_cause(void **state)
         assert_string_equal(plim_test_string(result, "verdict"), "error");
         assert_contains(plim_test_string(result, "reason"), cases[i].cause);
     }
+    assert_contains(plim_test_expect(2, "plimsoll run " TROUBLE "closes").err,
+                    "closed a descriptor");
 }
 
 static void a_hang_is_status_2_and_its_processes_are_ended(void **state)
