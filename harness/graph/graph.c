@@ -1,6 +1,7 @@
 #include "harness/graph/graph.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     WORD = sizeof(uint64_t),
@@ -99,6 +100,29 @@ void plim_graph_scan(struct plim_graph *graph, uint64_t address, const uint64_t 
         graph->references.items[graph->references.count++] =
             (struct plim_reference){address + i * WORD, .value = value};
     }
+}
+
+struct plim_graph plim_graph_scanner(const struct plim_graph *graph)
+{
+    return (struct plim_graph){.extents = graph->extents, .heap_extents = graph->heap_extents};
+}
+
+void plim_graph_take_words(struct plim_graph *graph, struct plim_graph *scanner)
+{
+    const size_t had = graph->references.count;
+    const size_t more = scanner->references.count;
+    if (had == 0) {
+        free(graph->references.items);
+        graph->references = scanner->references;
+    } else if (more > 0) {
+        graph->references.count = graph->references.capacity = had + more;
+        graph->references.items =
+            plim_realloc(graph->references.items, had + more, sizeof *graph->references.items);
+        memcpy(graph->references.items + had, scanner->references.items,
+               more * sizeof *graph->references.items);
+        free(scanner->references.items);
+    }
+    *scanner = (struct plim_graph){0};
 }
 
 static size_t first_word_from(const struct plim_graph *graph, uint64_t address)

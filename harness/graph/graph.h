@@ -62,6 +62,10 @@ bool plim_graph_label(struct plim_graph *graph, uint64_t address, uint64_t size,
 /* Keeps those of the words at `address` that may point into the heap. By rising address. */
 void plim_graph_scan(struct plim_graph *graph, uint64_t address, const uint64_t *words,
                      size_t count);
+/* For scanning on another thread. It borrows the extents, and serves only plim_graph_scan(). */
+struct plim_graph plim_graph_scanner(const struct plim_graph *graph);
+/* Takes a scanner's words, which must lie above the graph's. Nothing of the scanner is left. */
+void plim_graph_take_words(struct plim_graph *graph, struct plim_graph *scanner);
 /* The place of the first word kept at or after `address`, or UINT64_MAX. */
 uint64_t plim_graph_next_word(const struct plim_graph *graph, uint64_t address);
 /* Makes a root of the words in a range that no root has yet. PLIM_NO_BLOCK if there are none. */

@@ -1,9 +1,10 @@
 /*
- * Reads a stopped process through a small buffer, and keeps only the words that may point into its
- * heap. Pages that it has never touched are not read, nor is the allocator's or the probe's own.
+ * Finds all that may hold a reference in a stopped process, and has it scanned. Pages that it has
+ * never touched are not read, nor is the allocator's or the probe's own.
  */
 #include "harness/probe_client/procfs.h"
 #include "harness/probe_client/reach/look.h"
+#include "harness/probe_client/reach/scan.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,12 +12,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
-    BUFFER_BYTES = 256 << 10,   /* stays in the processor's cache between the copy and the scan */
-    STACK_COPY_BYTES = 1 << 20, /* variables further from the stack pointer get no name */
+    LEAST_SPARSE_BYTES = 256 << 10, /* a shorter range is read without asking about its pages */
+    STACK_COPY_BYTES = 1 << 20,     /* variables further from the stack pointer get no name */
     PAGEMAP_ENTRIES = 4096,
     IS_PRESENT_OR_SWAPPED = 62, /* the lower of those two bits in an entry of /proc/PID/pagemap */
 };
@@ -25,37 +25,15 @@ struct reader {
     struct plim_look *look;
     int pagemap;
     uint64_t page;
-    uint64_t *buffer;
-    int failure;
+    struct plim_scan_ranges ranges;
 };
 
-static ssize_t copy(const struct plim_look *look, uint64_t address, void *into, size_t size)
-{
-    return process_vm_readv(look->reading, &(struct iovec){into, size}, 1,
-                            &(struct iovec){(void *)address, size}, 1, 0);
-}
-
-/* A page that cannot be read is a device's, or lies past the end of its file. */
-static void scan(struct reader *reader, uint64_t start, uint64_t end)
-{
-    while (start < end && reader->failure == 0) {
-        const ssize_t got = copy(reader->look, start, reader->buffer,
-                                 end - start < BUFFER_BYTES ? end - start : BUFFER_BYTES);
-        if (got > 0)
-            plim_graph_scan(&reader->look->graph, start, reader->buffer,
-                            (size_t)got / sizeof *reader->buffer);
-        else if (errno != EFAULT)
-            reader->failure = -errno;
-        start = got > 0 ? start + (uint64_t)got : (start / reader->page + 1) * reader->page;
-    }
-}
-
-static void scan_touched(struct reader *reader, uint64_t start, uint64_t end)
+static void add_touched(struct reader *reader, uint64_t start, uint64_t end)
 {
     const uint64_t page = reader->page;
     uint64_t entries[PAGEMAP_ENTRIES];
     uint64_t unread = start;
-    for (uint64_t next = start / page; end - start > BUFFER_BYTES && next * page < end;) {
+    for (uint64_t next = start / page; end - start > LEAST_SPARSE_BYTES && next * page < end;) {
         const uint64_t left = (end + page - 1) / page - next;
         const ssize_t got =
             pread(reader->pagemap, entries,
@@ -66,11 +44,11 @@ static void scan_touched(struct reader *reader, uint64_t start, uint64_t end)
         for (size_t i = 0; i < (size_t)got / sizeof *entries; i++, next++) {
             if (entries[i] >> IS_PRESENT_OR_SWAPPED != 0)
                 continue;
-            scan(reader, unread, next * page);
+            plim_scan_ranges_add(&reader->ranges, unread, next * page);
             unread = (next + 1) * page;
         }
     }
-    scan(reader, unread, end);
+    plim_scan_ranges_add(&reader->ranges, unread, end);
 }
 
 /* Those that can be written, and those without a file, which may have been. */
@@ -95,8 +73,8 @@ static int list_mappings(const struct reader *reader)
     return rc;
 }
 
-/* Scans the extents from `*next` on that start below `limit`, neighbours together. */
-static void scan_extents(struct reader *reader, uint32_t *next, uint64_t limit)
+/* Adds the extents from `*next` on that start below `limit`, neighbours together. */
+static void add_extents(struct reader *reader, uint32_t *next, uint64_t limit)
 {
     const struct plim_graph *graph = &reader->look->graph;
     uint64_t start = 0;
@@ -104,15 +82,15 @@ static void scan_extents(struct reader *reader, uint32_t *next, uint64_t limit)
     for (; *next < graph->heap_extents && graph->extents.items[*next].start < limit; ++*next) {
         const struct plim_extent *extent = &graph->extents.items[*next];
         if (extent->start != end) {
-            scan_touched(reader, start, end);
+            add_touched(reader, start, end);
             start = extent->start;
         }
         end = extent->start + extent->block_size * extent->count;
     }
-    scan_touched(reader, start, end);
+    add_touched(reader, start, end);
 }
 
-static void scan_all(struct reader *reader)
+static void add_all(struct reader *reader)
 {
     const struct plim_hello_record *hello = &reader->look->client->hello;
     uint32_t next = 0;
@@ -121,15 +99,15 @@ static void scan_all(struct reader *reader)
             continue;
         /* Without a zone, the heap lies in these mappings like anything else. */
         if (hello->zone_end != 0)
-            scan_extents(reader, &next, mapping->start);
-        scan_touched(reader, mapping->start, mapping->end);
+            add_extents(reader, &next, mapping->start);
+        add_touched(reader, mapping->start, mapping->end);
     }
 }
 
 uint64_t plim_look_word(const struct plim_look *look, uint64_t address)
 {
     uint64_t word = 0;
-    return copy(look, address, &word, sizeof word) > 0 ? word : 0;
+    return plim_scan_copy(look->reading, address, &word, sizeof word) > 0 ? word : 0;
 }
 
 /* glibc's thread pointer leads to a vector of two words for each module, after its length. */
@@ -156,7 +134,8 @@ static void copy_stack(struct plim_look *look, const struct plim_paused_thread *
         const uint64_t used = mapping->end - thread->stack_pointer;
         const size_t size = used < STACK_COPY_BYTES ? used : STACK_COPY_BYTES;
         stack->words = plim_realloc(NULL, size, 1);
-        const ssize_t got = copy(look, thread->stack_pointer, stack->words, size);
+        const ssize_t got =
+            plim_scan_copy(look->reading, thread->stack_pointer, stack->words, size);
         stack->word_count = got > 0 ? (size_t)got / sizeof *stack->words : 0;
     }
 }
@@ -204,16 +183,16 @@ int plim_look_read(struct plim_look *look)
     char *path = plim_format("/proc/%d/pagemap", (int)look->reading);
     reader.pagemap = open(path, O_RDONLY | O_CLOEXEC);
     free(path);
-    reader.buffer = plim_calloc(1, BUFFER_BYTES);
-    scan_all(&reader);
+    add_all(&reader);
+    const int failure = plim_scan_process(look->reading, &reader.ranges, &look->graph);
     PLIM_VEC_EACH(const struct plim_paused_thread, thread, &look->pause.threads) {
         if (thread->is_stopped)
             find_tls(&reader, thread);
         copy_stack(look, thread);
     }
     find_epoll_data(&reader);
-    free(reader.buffer);
+    free(reader.ranges.items);
     if (reader.pagemap >= 0)
         close(reader.pagemap);
-    return look->mappings.count > 0 ? reader.failure : -ESRCH;
+    return look->mappings.count > 0 ? failure : -ESRCH;
 }

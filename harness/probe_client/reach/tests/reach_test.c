@@ -69,6 +69,18 @@ static void a_pointer_outside_the_heap_and_the_globals_holds_too(void **state)
     }
 }
 
+/* One word missed between the shares of two threads would cut the list. */
+static void a_heap_that_several_threads_scan_is_whole(void **state)
+{
+    (void)state;
+    json_t *result =
+        result_of(plim_test_expect(1, "plimsoll run --no-store --json - --folded stacks '" FIXTURES
+                                      "/heaps_O2.so' --ops 25000"));
+    assert_true(plim_test_number(result, "series/heap_bytes/last") > 32 << 20);
+    assert_near(plim_test_number(result, "sites/0/lost"), 0, 0);
+    assert_contains(plim_test_string(result, "sites/0/paths/0/expression"), "stack_list");
+}
+
 static void without_debug_information_a_path_is_symbols_and_offsets(void **state)
 {
     (void)state;
@@ -126,6 +138,7 @@ int main(void)
         SCRATCH_TEST(one_mistake_is_one_site_with_its_path_and_its_skipped_release),
         SCRATCH_TEST(a_cycle_is_spelled_and_lost_agrees_with_memcheck),
         SCRATCH_TEST(a_pointer_outside_the_heap_and_the_globals_holds_too),
+        SCRATCH_TEST(a_heap_that_several_threads_scan_is_whole),
         SCRATCH_TEST(without_debug_information_a_path_is_symbols_and_offsets),
         SCRATCH_TEST(nothing_that_the_blocks_contain_is_kept),
         SCRATCH_TEST(unreadable_memory_costs_only_the_path),
