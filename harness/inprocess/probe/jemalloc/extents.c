@@ -66,6 +66,15 @@ static bool is_in_use(uintptr_t start, struct utilization extent, size_t page)
            extent.bytes <= (size > least_large ? size : least_large) + page;
 }
 
+/* With its padding, a sampled small block would be unlike the other nodes of its list, and cut it.
+ */
+static size_t block_size(uintptr_t start, struct utilization extent)
+{
+    const struct plim_size_classes *classes = plim_allocator_classes();
+    const size_t size = sallocx((const void *)start, 0);
+    return size < classes->sizes[classes->small_count] ? size : extent.bytes;
+}
+
 /* Returns where the last extent ends, which may be in the next mapping. */
 static uintptr_t send_range(struct plim_wire *wire, struct plim_range range, const size_t *query,
                             size_t query_length)
@@ -77,8 +86,7 @@ static uintptr_t send_range(struct plim_wire *wire, struct plim_range range, con
         size_t size = sizeof extent;
         mallctlbymib(query, query_length, &extent, &size, &at, sizeof at);
         if (extent.blocks > 0 && is_in_use(at, extent, page)) {
-            const struct plim_extent_record record = {~at, extent.bytes / extent.blocks,
-                                                      extent.blocks};
+            const struct plim_extent_record record = {~at, block_size(at, extent), extent.blocks};
             plim_wire_put(wire, PLIM_RECORD_EXTENT, &record, sizeof record, NULL, 0);
         }
         at += extent.bytes > page ? extent.bytes : page;

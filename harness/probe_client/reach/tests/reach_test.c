@@ -69,6 +69,15 @@ static void a_pointer_outside_the_heap_and_the_globals_holds_too(void **state)
     }
 }
 
+/* It has 200,000 nodes from before the first mark, of which jemalloc has sampled and padded some.
+ */
+static void a_sampled_block_does_not_cut_a_list(void **state)
+{
+    (void)state;
+    json_t *result = result_of(plim_test_expect(1, WATCH "-- " KEEPERS " old"));
+    assert_true(plim_test_number(result, "sites/0/paths/0/steps/1/linked") > 200000);
+}
+
 /* One word missed between the shares of two threads would cut the list. */
 static void a_heap_that_several_threads_scan_is_whole(void **state)
 {
@@ -138,6 +147,7 @@ int main(void)
         SCRATCH_TEST(one_mistake_is_one_site_with_its_path_and_its_skipped_release),
         SCRATCH_TEST(a_cycle_is_spelled_and_lost_agrees_with_memcheck),
         SCRATCH_TEST(a_pointer_outside_the_heap_and_the_globals_holds_too),
+        SCRATCH_TEST(a_sampled_block_does_not_cut_a_list),
         SCRATCH_TEST(a_heap_that_several_threads_scan_is_whole),
         SCRATCH_TEST(without_debug_information_a_path_is_symbols_and_offsets),
         SCRATCH_TEST(nothing_that_the_blocks_contain_is_kept),
