@@ -126,6 +126,7 @@ void plim_judge(struct plim_result *result, const struct plim_config *config)
     plim_pools_find(&context);
     plim_retention_find(&context);
     plim_sites_find(&context);
+    plim_blocks_weigh(&context);
     plim_retries_weigh(&context);
     plim_kinds_tell(&context);
     plim_rules_apply(&context);

@@ -21,6 +21,8 @@ void plim_markers_apply(struct plim_finding *finding, const struct plim_recordin
 void plim_pools_find(struct plim_context *context);
 /* Marks a heap that keeps what a burst brought. */
 void plim_retention_find(struct plim_context *context);
+/* Confirms, and finds the line of, blocks that pile up while their bytes seem steady. */
+void plim_blocks_weigh(struct plim_context *context);
 /* Tells leak from backlog in each growing series. */
 void plim_kinds_tell(struct plim_context *context);
 /* Applies the budgets and the allowances. */

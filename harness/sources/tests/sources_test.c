@@ -23,6 +23,7 @@ static const struct workload workloads[] = {
     {"helpers", "steady", "not judged"},
     {"leak", "growing", "from leak (workloads.c"},
     {"masked", "growing", "from masked (workloads.c"},
+    {"drowned", "growing", "from new_buffer (workloads.c"},
     {"descriptors", "growing", "from descriptors (workloads.c"},
     {"timers", "growing", "from timers (workloads.c"},
     {"threads", "growing", "from threads (workloads.c"},
