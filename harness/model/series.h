@@ -20,7 +20,7 @@
 #define PLIM_OUTSIDE_MALLOC "outside_malloc_bytes"
 #define PLIM_CHILDREN "child_processes" /* zombies too */
 #define PLIM_GAUGES "gauge_count"
-#define PLIM_MARKER "marker"           /* a number for the code that marked each round; a lead */
+#define PLIM_MARKER "plimsoll.marker"  /* a number for the code that marked each round; a lead */
 #define PLIM_ALLOCATIONS "allocations" /* these two are known only by stack, in a profile */
 #define PLIM_TEMPORARIES "temporary_allocations"
 #define PLIM_HEAP_CLASS_PREFIX "heap_blocks." /* "heap_blocks.48": the blocks of one size class */
