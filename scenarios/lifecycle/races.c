@@ -237,17 +237,17 @@ static void wait_for_fifo(struct stage *stage)
 
 static void race_for_rest(struct stage *stage)
 {
-    struct rival waiter;
+    struct rival waiters[2];
     struct rival worker;
     if (!EXPECT(&stage->flood, plim_fifo_create(NULL, 0, &stage->fifo) == 0))
         return;
-    for (int items = 0; items <= 1; items++) {
-        EXPECT(&stage->flood, items == 0 || plim_fifo_add(stage->fifo, "k", 1, NULL) == 0);
-        start_rival(&waiter, stage, wait_for_fifo);
-        if (items == 0)
-            start_rival(&worker, stage, empty_fifo);
-        pthread_join(waiter.thread, NULL);
-    }
+    /* The worker comes last, so one waiter surely finds the FIFO empty and the other does not. */
+    start_rival(&waiters[0], stage, wait_for_fifo);
+    EXPECT(&stage->flood, plim_fifo_add(stage->fifo, "k", 1, NULL) == 0);
+    start_rival(&waiters[1], stage, wait_for_fifo);
+    start_rival(&worker, stage, empty_fifo);
+    pthread_join(waiters[0].thread, NULL);
+    pthread_join(waiters[1].thread, NULL);
     plim_fifo_close(stage->fifo);
     pthread_join(worker.thread, NULL);
     plim_fifo_destroy(stage->fifo);
