@@ -119,6 +119,9 @@ static int start(struct plim_run *run, bool threaded, void **state)
     if (cache == NULL)
         return -ENOMEM;
     int rc = volcano_init(&cache->volcano, run, "errTasks", process_resync_task, threaded);
+    /* They are reported so seldom that the last could else arrive after warm-up, as a step. */
+    for (uint64_t uid = 0; rc == 0 && uid < VOLCANO_STUCK; uid++)
+        rc = store_task(cache, uid);
     if (rc < 0)
         teardown(run, cache);
     else
