@@ -129,7 +129,7 @@ static void the_scripts_of_a_stripped_redis_are_traced_to_lctx(void **state)
     plim_test_need("redis-server");
     plim_test_need("redis-benchmark");
     json_t *result = result_of(plim_test_expect(
-        1, WATCH "--rounds 30 --ops-per-round 200 --drive 'redis-benchmark -s socket -q -n 200 "
+        1, WATCH "--ops-per-round 200 --drive 'redis-benchmark -s socket -q -n 200 "
                  "-c 1 -P 20 -r 2000000000 script load \"return __rand_int__\" >/dev/null' -- "
                  "redis-server --port 0 --unixsocket socket --save '' --logfile log "
                  "--slowlog-log-slower-than -1"));
